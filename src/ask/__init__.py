@@ -1,0 +1,54 @@
+"""Put one decision to a panel of language models and get a result that can be checked.
+
+The names in `__all__` are the whole public Python interface; see docs/python.md.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ask.api.compiling import compile
+    from ask.api.executing import execute, execute_async
+    from ask.api.history import audit
+    from ask.handlers.base import Emit, Handler
+    from ask.records.call import Call, Failure, Reply, Route, Usage
+    from ask.records.errors import BadInput, NeedsInterview
+    from ask.records.result import Result
+    from ask.records.seat import Seat
+
+__all__ = [
+    "BadInput",
+    "Call",
+    "Emit",
+    "Failure",
+    "Handler",
+    "NeedsInterview",
+    "Reply",
+    "Result",
+    "Route",
+    "Seat",
+    "Usage",
+    "audit",
+    "compile",
+    "execute",
+    "execute_async",
+]
+
+# Each name loads on first use, so that `ask --help` imports no heavy library.
+_HOMES = {
+    "api.compiling": ("compile",),
+    "api.executing": ("execute", "execute_async"),
+    "api.history": ("audit",),
+    "handlers.base": ("Emit", "Handler"),
+    "records.call": ("Call", "Failure", "Reply", "Route", "Usage"),
+    "records.errors": ("BadInput", "NeedsInterview"),
+    "records.result": ("Result",),
+    "records.seat": ("Seat",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"ask.{module}"), name)
+    raise AttributeError(f"module 'ask' has no attribute {name!r}")

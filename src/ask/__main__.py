@@ -1,0 +1,3 @@
+from ask.cli import main
+
+main()

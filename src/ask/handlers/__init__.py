@@ -1,0 +1,1 @@
+"""Call -> Reply. Each transport is one module, found through the `ask.handlers` entry-point group."""

@@ -1,0 +1,57 @@
+"""Where a seat's key and packet may be sent."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+import httpx
+
+from ask.handlers.providers import PROVIDERS
+from ask.records.errors import BadInput
+from ask.records.seat import Seat
+
+_PRIVATE_NAME = re.compile(r"[a-z][\w-]*|.+\.(localhost|local|internal|lan|home\.arpa)")
+_SECRET_PARAMETER = re.compile(r"key|token|secret|password|sig", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Address:
+    base: httpx.URL
+
+    @classmethod
+    def of(cls, seat: Seat) -> "Address":
+        text = seat.base_url or PROVIDERS[seat.provider].base_url
+        if not text:
+            raise BadInput("it has neither a provider nor a base_url. Add one of them.")
+        try:
+            url = httpx.URL(text)
+        except httpx.InvalidURL as error:
+            raise BadInput(f"its base_url is not a URL ({error}).") from error
+        if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+            raise BadInput("its base_url must look like https://host/v1 or http://127.0.0.1:8080/v1.")
+        if url.userinfo or any(_SECRET_PARAMETER.search(name) for name in url.params):
+            raise BadInput("its base_url holds a secret, which the run would store. Use key_env or key_command.")
+        if url.scheme == "http" and not _is_private(url.host):
+            raise BadInput(f"plain http would show the packet and key to anyone on the way to {url.host}. Use https.")
+        path = url.path.rstrip("/").removesuffix("/chat/completions")
+        if seat.provider == "scillm" and not path.endswith("/v1"):
+            path += "/v1"
+        return cls(url.copy_with(path=path or "/"))
+
+    @property
+    def secure(self) -> bool:
+        return self.base.scheme == "https"
+
+    @property
+    def place(self) -> str:
+        return self.base.netloc.decode()
+
+    def url(self, path: str) -> str:
+        return str(self.base.copy_with(path=self.base.path.rstrip("/") + path))
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return bool(_PRIVATE_NAME.fullmatch(host))

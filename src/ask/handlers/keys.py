@@ -1,0 +1,80 @@
+"""API keys: read once before fan-out, handed to their own seats, and kept out of all that is written."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable
+
+from ask import process
+from ask.handlers.providers import PROVIDERS
+from ask.records.call import Failure
+from ask.records.seat import Seat
+
+_COMMAND_TIMEOUT_S = 120  # long enough to type a passphrase
+_SHORTEST_SECRET = 8  # below this a key is a placeholder such as "none", and may be a word of an answer
+
+
+def key_variable(seat: Seat) -> str | None:
+    """The variable that holds this seat's key; None if it has no key or takes it from a command."""
+    if seat.key_command or seat.key_env:
+        return None if seat.key_command else seat.key_env
+    if (provider := PROVIDERS.get(seat.provider)) is None:
+        return None
+    present = (name for name in provider.key_envs if os.environ.get(name, "").strip())
+    return next(present, provider.key_envs[0] if provider.hosted else None)
+
+
+def key_problem(seat: Seat) -> str | None:
+    if seat.key_command and not shutil.which(seat.key_command[0]):
+        return f"its key_command {seat.key_command[0]} is not installed; install it or change the roster"
+    if (variable := key_variable(seat)) and not os.environ.get(variable, "").strip():
+        return f"{variable} is not set; export it"
+    return None
+
+
+def seat_whose_key_is_in(text: str, seats: Iterable[Seat]) -> Seat | None:
+    keys = {os.environ.get(key_variable(seat) or "", "").strip(): seat for seat in seats}
+    return next((seat for key, seat in keys.items() if len(key) >= 2 * _SHORTEST_SECRET and key in text), None)
+
+
+class Keyring:
+    def __init__(self) -> None:
+        self._keys: dict[str | tuple[str, ...], str | Failure] = {}
+
+    def read(self, seat: Seat) -> str | None:
+        """The seat's key, or None if it needs none. Raises Failure if it needs one that cannot be had."""
+        source = tuple(seat.key_command) if seat.key_command else key_variable(seat)
+        if source is None:
+            return None
+        if source not in self._keys:
+            self._keys[source] = _read(source)
+        if isinstance(key := self._keys[source], Failure):
+            raise key
+        return key
+
+    def redact(self, text: str, *, prose: bool = False) -> str:
+        """Remove every key. In `prose`, a key too short to be a secret is left, since it may be a word."""
+        keys = [key for key in self._keys.values() if isinstance(key, str)]
+        for key in sorted(keys, key=len, reverse=True):
+            if len(key) >= (_SHORTEST_SECRET if prose else 4):
+                text = text.replace(key, "[key]")
+        return text
+
+
+def _read(source: str | tuple[str, ...]) -> str | Failure:
+    if isinstance(source, str):
+        name, key = source, os.environ.get(source, "").strip()
+    else:
+        name = f"its key_command {source[0]}"
+        try:
+            done = process.capture(source, timeout=_COMMAND_TIMEOUT_S)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return Failure("blocked", f"{name} did not finish ({type(error).__name__}); run it yourself to see why")
+        if done.returncode:  # its output is withheld, since it may hold the key
+            return Failure("blocked", f"{name} exited with {done.returncode}; run it yourself to see why")
+        key = done.stdout.decode(errors="replace").strip().partition("\n")[0].strip()
+    if not key:
+        return Failure("blocked", f"{name} gave no key; put the key there")
+    if not (key.isascii() and key.isprintable()):
+        return Failure("blocked", f"{name} holds characters that no API key has; copy the key again")
+    return key

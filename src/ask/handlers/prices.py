@@ -1,0 +1,43 @@
+"""What a call costs. A price that is not known is None, never zero."""
+
+from dataclasses import dataclass
+
+from ask.handlers.providers import PROVIDERS
+from ask.records.call import Usage
+from ask.records.seat import Seat
+
+
+@dataclass(frozen=True)
+class Cost:
+    usd: float
+    source: str
+
+
+def has_listed_prices(seat: Seat) -> bool:
+    return seat.price is None and seat.provider in PROVIDERS and PROVIDERS[seat.provider].prices is not None
+
+
+def cost(seat: Seat, usage: Usage | None, served_model: str | None = None) -> Cost | None:
+    if usage is None or usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    if seat.price:
+        return Cost((usage.input_tokens * seat.price.input + usage.output_tokens * seat.price.output) / 1e6, "roster")
+    if not has_listed_prices(seat):
+        return None
+
+    import genai_prices
+
+    used = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=min(usage.cached_tokens or 0, usage.input_tokens),
+    )
+    for model in filter(None, (served_model, seat.model)):
+        try:
+            found = genai_prices.calc_price(used, model, provider_id=PROVIDERS[seat.provider].prices)
+        except LookupError:
+            continue
+        # A model that is listed without prices comes out as zero, which is not the same as free.
+        if found.total_price or model.endswith(":free"):
+            return Cost(float(found.total_price), f"genai-prices {genai_prices.__version__} for {found.model.id}")
+    return None

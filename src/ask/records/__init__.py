@@ -1,0 +1,1 @@
+"""The data that every other layer passes around: pydantic models, with no I/O."""

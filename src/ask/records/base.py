@@ -1,0 +1,32 @@
+"""What all records share."""
+
+import hashlib
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT_VERSION = 1
+
+
+class Record(BaseModel):
+    # defer_build: a command pays only for the validators that it uses.
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False
+    )
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+
+class Strict(Record):
+    """A record that a person writes, in which an unknown key is a mistake."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def sha256(data: str | bytes) -> str:
+    return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

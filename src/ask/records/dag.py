@@ -1,0 +1,133 @@
+"""The graph that a workflow compiles to, and its form on disk, which is Tau's `tau.dag_contract.v1`."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import StringConstraints
+
+from ask.records.base import Record, sha256
+from ask.records.seat import Seat
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+JOIN = "join"
+HUMAN = "human"
+
+# Tau's rule for ids. It also keeps a node's folder inside its run.
+NodeId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+
+
+class Node(Record):
+    id: NodeId
+    kind: Literal["call", "step"]
+    task: str  # its name in the workflow's table
+    label: str = ""
+    needs: list[NodeId] = []
+    unless: NodeId | None = None  # the step whose ruling can skip this node
+
+    seats: list[str] = []  # a call's candidates, in the order in which they are tried
+    tries: int | None = None  # how many of them at most
+    letter: Annotated[str, StringConstraints(pattern=r"^[A-Z]+$")] | None = None  # a panel seat's
+    quotes: list[NodeId] = []  # the calls whose replies go into its prompt, which bound that prompt's size
+    base_bytes: int = 0  # the size of the prompt without those replies
+
+
+class Round(Record):
+    """Seats that must get the same packet, and among which quorum is counted."""
+
+    packet: NodeId
+    seats: list[NodeId]
+    audit: NodeId
+    readers: list[NodeId] = []
+
+
+class Dag(Record):
+    workflow_mode: str
+    quorum: int
+    seats: dict[str, Seat]
+    rounds: list[Round]
+    nodes: list[Node]
+
+    @cached_property
+    def by_id(self) -> dict[str, Node]:
+        return {node.id: node for node in self.nodes}
+
+    @cached_property
+    def graph(self) -> "nx.DiGraph[str]":
+        import networkx as nx
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(self.by_id)
+        graph.add_edges_from((need, node.id) for node in self.nodes for need in node.needs)
+        return graph
+
+    def layers(self) -> list[list[Node]]:
+        """The nodes in groups that can run at once. Raises ValueError if they form a cycle."""
+        import networkx as nx
+
+        place = {name: index for index, name in enumerate(self.by_id)}
+        try:
+            generations = list(nx.topological_generations(self.graph))
+        except nx.NetworkXUnfeasible as error:
+            raise ValueError("its nodes form a cycle") from error
+        return [[self.by_id[name] for name in sorted(names, key=place.__getitem__)] for names in generations]
+
+    def calls(self) -> list[Node]:
+        return [node for node in self.nodes if node.kind == "call"]
+
+    def candidates(self, node: Node) -> list[Seat]:
+        return [self.seats[name] for name in node.seats]
+
+    def to_tau(self, *, run_id: str, goal: str, repo: str, target: str, timeout_s: float) -> dict[str, Any]:
+        nodes: list[dict[str, Any]] = []
+        edges: list[tuple[str, str]] = []
+        for node in self.nodes:
+            sources = node.needs
+            if len(sources) > 1:  # Tau joins branches only at a gate
+                gate = "join-gate" if node.id == self.rounds[0].audit else f"{node.id}-wait"
+                policy = {"policy": "all_terminal", "timeout_seconds": min(math.ceil(timeout_s), 86_400)}
+                nodes.append({"id": gate, "agent": gate, "join": {"schema": "tau.dag_join_policy.v1", **policy}})
+                edges += [(source, gate) for source in sources]
+                sources = [gate]
+            ours = node.model_dump(mode="json", exclude={"id"}, exclude_defaults=True)
+            nodes.append({"id": node.id, "agent": node.id, "extensions": {"ask": ours}})
+            edges += [(source, node.id) for source in sources]
+        edges.append((JOIN, HUMAN))
+        return {
+            "schema": "tau.dag_contract.v1",
+            "dag_id": f"ask-{run_id}",
+            "goal": {
+                "goal_id": f"ask-{run_id}",
+                "goal_version": 1,
+                "immutable_goal": goal,
+                "goal_hash": f"sha256:{sha256(goal)}",
+            },
+            "target": {"repo": repo, "target": target},
+            "entry_node": self.nodes[0].id,
+            "terminal_nodes": [HUMAN],
+            "limits": {"max_total_attempts": len(nodes), "max_concurrency": max(map(len, self.layers()))},
+            "nodes": nodes,
+            "edges": [{"from": source, "to": sink} for source, sink in edges],
+            "required_evidence": [],
+            "fail_closed_on": ["goal_hash_mismatch", "missing_required_join"],
+            "extensions": {"ask": self.model_dump(mode="json", exclude={"nodes"}, exclude_defaults=True)},
+        }
+
+    @classmethod
+    def from_tau(cls, contract: Any) -> "Dag":
+        """Raises ValueError if this is not a graph that `to_tau` could have written."""
+        try:
+            nodes = [
+                {"id": node["id"], **node["extensions"]["ask"]} for node in contract["nodes"] if "join" not in node
+            ]
+            dag = cls.model_validate({**contract["extensions"]["ask"], "nodes": nodes})
+        except (LookupError, TypeError) as error:
+            raise ValueError(f"it lacks {error}") from error
+        named = [name for node in dag.nodes for name in (*node.needs, *node.quotes, node.unless or JOIN)]
+        named += [name for r in dag.rounds for name in (r.packet, r.audit, *r.seats, *r.readers)]
+        unknown = {JOIN, *named} - dag.by_id.keys() | {s for node in dag.nodes for s in node.seats} - dag.seats.keys()
+        if unknown or not dag.rounds or not all(node.seats for node in dag.calls()):
+            raise ValueError(f"it names {min(unknown)}, which it does not define" if unknown else "it has no seats")
+        return dag

@@ -1,0 +1,44 @@
+"""What a reader replies. It points at statement ids and writes no quotes, so it can invent none."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from ask.records.base import Record
+
+
+def _id(value: Any) -> Any:
+    """`[b3]` and `Seat B` mean what `B3` and `B` do."""
+    return value.upper().removeprefix("SEAT").strip(" []") if isinstance(value, str) else value
+
+
+Id = Annotated[str, BeforeValidator(_id)]
+_NullIsEmpty = BeforeValidator(lambda value: [] if value is None else value)
+
+
+class ReadCamp(Record):
+    stance: str
+    seats: list[Id]
+
+
+class ReadClaim(Record):
+    text: str
+    for_: Annotated[list[Id], _NullIsEmpty] = Field([], alias="for")
+    against: Annotated[list[Id], _NullIsEmpty] = []
+    load_bearing: bool = False
+
+
+class ReadRecommendation(Record):
+    option: str | None = None
+    text: str
+    because: Annotated[list[Id], _NullIsEmpty] = []
+
+
+class Reading(Record):
+    camps: list[ReadCamp]
+    claims: Annotated[list[ReadClaim], _NullIsEmpty] = []
+    recommendation: ReadRecommendation | None = None
+    kill_criteria: Annotated[list[str], _NullIsEmpty] = []
+    open_questions: Annotated[list[str], _NullIsEmpty] = []
+    next_slice: Id | None = None
+    proof: str | None = None

@@ -1,0 +1,141 @@
+"""A run as its callers see it: the preview, the two status files, the audit and the result."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ask.records.base import Record
+from ask.records.call import Billing
+from ask.records.request import Skipped
+from ask.records.synthesis import Synthesis
+
+Status = Literal["READY", "RUNNING", "PASS", "DEGRADED", "NEEDS_ATTENTION", "BLOCKED"]
+
+
+class SeatPreview(Record):
+    seat: str
+    role: str  # its letter, "reader" or "fallback"
+    destination: str
+    billing: Billing
+    ready: bool
+    problem: str | None
+    lens: str | None
+    mood: str | None
+
+
+class FilePreview(Record):
+    path: str
+    bytes: int
+    sha256: str
+
+
+class Preview(Record):
+    question: str
+    goal: str
+    options: dict[str, str]
+    chart: str
+    seats: list[SeatPreview]
+    packet_bytes: int
+    packet_words: int
+    packet_sha256: str
+    files: list[FilePreview]
+    skipped: list[Skipped]
+    calls_planned: int
+    calls_worst_case: int  # with repairs and fallbacks, without retries
+    cost_worst_case_usd: float | None  # of the seats whose price is known
+    unpriced: list[str]
+    caps: list[str]
+    warnings: list[str]
+    blocked: str | None  # why executing it now would be refused
+
+
+class CompileStatus(Record):
+    schema_: str = Field("ask.tau_dag_bundle.v1", alias="schema")
+    status: Literal["READY", "BLOCKED"]
+    detail: str = ""
+    run_id: str
+    title: str
+    project: str
+    created_at: datetime
+    run_dir: str = "."
+    request_path: str
+    request_sha256: str
+    dag_path: str
+    dag_sha256: str
+    dag: dict[str, Any]
+
+
+class NodeStatus(Record):
+    node_id: str
+    status: str
+    path: str
+
+
+class ExecutionStatus(Record):
+    schema_: str = Field("ask.tau_dag_execution.v1", alias="schema")
+    status: Literal["PASS", "DEGRADED", "NEEDS_ATTENTION", "BLOCKED"]
+    ok: bool
+    detail: str
+    seal: str | None  # None until the join has its receipt
+    final_chart_sha256: str
+    node_provider_receipts: list[NodeStatus]
+    join_artifact_path: str | None
+
+
+class Check(Record):
+    rule: str
+    source: str  # the promise that the rule keeps
+    compliant: bool
+    checked: bool = True  # False: the run lacks what this rule needs, so it proves nothing
+    detail: str
+    problems: list[str] = []
+
+
+class Audit(Record):
+    schema_: str = Field("ask.panel_compliance.v1", alias="schema")
+    run_dir: str
+    mode: str
+    compliant: bool
+    violations: list[str]
+    checks: list[Check]
+    seal: str | None
+
+
+class Result(Record):
+    """What `ask.compile` and `ask.execute` return, and what `--json` prints. Its paths are absolute."""
+
+    schema_: str = Field("ask.tau_dag_cli_result.v1", alias="schema")
+    status: Status
+    ok: bool
+    detail: str
+    seal: str | None = None
+    synthesis: Synthesis | None = None
+    preview: Preview | None = None
+    bundle: CompileStatus
+    execution: ExecutionStatus | None = None
+    join_artifact_path: str | None = None
+    removed_seats: list[str] | None = None  # seats that were not ready, and so were never called
+    live: bool = False
+    mocked: bool = False
+    provider_live: bool = False
+
+    @property
+    def run_id(self) -> str:
+        return self.bundle.run_id
+
+    @property
+    def run_dir(self) -> Path:
+        return Path(self.bundle.run_dir)
+
+
+class Listing(Record):
+    """A row of `runs`."""
+
+    run_id: str
+    run_dir: str
+    state: str  # a final status, or ready, running, interrupted or unreadable
+    title: str
+    project: str | None
+    created_at: datetime | None

@@ -1,0 +1,53 @@
+"""A seat: a name for one model behind one handler, with its settings."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from ask.records.base import Strict
+from ask.records.site import Site
+
+# These values reach the addressing lines of a prompt, so each is one short line.
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\p{Cc}]*$")]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Argv = Annotated[list[str], Field(min_length=1)]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Wire = Literal["chat", "responses", "messages"]
+
+
+class Price(Strict):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class Seat(Strict):
+    name: Line
+    provider: Line = "custom"  # a row of the provider table, or the name of a handler
+    model: Line | None = None
+    effort: Effort | None = None
+    lens: Sentence | None = None  # what the seat attends to
+    mood: Sentence | None = None  # how it argues
+    lineage: Line | None = None  # seats of one lineage are named as one voice
+    fallback: Line | None = None  # the seat that answers when this one fails
+    timeout_s: float | None = Field(None, gt=0)
+    retries: int = Field(2, ge=0, le=10)
+    max_tokens: int | None = Field(None, gt=0)
+    price: Price | None = None
+    notes: str | None = None
+
+    key_env: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    key_command: Argv | None = None
+
+    base_url: Line | None = None
+    wire: Wire | None = None
+    extra_body: dict[str, Any] = {}
+
+    program: Line | None = None  # a known agent CLI
+    command: Argv | None = None  # any other program, or where to find the known one
+    keep_keys: bool = False  # leave API-key variables in the program's environment
+    accept_risk: bool = False  # the user has read the warning that this seat's program carries
+    profile: Line | None = None  # a second login
+    site: Site | None = None
+    options: dict[str, str] = {}  # for an ACP agent, or a handler from another package

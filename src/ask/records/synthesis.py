@@ -1,0 +1,158 @@
+"""`synthesis.json`: who said what, as code counted it. Whatever a reader wrote carries that reader's name."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ask.records.base import Record
+from ask.records.call import Billing, Delivery, Outcome
+
+Agreement = Literal["unanimous", "majority", "split", "unknown"]
+RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
+
+
+class Quote(Record):
+    """A seat's own words: an exact span of its response.md."""
+
+    seat: str
+    quote: str
+    statement: str | None = None  # such as B3
+    section: str | None = None
+    claim: str | None = None  # the claim that a reader tied it to
+    reader: str | None = None  # set where it is listed on a reader's word, not by the votes
+
+
+class SeatResult(Record):
+    seat: str
+    letter: str
+    node_id: str
+    outcome: Outcome
+    counted: bool
+    vote: str | None
+    position: str | None
+    detail: str = ""
+    answered_by: str | None = None  # a fallback that spoke in its place
+    model: str | None = None  # as served
+    lens: str | None = None
+    mood: str | None = None
+    delivery: Delivery = "unconfirmed"
+    warnings: list[str] = []
+    uncounted_text: str | None = None  # the start of whatever arrived instead of an answer
+
+
+class RoundResult(Record):
+    round: int
+    agreement: Agreement
+    votes: dict[str, list[str]]
+
+
+class Camp(Record):
+    stance: str
+    seats: list[str]
+    reader: str
+
+
+class Claim(Record):
+    id: str
+    text: str
+    reader: str
+    load_bearing: bool
+    for_: list[str] = Field(alias="for")
+    against: list[str]
+    silent: list[str]
+    quotes_for: list[Quote]
+    quotes_against: list[Quote]
+
+
+class Recommendation(Record):
+    reader: str
+    reader_vote: str | None  # if the reader also sat
+    option: str | None
+    text: str
+    because: list[Quote]
+    against_majority: bool
+
+
+class Remark(Record):
+    reader: str
+    text: str
+
+
+class ReaderResult(Record):
+    node_id: str
+    reader: str | None  # None: no candidate gave a usable reading
+    sat_as: str | None = None  # its letter, if it also sat
+    detail: str = ""
+    camps: list[Camp] = []
+    recommendation: Recommendation | None = None
+
+
+class Spending(Record):
+    """What one seat's calls took. None is unknown."""
+
+    seat: str
+    billing: Billing
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    seconds: float | None
+    cost_usd: float | None
+    price_sources: list[str]
+
+
+class Synthesis(Record):
+    schema_: str = Field("ask.synthesis.v1", alias="schema")
+    status: RunStatus
+    headline: str  # why the run has that status
+    question: str
+    goal: str
+    options: dict[str, str]
+    quorum: int
+    finding: bool  # False below quorum, after a failed audit and for a single answer: then nothing is tallied
+    notices: list[str] = []  # caveats that stand on the first screen
+    seats: list[SeatResult]
+
+    agreement: Agreement = "unknown"
+    votes: dict[str, list[str]] = {}
+    rounds: list[RoundResult] = []
+    same_voice: list[list[str]] = []
+    vendors: dict[str, list[str]] = {}  # vendor, or "unknown", to its counted seats
+
+    readers: list[ReaderResult] = []
+    reader_disagreements: list[str] = []
+    camps: list[Camp] = []
+    claims: list[Claim] = []
+    common_ground: list[Quote] = []
+    dissent: list[Quote] = []
+    lone_findings: list[Quote] = []
+    not_weighed: list[Quote] = []
+    checked_claims: list[str] = []
+    unverified_claims: list[str] = []
+    recommendation: Recommendation | None = None
+    kill_criteria: list[Remark] = []
+    open_questions: list[Remark] = []
+
+    risks: list[Quote] = []
+    questions: list[Quote] = []
+    slices: list[Quote] = []
+    next_slice: Quote | Literal["NEEDS_ATTENTION"] = "NEEDS_ATTENTION"
+    proof: Remark | None = None
+    spending: list[Spending] = []
+
+    @property
+    def counted(self) -> list[SeatResult]:
+        return [seat for seat in self.seats if seat.counted]
+
+    @property
+    def absent(self) -> list[SeatResult]:
+        return [seat for seat in self.seats if not seat.counted]
+
+    @property
+    def quotes(self) -> list[Quote]:
+        """Every quote, wherever it stands."""
+        lists = [self.common_ground, self.dissent, self.lone_findings, self.not_weighed]
+        lists += [self.risks, self.questions, self.slices]
+        lists += [[*claim.quotes_for, *claim.quotes_against] for claim in self.claims]
+        lists += [reader.recommendation.because for reader in self.readers if reader.recommendation]
+        lists += [[self.next_slice]] if isinstance(self.next_slice, Quote) else []
+        return [quote for quotes in lists for quote in quotes]

@@ -1,0 +1,280 @@
+"""A run's directory, which is its only state. This is the one module that knows the names of its files."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from ask.records.base import FORMAT_VERSION, Record, now, sha256
+from ask.records.dag import JOIN, Dag
+from ask.records.errors import BadInput
+from ask.records.receipt import CallReceipt, Entry, Receipt, SavedReply
+from ask.records.request import Request, Settings
+from ask.records.result import CompileStatus, ExecutionStatus
+
+REQUEST = "request.json"
+DAG = "dag.json"
+COMPILE_STATUS = "compile-status.json"
+EXECUTION_STATUS = "execution-status.json"
+JOURNAL = "journal.jsonl"
+INITIAL_CHART = "dag-chart.initial.txt"
+FINAL_CHART = "dag-chart.final.txt"
+DETACHED_LOG = "detached.log"
+NODES = "node-artifacts"
+_LOCK = ".lock"
+
+# Inside a node's folder.
+RECEIPT = "node-receipt.json"
+PACKET = "packet.md"
+PROMPT = "prompt.md"
+RAW_RESPONSE = "response.raw.md"
+RESPONSE = "response.md"
+AUDIT = "audit.json"
+SYNTHESIS = "synthesis.json"
+SUMMARY = "roundtable-summary.md"
+SCORECARD = "compete-scorecard.json"
+RECOVERED_RESPONSE = "response.recovered.md"  # only in the older tool's runs
+
+R = TypeVar("R", bound=Record)
+
+
+class Damaged(BadInput):
+    """A file of a run is missing or cannot be read."""
+
+    def __init__(self, path: str, why: str) -> None:
+        super().__init__(f"The run's {path} {why}. `panel-audit` on the run lists all that has changed.")
+        self.problem = f"{path} {why}"
+
+
+def node_file(node: str, name: str) -> str:
+    return f"{NODES}/{node}/{name}"
+
+
+def command_spec(node: str) -> str:
+    return f"command-specs/{node}/tau-dispatch-command.json"
+
+
+def attempt_file(node: str, number: int, suffix: str = "json") -> str:
+    return node_file(node, f"attempt-{number}.{suffix}")
+
+
+def as_json(data: Any) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+class RunDir:
+    """Paths are given relative to the run, with forward slashes, so that a run can be moved."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.id = self.path.name
+
+    @classmethod
+    def create(cls, root: Path, title: str) -> "RunDir":
+        """A new, private directory whose name sorts by the time of its making."""
+        slug = "-".join(re.findall(r"[a-z0-9]+", title.lower())[:4])[:28].strip("-")
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        while True:
+            moment = now()
+            path = root / f"{moment:%Y%m%d-%H%M%S}-{moment.microsecond // 250:03x}-{slug or 'run'}"
+            with suppress(FileExistsError):
+                path.mkdir(mode=0o700)
+                return cls(path)
+
+    def locate(self, name: str) -> Path:
+        """Someone else's run is data: neither a name in it nor a link may lead outside."""
+        path = self.path / name
+        if "\0" in name or not Path(os.path.realpath(path)).is_relative_to(self.path):
+            raise Damaged(name, "leads outside the run")
+        return path
+
+    def has(self, name: str) -> bool:
+        return self.locate(name).is_file()
+
+    def data(self, name: str) -> bytes:
+        if not self.has(name):
+            raise Damaged(name, "is missing")
+        try:
+            return self.locate(name).read_bytes()
+        except OSError as error:
+            raise Damaged(name, f"cannot be read ({error.strerror})") from error
+
+    def text(self, name: str) -> str:
+        return self.data(name).decode(errors="replace")
+
+    def hash(self, name: str) -> str:
+        return sha256(self.data(name))
+
+    def load(self, name: str, model: type[R]) -> R:
+        try:
+            return model.model_validate_json(self.data(name))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise Damaged(name, f"is damaged ({'.'.join(map(str, first['loc'])) or 'JSON'}: {first['msg']})") from error
+
+    def json(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.data(name)))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise Damaged(name, "is not a JSON object") from error
+
+    def names_in(self, folder: str) -> list[str]:
+        """A folder's entries. Hidden ones belong to a write in progress or to a file manager."""
+        path = self.locate(folder)
+        return sorted(entry.name for entry in path.iterdir() if entry.name[0] != ".") if path.is_dir() else []
+
+    def write(self, name: str, content: str | bytes) -> None:
+        """The file is whole or absent, and on disk when this returns."""
+        path = self.locate(name)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.name}.partial")
+        try:
+            partial.unlink(missing_ok=True)
+            _put(partial, os.O_EXCL, content.encode() if isinstance(content, str) else content)
+            partial.replace(path)
+        except OSError:
+            partial.unlink(missing_ok=True)
+            raise
+        _sync_folder(path.parent)
+
+    # What was compiled.
+
+    @property
+    def is_ours(self) -> bool:
+        """False for a run of the older tool. Any one of these marks is enough, so removing one proves nothing."""
+        marks = [(REQUEST, b'"format_version"'), (DAG, b'"base_bytes"'), (node_file(JOIN, RECEIPT), b'"files"')]
+        return self.has(node_file("packet", RECEIPT)) or any(self.has(n) and m in self.data(n) for n, m in marks)
+
+    @cached_property
+    def request(self) -> Request:
+        request = self.load(REQUEST, Request)
+        if request.format_version > FORMAT_VERSION:
+            raise Damaged(REQUEST, f"has format {request.format_version}, which needs a newer release of ask")
+        return request
+
+    @cached_property
+    def dag(self) -> Dag:
+        try:
+            return Dag.from_tau(self.json(DAG))
+        except ValueError as error:
+            raise Damaged(DAG, f"is damaged ({str(error).splitlines()[0]})") from error
+
+    @cached_property
+    def compiled(self) -> CompileStatus:
+        return self.load(COMPILE_STATUS, CompileStatus)
+
+    def compiled_files(self) -> list[str]:
+        return [REQUEST, DAG, COMPILE_STATUS, INITIAL_CHART, *(command_spec(node.id) for node in self.dag.calls())]
+
+    # What was executed.
+
+    def execution(self) -> ExecutionStatus | None:
+        return self.load(EXECUTION_STATUS, ExecutionStatus) if self.has(EXECUTION_STATUS) else None
+
+    def is_done(self, node: str) -> bool:
+        return self.has(node_file(node, RECEIPT))
+
+    def receipt(self, node: str) -> Receipt | None:
+        if self.dag.by_id[node].kind == "call":
+            return self.call_receipt(node)
+        return self.load(node_file(node, RECEIPT), Receipt) if self.is_done(node) else None
+
+    def call_receipt(self, node: str) -> CallReceipt | None:
+        return self.load(node_file(node, RECEIPT), CallReceipt) if self.is_done(node) else None
+
+    def node_files(self, node: str) -> list[str]:
+        return [node_file(node, name) for name in self.names_in(f"{NODES}/{node}") if name != RECEIPT]
+
+    def saved_reply(self, node: str, number: int) -> SavedReply | None:
+        name = attempt_file(node, number)
+        return self.load(name, SavedReply) if self.has(name) else None
+
+    def seal(self) -> str | None:
+        return self.hash(node_file(JOIN, RECEIPT)) if self.is_done(JOIN) else None
+
+    def copy_node(self, node: str, source: "RunDir") -> None:
+        for name in [*source.node_files(node), *([node_file(node, RECEIPT)] if source.is_done(node) else [])]:
+            self.write(name, source.data(name))
+
+    def log(self, event: str, **fields: Any) -> None:
+        """Append to the journal. The line is on disk when this returns."""
+        entry = Entry.model_validate({"at": now(), "event": event, **fields})
+        _put(self.locate(JOURNAL), os.O_APPEND, entry.model_dump_json(exclude_none=True).encode() + b"\n")
+
+    def journal(self) -> list[Entry]:
+        """Its complete lines. A line torn by a crash belongs to a call that was never made."""
+        entries = []
+        for line in self.data(JOURNAL).split(b"\n") if self.has(JOURNAL) else []:
+            with suppress(ValidationError):
+                entries.append(Entry.model_validate_json(line))
+        return entries
+
+    def settings(self) -> Settings:
+        """Those that the run was last executed with."""
+        last = next((entry.settings for entry in reversed(self.journal()) if entry.settings is not None), None)
+        return self.request.settings if last is None else Settings.model_validate(last)
+
+    @contextmanager
+    def executing(self) -> Iterator[None]:
+        """Hold the run's lock, which the system releases if this process dies."""
+        from filelock import FileLock, Timeout
+
+        try:
+            # The short wait rides out another process that is only looking.
+            held = FileLock(self.locate(_LOCK), mode=0o600).acquire(timeout=0.5)
+        except Timeout:
+            raise BadInput(
+                f"Run {self.id} is being executed by another process. Follow it with `show --wait`."
+            ) from None
+        with held:
+            if self.has(JOURNAL) and (kept := self.data(JOURNAL).rfind(b"\n") + 1) < len(self.data(JOURNAL)):
+                os.truncate(self.locate(JOURNAL), kept)
+            yield
+
+    def is_running(self) -> bool:
+        from filelock import FileLock, Timeout
+
+        if not self.has(_LOCK):
+            return False
+        try:
+            with FileLock(self.locate(_LOCK), mode=0o600).acquire(timeout=0.06, poll_interval=0.02):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # a run that we may only read
+            return False
+
+    def delete(self) -> None:
+        with self.executing():
+            (self.path / COMPILE_STATUS).unlink(missing_ok=True)  # from here on it is not listed, nor executed
+        shutil.rmtree(self.path)
+
+
+def is_inside(name: str, node: str) -> bool:
+    return PurePosixPath(name).parent == PurePosixPath(NODES, node)
+
+
+def _put(path: Path, flags: int, data: bytes) -> None:
+    def private(name: str, _: int) -> int:
+        return os.open(name, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | flags, 0o600)
+
+    with open(path, "wb", opener=private) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""What tests and evals share: a scripted model server on loopback, and a user with an empty home folder."""

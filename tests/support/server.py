@@ -1,0 +1,238 @@
+"""A model server on loopback whose every model follows a script.
+
+`server.script("alpha", first, second)` gives alpha's replies to seat prompts in order; the last one repeats.
+`server.readers("alpha", ...)` does the same for its readings. A reply is text, a `Say`, or a function of the
+`Received` request that returns one of those or writes the response itself and returns None.
+"""
+
+import json
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def check_line(prompt):
+    return "CHECK: " + " ".join(re.findall(r"^(?:First|Last) check word: (\S+)", prompt, re.MULTILINE))
+
+
+def answer_text(vote="opt-2", position="PostgreSQL keeps every accepted job.", who="this seat"):
+    choice = f"CHOICE: {vote}\n" if vote else ""
+    return (
+        f"## POSITION\n{choice}{position}\n\n"
+        f"## EVIDENCE\n- The March failover lost jobs, notes {who}.\n\n"
+        f"## RISKS\n- Long jobs hold locks, fears {who}.\n\n"
+        f"## QUESTIONS\n- Who is on call, asks {who}?\n\n"
+        f"## EXECUTABLE_SLICES\n1. Run a kill test, proposes {who}.\n"
+    )
+
+
+def answer(vote="opt-2", position=None):
+    """A well-formed answer that repeats the check words."""
+
+    def reply(got):
+        text = answer_text(vote, position or f"I am {got.model} and I hold to {vote}.", got.model)
+        return f"{text}\n{check_line(got.prompt)}"
+
+    return reply
+
+
+def fair_reading(prompt):
+    """What an honest reader makes of scripted answers: camps by vote, one shared claim and one lone claim."""
+    votes = dict(re.findall(r"^### Seat (\w+) \((?:voted )?(.+)\)$", prompt, re.MULTILINE))
+    statements = dict(re.findall(r"^\[([A-Z]+\d+)\] (.*)$", prompt, re.MULTILINE))
+    camps = {}
+    for letter, vote in votes.items():
+        camps.setdefault(vote, []).append(letter)
+    top = max(camps, key=lambda vote: len(camps[vote]))
+
+    def saying(words):
+        return [name for name, text in statements.items() if words in text]
+
+    claims = [
+        {"text": "Redis lost jobs in March.", "for": saying("March failover"), "against": [], "load_bearing": True},
+        {"text": "Long jobs hold locks.", "for": saying("hold locks")[:1], "against": [], "load_bearing": False},
+    ]
+    return {
+        "camps": [{"stance": f"For {vote}", "seats": seats} for vote, seats in camps.items()],
+        "claims": [claim for claim in claims if claim["for"]],
+        "recommendation": {
+            "option": top if top.startswith("opt-") else None,
+            "text": "Take the durable path, after a kill test.",
+            "because": list(statements)[:1],
+        },
+        "kill_criteria": ["A kill test loses a job."],
+        "open_questions": ["Who is on call?"],
+        "next_slice": next(iter(saying("kill test")), None),
+        "proof": "make kill-test",
+    }
+
+
+def reading(**changes):
+    return lambda got: json.dumps(fair_reading(got.prompt) | changes)
+
+
+@dataclass
+class Say:
+    text: str = ""
+    finish: str | None = "stop"
+    model: str | None = None
+    usage: dict | None = None  # None: a plausible count. {}: none is sent.
+    reasoning: str = ""
+
+
+@dataclass
+class Received:
+    path: str
+    headers: dict
+    body: dict
+    http: BaseHTTPRequestHandler = field(repr=False)
+
+    @property
+    def model(self):
+        return self.body["model"]
+
+    @property
+    def prompt(self):
+        return self.body["input"] if "input" in self.body else self.body["messages"][-1]["content"]
+
+    @property
+    def is_reading(self):
+        return self.prompt.startswith("You are the reader")
+
+    def respond(self, status, body, headers=None):
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.begin(status, {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})})
+        self.http.wfile.write(data)
+
+    def begin(self, status=200, headers=None):
+        self.http.send_response(status)
+        for name, value in (headers or {"Content-Type": "text/event-stream"}).items():
+            self.http.send_header(name, str(value))
+        self.http.end_headers()
+
+    def event(self, data):
+        self.http.wfile.write(f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode())
+
+    def stream(self, *events):
+        self.begin()
+        for data in events:
+            self.event(data)
+
+
+def error(status, message="it went wrong", headers=None, **fields):
+    return lambda got: got.respond(status, {"error": {"message": message, **fields}}, headers)
+
+
+def delta(text):
+    return {"choices": [{"delta": {"content": text}}]}
+
+
+def _chat(say, model, pieces, tokens):
+    if say.reasoning:
+        yield {"model": model, "choices": [{"delta": {"reasoning_content": say.reasoning}}]}
+    yield from ({"model": model, **delta(piece)} for piece in pieces)
+    if say.finish:
+        yield {"model": model, "choices": [{"delta": {}, "finish_reason": say.finish}]}
+        usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]} if say.usage is None else say.usage
+        yield from [{"choices": [], "usage": usage}] if usage else []
+        yield "[DONE]"
+
+
+def _responses(say, model, pieces, tokens):
+    yield from ({"type": "response.output_text.delta", "delta": piece} for piece in pieces)
+    if say.finish:
+        status = "completed" if say.finish == "stop" else "incomplete"
+        response = {
+            "model": model,
+            "status": status,
+            "incomplete_details": None if say.finish == "stop" else {"reason": say.finish},
+            "output": [{"type": "message", "content": [{"type": "output_text", "text": say.text}]}],
+            "usage": {"input_tokens": tokens[0], "output_tokens": tokens[1]} if say.usage is None else say.usage,
+        }
+        yield {"type": f"response.{status}", "response": response}
+
+
+def _messages(say, model, pieces, tokens):
+    usage = {"input_tokens": tokens[0], "output_tokens": 1} if say.usage is None else say.usage
+    yield {"type": "message_start", "message": {"model": model, "usage": usage}}
+    yield {"type": "ping"}
+    if say.reasoning:
+        yield {"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": say.reasoning}}
+    yield from ({"type": "content_block_delta", "delta": {"type": "text_delta", "text": piece}} for piece in pieces)
+    if say.finish:
+        reason = "end_turn" if say.finish == "stop" else say.finish
+        yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": tokens[1]}}
+        yield {"type": "message_stop"}
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 512
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.received = []
+        self.released = threading.Event()
+        self._scripts = {}
+        self._lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.released.set()
+        self.shutdown()
+        self.server_close()
+
+    def seats(self, *names, **settings):
+        """Roster entries for seats on this server, each with a model of its own name."""
+        return {name: {"base_url": self.url, "model": name, **settings} for name in names}
+
+    def script(self, model, *replies):
+        self._scripts[model, False] = list(replies)
+
+    def readers(self, model, *replies):
+        self._scripts[model, True] = list(replies)
+
+    def held(self, reply):
+        """The reply, but not before `released` is set."""
+
+        def wait(_):
+            self.released.wait(120)
+            return reply
+
+        return wait
+
+    def calls(self, model=None, *, readings=None):
+        return [got for got in self.received if model in (None, got.model) and readings in (None, got.is_reading)]
+
+    def next_reply(self, got):
+        with self._lock:
+            self.received.append(got)
+            script = self._scripts.get((got.model, got.is_reading)) or [reading() if got.is_reading else answer()]
+            return script.pop(0) if len(script) > 1 else script[0]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        models = [{"id": model} for model, _ in self.server._scripts]
+        Received(self.path, {}, {}, self).respond(200, {"data": models})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        got = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body, self)
+        reply = self.server.next_reply(got)
+        with suppress(ConnectionError):
+            while callable(reply):
+                reply = reply(got)
+            if reply is not None:
+                say = Say(reply) if isinstance(reply, str) else reply
+                size = max(80, len(say.text) // 50)
+                pieces = [say.text[start : start + size] for start in range(0, len(say.text), size)]
+                # No power of two below 131,072 is within 4 of a count that ends in 75, so none reads as a cut prompt.
+                tokens = (len(got.prompt.split()) * 2 // 100 * 100 + 75, len(say.text) // 4)
+                wire = {"responses": _responses, "messages": _messages}.get(got.path.rpartition("/")[2], _chat)
+                got.stream(*wire(say, say.model or got.model, pieces, tokens))

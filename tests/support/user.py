@@ -1,0 +1,116 @@
+"""Runs the real command line as a user with a cleared environment and a temporary home."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+QUEUE = str(ROOT / "examples" / "queue.md")
+# Programs and models that the tests install for themselves, kept from one test run to the next.
+CACHE = Path(os.environ.get("ASK_TEST_CACHE") or Path.home() / ".cache" / "ask-tests")
+
+
+def missing(what):
+    """A missing program skips the test for a user, and fails it in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def need(program):
+    return shutil.which(program) or missing(program)
+
+
+def wait_until(condition, what, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def run_dir(self):
+        return Path(self.json["bundle"]["run_dir"])
+
+    @property
+    def synthesis(self):
+        return self.json["synthesis"]
+
+    @property
+    def report(self):
+        return (self.run_dir / "node-artifacts/join/roundtable-summary.md").read_text(encoding="utf-8")
+
+    def folder(self, seat):
+        return self.run_dir / "node-artifacts" / f"handler-{seat}"
+
+    def receipt(self, seat):
+        return json.loads((self.folder(seat) / "node-receipt.json").read_bytes())
+
+
+class User:
+    def __init__(self, folder):
+        self.home, self.cwd, self.bin = (Path(folder) / name for name in ("home", "project", "bin"))
+        for path in (self.home, self.cwd, self.bin):
+            path.mkdir(parents=True)
+        self.runs = self.home / "runs"
+        # PATH has only what a test puts there, so no program of this machine's owner can be found.
+        self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8", "ASK_RUN_ROOT": str(self.runs)}
+
+    def install(self, program, name=None):
+        """Put a program on this user's PATH: a path, or the name of a system program."""
+        path = Path(program) if os.sep in str(program) else Path(need(program))
+        (self.bin / (name or path.name)).symlink_to(path)
+
+    def write(self, name, content):
+        path = self.cwd / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def roster(self, seats, panel=None, **rest):
+        """Write the user's roster. Its default panel is `panel`, or all of `seats`."""
+        path = self.home / "roster.yaml"
+        path.write_text(json.dumps({"seats": seats, "panels": {"default": panel or list(seats)}, **rest}, indent=1))
+        self.env["ASK_ROSTER"] = str(path)
+        return path
+
+    def start(self, *args, env=None, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "ask", *map(str, args)],
+            cwd=self.cwd,
+            env=self.env | (env or {}),
+            start_new_session=True,  # no controlling terminal
+            **pipes | options,
+        )
+
+    def finish(self, process, stdin=b"", timeout=300):
+        try:
+            out, err = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout=timeout)
+        finally:
+            process.kill()
+        done = Done(process.returncode, out.decode(), err.decode())
+        assert "Traceback" not in done.err, done.err
+        return done
+
+    def __call__(self, *args, stdin=b"", env=None, timeout=300):
+        return self.finish(self.start(*args, env=env), stdin, timeout)
+
+    def roundtable(self, *args, brief=QUEUE, **options):
+        return self("roundtable", brief, "--yes", "--json", *args, **options)

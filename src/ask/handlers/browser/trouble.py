@@ -1,0 +1,97 @@
+"""Tells a sign-in, challenge, limit or error page from a working one. The conversation's own words never count."""
+
+import re
+import time
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from ask.handlers.browser.page import Look
+from ask.handlers.browser.readback import letters
+from ask.records.call import Failure
+from ask.records.seat import Seat
+
+Kind = Literal["challenge", "limit", "signed_out", "error"]
+
+_WORDS: dict[Kind, re.Pattern[str]] = {
+    "challenge": re.compile(
+        r"verify(ing)? (that )?you( are|.re) (a )?human|checking your browser|not a robot|confirm your age"
+        r"|unusual (traffic|activity)",
+        re.IGNORECASE,
+    ),
+    "limit": re.compile(
+        r"too many (requests|messages)|rate.limited|out of (free )?messages"
+        r"|\b(reached|hit|exceeded) (your|the|our|a)\b.{0,40}\b(limit|cap|quota)\b"
+        r"|\b(limit|quota) (has been |was )?(reached|exceeded)",
+        re.IGNORECASE,
+    ),
+    "signed_out": re.compile(r"session (has )?expired|(sign|log) ?in to continue", re.IGNORECASE),
+    "error": re.compile(r"something went wrong|an error occurred|network error|server is busy", re.IGNORECASE),
+}
+_STATUSES: dict[int, Kind] = {401: "signed_out", 403: "challenge", 429: "limit"}
+_SIGN_IN_PATH = re.compile(r"/(log[-_]?in|sign[-_]?in|auth|oauth2?|sso)\b", re.IGNORECASE)
+
+# A page shows its sign-in button until it has loaded the account, and many challenges pass by themselves.
+_GRACE_S: dict[Kind, float] = {"challenge": 8, "signed_out": 4, "limit": 2, "error": 2}
+
+
+def is_sign_in(url: str) -> bool:
+    return bool(_SIGN_IN_PATH.search(urlsplit(url).path))
+
+
+@dataclass(frozen=True)
+class Trouble:
+    kind: Kind
+    words: str  # what the page said
+
+    def failure(self, seat: Seat, place: str) -> Failure:
+        said = f' ("{" ".join(self.words.split())[:200]}")' if self.words else ""
+        login = f"run `ask login {seat.name}` (with --cdp-url, use your own browser)"
+        match self.kind:
+            case "signed_out":
+                return Failure("blocked", f"{place} asks you to sign in{said}; {login}, then `run --retry`")
+            case "challenge":
+                return Failure("blocked", f"{place} wants a person{said}; {login} and answer it, then `run --retry`")
+            case "limit":
+                return Failure("rate_limited", f"{place} is at its limit{said}; when that resets, `run --retry`")
+            case "error":
+                return Failure("failed", f"{place} shows an error{said}; see the screenshot, then `run --retry`")
+
+
+class Lookout:
+    """Watches one page over time."""
+
+    def __init__(self, seat: Seat, place: str, prompt: str = "") -> None:
+        self._seat, self._place, self._prompt = seat, place, letters(prompt)
+        self._since: dict[Kind, float] = {}
+
+    def clear(self, look: Look) -> bool:
+        """Whether the page shows no trouble. Raises Failure once some has lasted."""
+        trouble = self._trouble(look)
+        if not trouble:
+            self._since = {}
+            return True
+        if time.monotonic() - self._since.setdefault(trouble.kind, time.monotonic()) >= _GRACE_S[trouble.kind]:
+            raise trouble.failure(self._seat, self._place)
+        return False
+
+    def _trouble(self, look: Look) -> Trouble | None:
+        marked = [Trouble(kind, words) for kind in _WORDS if (words := look.signs.get(kind)) is not None]
+        if marked and marked[0].kind != "error":
+            return marked[0]
+        answer = letters("".join(part.html + part.text for part in look.parts)) if look.notices else ""
+        # Some pages repeat an answer in an alert, for screen readers.
+        lines = [*(trouble.words for trouble in marked), *(n for n in look.notices if letters(n) not in answer)]
+        for kind, pattern in _WORDS.items():
+            for line in (*lines, *look.furniture):
+                if pattern.search(line) and (line in lines or letters(line) not in self._prompt):
+                    return Trouble(kind, line)
+        if marked:
+            return marked[0]
+        if look.editor or look.message or look.parts or look.busy:
+            return None
+        if look.title.startswith("Just a moment"):
+            return Trouble("challenge", look.title)
+        if look.asks_password or is_sign_in(look.url):
+            return Trouble("signed_out", "")
+        return Trouble(_STATUSES.get(look.status, "error"), f"HTTP {look.status}") if look.status >= 400 else None

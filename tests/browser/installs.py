@@ -1,0 +1,58 @@
+"""Installs the third-party pages that the tests drive: once, without root, at pinned versions."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+from tests.support.user import CACHE, need
+
+GRADIO = "gradio==6.34.0"
+EDITORS = Path(__file__).with_name("editors")
+
+
+def _once(name, recipe, install):
+    folder = CACHE / f"{name}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "installed").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            install(folder)
+            (folder / "installed").touch()
+    return folder
+
+
+def _run(*argv, cwd=None):
+    done = subprocess.run(argv, cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{argv} failed:\n{done.stdout}{done.stderr}"
+
+
+def editors():
+    """The folder that holds one bundled script for each editor."""
+    sources = sorted(path for path in EDITORS.iterdir() if path.is_file())
+
+    def install(folder):
+        npm = need("npm")
+        shutil.copytree(EDITORS, folder)
+        _run(npm, "install", "--no-audit", "--no-fund", "--no-package-lock", cwd=folder)
+        scripts = [path.name for path in sources if path.suffix == ".js"]
+        _run(folder / "node_modules/.bin/esbuild", *scripts, "--bundle", "--minify", "--outdir=dist", cwd=folder)
+
+    return _once("editors", b"".join(path.read_bytes() for path in sources), install) / "dist"
+
+
+def gradio_python():
+    """The Python of an environment that has Gradio, whose dependencies must not mix with the product's."""
+
+    def install(folder):
+        if uv := shutil.which("uv"):
+            _run(uv, "venv", "--no-project", "--python", sys.executable, folder)
+            _run(uv, "pip", "install", "--compile-bytecode", "--python", folder / "bin/python", GRADIO)
+        else:
+            _run(sys.executable, "-m", "venv", folder)
+            _run(folder / "bin/python", "-m", "pip", "install", GRADIO)
+
+    return _once("gradio", f"{GRADIO} {sys.version}".encode(), install) / "bin/python"

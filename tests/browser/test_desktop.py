@@ -1,0 +1,72 @@
+"""Real windows on a real display, through the command line."""
+
+import os
+import signal
+
+from tests.browser.chat_site import HELD
+from tests.browser.driving import own_browser
+from tests.support.user import QUEUE, wait_until
+
+THREE = ("one", "two", "three")
+
+
+def start_roundtable(ask, desktop, *args):
+    return ask.start("roundtable", QUEUE, "--yes", "--json", "--synthesizer", "none", *args, env=desktop.env)
+
+
+def test_each_seat_has_its_own_window_that_never_takes_the_focus_and_is_gone_afterwards(
+    ask, site, desktop, chromium, tmp_path
+):
+    seats = site.seats("one", steps=HELD) | site.seats("two", steps=HELD, editor="prosemirror")
+    menu = {"on_load": "addPicker('model', 'Fast', ['Deep'])", "site": {"model_picker": "#model"}}
+    seats["three"] = site.seats("three", steps=HELD, **menu)["three"] | {"model": "Deep"}
+    ask.roster(seats | site.seats("quick"))
+    work = site.wall("work", "<title>my-own-work</title>")["url"]
+    with own_browser(chromium, tmp_path / "theirs", work, env=ask.env | desktop.env):
+        mine = wait_until(lambda: desktop.windows("my-own-work"), "the person's window")
+        wait_until(lambda: desktop.xdotool("getactivewindow") == mine, "the person's window to have the focus")
+        focused = set()
+
+        def watching(condition):
+            return lambda: focused.update(desktop.xdotool("getactivewindow")) or condition()
+
+        run = start_roundtable(ask, desktop)
+        wait_until(watching(lambda: site.holding == set(THREE) and site.sent["quick"]), "the sends", timeout=120)
+        wait_until(watching(lambda: not desktop.windows("chat-quick")), "the finished seat's window to close")
+        assert any("failover" in path.read_text() for path in ask.runs.glob("**/handler-quick/**/*.json"))
+        assert len({window for name in THREE for window in desktop.windows(f"chat-{name}")}) == 3
+        site.released.set()
+        wait_until(watching(lambda: not desktop.windows("chat-")), "the windows to close")
+        done = ask.finish(run)
+        assert (desktop.windows("Chromium"), focused) == (mine, set(mine))
+    assert done.json["status"] == "PASS"
+    assert len({done.receipt(name)["window_id"] for name in (*THREE, "quick")}) == 4
+
+
+def test_ctrl_c_closes_every_window_and_keeps_the_addresses(ask, site, desktop):
+    ask.roster(site.seats(*THREE, steps=HELD))
+    run = start_roundtable(ask, desktop)
+    journalled = lambda: "".join(path.read_text() for path in ask.runs.glob("**/journal.jsonl"))  # noqa: E731
+    wait_until(lambda: journalled().count("/c/0") == 3, "the addresses", timeout=120)
+    assert len(desktop.windows("chat-")) == 3
+    os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+    assert ask.finish(run).code != 0
+    assert desktop.windows("Chromium") == []
+
+
+def test_a_login_warns_once_and_its_cookie_reaches_the_next_run(ask, site, desktop):
+    ask.roster(site.seats("mine"))
+    site.wall("mine", "<title>signed-in</title>", headers={"Set-Cookie": "who=me; Max-Age=3600"})
+
+    def log_in():
+        login = ask.start("login", "mine", "--json", env=desktop.env)
+        window = wait_until(lambda: desktop.windows("signed-in"), "the login window", timeout=120)[0]
+        desktop.xdotool("windowactivate", "--sync", window, "key", "alt+F4")
+        return ask.finish(login)
+
+    first, second = log_in(), log_in()
+    assert (first.code, first.json["seat"]) == (0, "mine")
+    assert ("suspended" in first.err, "suspended" in second.err) == (True, False)
+    site.walls.clear()
+    ask("tau-dag", QUEUE, "--execute", "--headless")
+    assert [sent.cookie for sent in site.sent["mine"]] == ["who=me"]

@@ -1,0 +1,25 @@
+"""A profile belongs to one process at a time, and a browser that will not start says why."""
+
+from tests.browser.driving import Driver
+
+
+def test_a_profile_in_use_blocks_its_seat_and_another_profile_does_not(drive, site):
+    first = drive(site.page("first"))
+    with Driver(headless=True) as second:
+        calls = [second.start(site.page("same")), second.start(site.page("other"), profile="work")]
+        same, other = (call.result() for call in calls)
+    assert (same.outcome, other.outcome) == ("blocked", "responded")
+    assert "in use by another run" in same.failure.detail
+    assert other.window_id != first.window_id
+
+
+def test_a_browser_that_does_not_start_gives_its_own_reason_and_frees_the_profile(drive, site, tmp_path, monkeypatch):
+    broken = tmp_path / "broken"
+    broken.write_text("#!/bin/sh\necho 'libnss3.so is missing' >&2\nexit 1\n")
+    broken.chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setenv("ASK_BROWSER", str(broken))
+        heard = drive(site.page("first"), profile="spare")
+    assert heard.outcome == "blocked"
+    assert "libnss3.so is missing" in heard.failure.detail
+    assert drive(site.page("second"), profile="spare").outcome == "responded"

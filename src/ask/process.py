@@ -6,16 +6,21 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
-_KEY_VARIABLE = re.compile(r"(API_?KEY|_KEY|_SECRET|_TOKEN|_PASSWORD)$", re.IGNORECASE)
+_KEY_VARIABLE = re.compile(r"API_?KEY|BEARER_TOKEN|(_KEY|_SECRET|_TOKEN|_PASSWORD)$", re.IGNORECASE)
 _GRACE_S = 2.0
+_POLL_S = 0.02
+_QUIET_S = 0.25
+_CHUNK_BYTES = 64 * 1024
+# Reads a group's id, then waits for the end of its input, which comes only when this process has died.
+_WATCHDOG = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
 
 if sys.platform == "win32":
     _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -23,9 +28,13 @@ else:
     _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 
 
+def holds_secret(variable: str) -> bool:
+    return bool(_KEY_VARIABLE.search(variable))
+
+
 def without_keys() -> dict[str, str]:
     """This process's environment, less every variable whose name says that it holds a secret."""
-    return {name: value for name, value in os.environ.items() if not _KEY_VARIABLE.search(name)}
+    return {name: value for name, value in os.environ.items() if not holds_secret(name)}
 
 
 def capture(argv: Sequence[str], *, timeout: float) -> subprocess.CompletedProcess[bytes]:
@@ -41,17 +50,74 @@ def detach(argv: Sequence[str], log: Path) -> subprocess.Popen[bytes]:
 
 @asynccontextmanager
 async def group(argv: Sequence[str], **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
-    """Run a program in its own process group, all of which ends with the block, however the block ends."""
-    child = await asyncio.create_subprocess_exec(*argv, **options, **_OWN_GROUP)
-    try:
-        yield child
-    finally:
+    """Run a program in its own process group, all of which ends with the block, or if this process is killed."""
+    with _watchdog() as watch:
+        child = await asyncio.create_subprocess_exec(argv[0], *argv[1:], **options, **_OWN_GROUP)
         try:
-            _signal_group(child.pid, force=False)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(child.wait(), _GRACE_S)
+            watch(child.pid)
+            yield child
         finally:
-            _signal_group(child.pid, force=True)
+            try:
+                _signal_group(child.pid, force=False)
+                await exit_code(child, patience=_GRACE_S)
+            finally:
+                _signal_group(child.pid, force=True)
+                await exit_code(child, patience=_GRACE_S)
+                # Process has no public way to close pipes that were not read to their end.
+                child._transport.close()  # type: ignore[attr-defined]
+
+
+async def exit_code(child: asyncio.subprocess.Process, *, patience: float | None = None) -> int | None:
+    """Unlike `child.wait()`, this does not also wait for the pipes, which a grandchild may hold open."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(patience):
+            while child.returncode is None:
+                await asyncio.sleep(_POLL_S)
+    return child.returncode
+
+
+async def piped(child: asyncio.subprocess.Process, pipe: asyncio.StreamReader) -> AsyncIterator[bytes]:
+    """What comes down a pipe until it closes, or falls quiet after the program's exit."""
+    quiet = 0
+    while quiet < 2:  # one wait can run out with data at hand, when the event loop was busy
+        exited = child.returncode is not None
+        try:
+            async with asyncio.timeout(_QUIET_S):
+                chunk = await pipe.read(_CHUNK_BYTES)
+        except TimeoutError:
+            quiet += exited
+            continue
+        if not chunk:
+            return
+        quiet = 0
+        yield chunk
+
+
+async def followed(child: asyncio.subprocess.Process, file: IO[bytes]) -> AsyncIterator[bytes]:
+    """What is added to a file until the program exits."""
+    while True:
+        exited = child.returncode is not None
+        if chunk := file.read(_CHUNK_BYTES):
+            yield chunk
+        elif exited:
+            return
+        await asyncio.sleep(0 if chunk else _POLL_S)
+
+
+@contextmanager
+def _watchdog() -> Iterator[Callable[[int], object]]:
+    """No handler runs on SIGKILL, and an agent left running would go on spending. So a shell stands by to end it."""
+    if sys.platform == "win32":
+        yield lambda pid: None
+        return
+    streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["/bin/sh", "-c", _WATCHDOG], bufsize=0, env={}, **streams, **_OWN_GROUP) as shell:
+        orders = shell.stdin
+        assert orders
+        try:
+            yield lambda pid: orders.write(b"%d\n" % pid)
+        finally:
+            shell.kill()
 
 
 def _signal_group(pid: int, *, force: bool) -> None:

@@ -1,0 +1,164 @@
+"""Seats behind a program: the agent CLIs that a subscription pays for, or any command that answers a prompt."""
+
+import codecs
+
+from ask import process
+from ask.handlers.agents import command, failures
+from ask.handlers.agents.child import Child, Start, empty_folders, running
+from ask.handlers.agents.login import Login
+from ask.handlers.agents.programs import ASIDE, PROGRAMS, Program, installed_programs
+from ask.handlers.agents.readers import Reader, Transcript
+from ask.handlers.base import Emit, Handler
+from ask.records.call import Call, Failure, Outcome, Reply, Route
+from ask.records.errors import BadInput, did_you_mean
+from ask.records.seat import Seat
+
+__all__ = ["CliHandler", "installed_programs"]
+
+
+class CliHandler(Handler):
+    def route(self, seat: Seat) -> Route:
+        program = _program(seat)
+        login, argv = Login(seat, program), _argv(seat, program)
+        problem = command.problem(argv[0], program.install if program and not seat.command else None) or login.problem
+        if program and program.risk and not seat.accept_risk:
+            problem = f"{program.risk}; if you accept that, give the seat `accept_risk: true` in the roster"
+        return Route(
+            destination=_destination(login),
+            # Nothing shows what another command costs, and a cap must not take it to be free.
+            billing="subscription" if program and not login.metered else "metered",
+            problem=problem,
+            warnings=_warnings(login),
+            account=login.account,
+            dispatch={"command": argv},
+        )
+
+    async def __call__(self, call: Call, emit: Emit) -> Reply:
+        seat, program = call.seat, _program(call.seat)
+        if problem := self.route(seat).problem:
+            raise Failure("blocked", problem, unbilled=True)
+        login, argv = Login(seat, program), _argv(seat, program)
+        heard = program.reader(program.name, emit) if program else Transcript("its command", emit)
+        with empty_folders(command.located(argv), login.environment(call.key)) as start:
+            start.stdin = call.prompt
+            if program:
+                _furnish(start, program, login)
+            heard.warnings += start.warnings
+            async with running(start, output_to_file=bool(program and program.loses_piped_output)) as child:
+                emit.status("waiting for the first word")
+                try:
+                    await (_read_events(child, heard) if isinstance(heard, Reader) else _read_text(child, heard))
+                    await _check_ending(child, heard, login)
+                except Failure as failure:
+                    failure.reply, failure.detail = heard.reply(), child.redacted(failure.detail)
+                    failure.unbilled &= not (heard.pieces or heard.usage)
+                    raise
+        return heard.reply()
+
+
+def _program(seat: Seat) -> Program | None:
+    known = ", ".join(PROGRAMS)
+    if not seat.program:
+        if not seat.command:
+            raise BadInput(f"it names no program. Give it a `program` ({known}) or a `command`.")
+        command.check(seat, unused=("options", "effort"))
+        return None
+    if not (program := PROGRAMS.get(seat.program)):
+        raise BadInput(
+            f"ask does not know the program {seat.program!r}.{did_you_mean(seat.program, PROGRAMS)} "
+            f"It knows {known}; give any other as `command`."
+        )
+    command.check(seat, unused=("options",))
+    if seat.effort and seat.effort not in program.efforts:
+        way_out = (
+            f"Choose from {', '.join(program.efforts)}" if program.efforts else "It has no such setting; remove it"
+        )
+        raise BadInput(f"{program.name} cannot take effort {seat.effort}. {way_out}.")
+    if seat.model and seat.model.startswith("-"):
+        raise BadInput(f"the model {seat.model!r} looks like a flag. Give the name of a model.")
+    return program
+
+
+def _argv(seat: Seat, program: Program | None) -> list[str]:
+    if not program:
+        return list(seat.command or ())
+    return [
+        *(seat.command or [program.name]),
+        *program.arguments,
+        *([f"--model={seat.model}"] if seat.model else []),
+        *([program.effort_argument.format(seat.effort)] if seat.effort else []),
+        *program.last_arguments,
+    ]
+
+
+def _destination(login: Login) -> str:
+    seat = login.seat
+    runs = f"the command {command.shown(seat.command)}" if seat.command else ""
+    if login.program:
+        runs = f"{seat.model or 'the default model'} through {login.program.name}" + (
+            f", run as {runs}" if runs else ""
+        )
+    return runs + (f", profile {seat.profile}" if seat.profile else "") + (f", {login.key_source}" * login.metered)
+
+
+def _warnings(login: Login) -> list[str]:
+    program, warnings = login.program, []
+    if program:
+        warnings += [program.caveat] if program.caveat else []
+        files = (login.home / name for name in program.instruction_files)
+        if sent := next((file for file in files if file.is_file() and file.stat().st_size), None):
+            warnings.append(f"{program.name} sends {sent} with the packet; a `profile` without that file avoids this")
+    if login.seat.max_tokens and not (program and program.max_tokens_variable):
+        warnings.append("its program cannot be held to max_tokens, which serves only to estimate the cost")
+    return warnings
+
+
+def _furnish(start: Start, program: Program, login: Login) -> None:
+    def placed(text: str) -> str:
+        return text.replace(ASIDE, str(start.aside))
+
+    start.argv = [placed(word) if word in program.arguments else word for word in start.argv]
+    start.env = {name: value for name, value in start.env.items() if name not in program.unset}
+    start.env |= {name: placed(value) for name, value in program.env.items()}
+    if program.max_tokens_variable and login.seat.max_tokens:
+        start.env[program.max_tokens_variable] = str(login.seat.max_tokens)
+    if start.stdin.lstrip().startswith("/"):  # it would be run as one of the program's own commands
+        start.stdin = f"Message:\n{start.stdin}"
+    if program.furnish:
+        program.furnish(start, login.home, login.metered)
+
+
+async def _read_text(child: Child, heard: Transcript) -> None:
+    heard.end_proven = False  # a command may well exit 0 after a cut reply
+    decoder = codecs.getincrementaldecoder("utf-8-sig")(errors="replace")
+    async for chunk in child.output():
+        heard.say(decoder.decode(chunk))
+    heard.say(decoder.decode(b"", final=True))
+    heard.ended = True
+
+
+async def _read_events(child: Child, heard: Reader) -> None:
+    async for event in child.events():
+        try:
+            heard.event(event)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            detail = (
+                f"{heard.name} printed an event that ask cannot read; use the version that docs/agent-clis.md names"
+            )
+            raise Failure("failed", detail) from error
+
+
+async def _check_ending(child: Child, heard: Transcript, login: Login) -> None:
+    code, spoke = await process.exit_code(child.process) or 0, bool("".join(heard.pieces).strip())
+    if error := heard.reported_error(code):
+        outcome: Outcome = "cut_off" if spoke else "failed" if code else "empty"
+        raise failures.explained(f"{heard.name} said: {error}", login.advice, outcome)
+    if code == 0 and heard.ended and spoke:
+        return
+    said = f": {complaint}" if (complaint := await child.complaint()) else ""
+    if code:
+        how = f"was ended by signal {-code}" if code < 0 else f"exited with {code}"
+        raise failures.explained(f"{heard.name} {how}{said}", login.advice)
+    if spoke:
+        raise failures.explained(f"{heard.name} exited before it reported an end{said}", login.advice, "cut_off")
+    raise failures.explained(f"{heard.name} gave an empty reply{said}", login.advice, "empty")

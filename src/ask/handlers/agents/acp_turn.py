@@ -1,0 +1,194 @@
+"""One turn with an agent that speaks the Agent Client Protocol. Importing this needs the `acp` extra."""
+
+import json
+from collections.abc import Sequence
+from typing import cast
+
+import acp
+from acp.schema import (
+    ConfigOptionUpdate,
+    NewSessionResponse,
+    PromptResponse,
+    SessionConfigOptionBoolean,
+    SessionConfigOptionSelect,
+    SessionConfigSelectGroup,
+    TextContentBlock,
+)
+
+from ask import process
+from ask.handlers.agents import failures
+from ask.handlers.agents.child import Child
+from ask.handlers.agents.login import Login
+from ask.handlers.agents.readers import Json, Transcript
+from ask.records.call import Failure
+
+Option = SessionConfigOptionSelect | SessionConfigOptionBoolean
+
+_AUTH_REQUIRED = -32000
+_READ_ONLY_MODE = "read-only"
+
+
+class Turn:
+    """The SDK makes the requests. This is its transport, so that all the agent sends is seen here first, in order."""
+
+    def __init__(self, child: Child, login: Login, heard: Transcript) -> None:
+        self._child, self._login, self._heard = child, login, heard
+        self._messages = child.events()
+        self._failure: Failure | None = None
+        self._options: dict[str, Option] = {}
+        self._chosen: dict[str, str] = {}
+        self.prompted = False
+
+    async def take(self, cwd: str, prompt: str) -> None:
+        name = self._heard.name
+        try:
+            # It offers the agent nothing, so the SDK never has a method of the client to call.
+            async with acp.connect_to_agent(cast(acp.Client, object()), self) as agent:
+                response = await self._converse(agent, cwd, prompt)
+        except acp.RequestError as error:
+            if error.code == _AUTH_REQUIRED and not self.prompted:  # later, agents use this code for any error
+                raise Failure("blocked", f"{name} said: {error}; {self._login.advice}", lasting=True) from error
+            raise failures.explained(f"{name} said: {_told(error)}", self._login.advice) from error
+        except ConnectionError as error:
+            raise self._failure or await self._early_exit() from error
+        except ValueError as error:
+            raise Failure("failed", f"{name} answered outside the protocol; upgrade it, or replace the seat") from error
+        if self._failure:
+            raise self._failure
+        self._count(response)
+        if response.stop_reason != "end_turn":
+            raise failures.stopped(name, response.stop_reason)
+
+    async def _converse(self, agent: acp.Agent, cwd: str, prompt: str) -> PromptResponse:
+        hello = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
+        if hello.protocol_version != acp.PROTOCOL_VERSION:
+            detail = f"it speaks version {hello.protocol_version} of ACP, not {acp.PROTOCOL_VERSION}; replace the seat"
+            raise Failure("failed", detail)
+        session = await agent.new_session(cwd=cwd, mcp_servers=[])
+        await self._configure(agent, session)
+        self._heard.emit.status("waiting for the first word")
+        self.prompted = True
+        return await agent.prompt(session_id=session.session_id, prompt=[TextContentBlock(type="text", text=prompt)])
+
+    async def _configure(self, agent: acp.Agent, session: NewSessionResponse) -> None:
+        seat = self._login.seat
+        if session.modes and any(mode.id == _READ_ONLY_MODE for mode in session.modes.available_modes):
+            await agent.set_session_mode(session_id=session.session_id, mode_id=_READ_ONLY_MODE)
+        self._options = {option.id: option for option in session.config_options or ()}
+        # The model goes first, since it decides which efforts are on offer.
+        if seat.model:
+            await self._choose(agent, session, self._offered("model", category="model"), seat.model)
+        if seat.effort:
+            await self._choose(agent, session, self._offered("effort", category="thought_level"), seat.effort)
+        for name, value in seat.options.items():
+            await self._choose(agent, session, self._offered(name), value)
+        self._heard.effort = seat.effort
+
+    def _offered(self, name: str, category: str | None = None) -> Option:
+        by_category = (option for option in self._options.values() if category and option.category == category)
+        if option := next(by_category, self._options.get(name)):
+            return option
+        raise Failure(
+            "failed",
+            f"{self._heard.name} offers no {name} option (it has {', '.join(self._options) or 'none'}); "
+            "remove it from the seat, or give it as a flag in `command`",
+        )
+
+    async def _choose(self, agent: acp.Agent, session: NewSessionResponse, option: Option, value: str) -> None:
+        boolean = isinstance(option, SessionConfigOptionBoolean) and value in ("true", "false")
+        try:
+            after = await agent.set_config_option(
+                config_id=option.id, session_id=session.session_id, value=value == "true" if boolean else value
+            )
+        except acp.RequestError as error:
+            detail = f"{self._heard.name} rejected {option.id}={value} ({_told(error)}); choose from {_values(option)}"
+            raise Failure("failed", detail) from error
+        self._chosen[option.id] = value
+        self._verify(after.config_options if after else [])
+
+    def _verify(self, options: Sequence[Option]) -> None:
+        """Every choice so far must still hold: one option can reset another, and an agent can switch mid-turn."""
+        self._options = {option.id: option for option in options}
+        for name, value in self._chosen.items():
+            current = self._options[name].current_value if name in self._options else "gone"
+            if (actual := current if isinstance(current, str) else json.dumps(current)) != value:
+                detail = f"{self._heard.name} did not honour {name}={value} (it is {actual}); choose another value"
+                raise Failure("failed", detail)
+
+    def _count(self, response: PromptResponse) -> None:
+        if usage := response.usage:
+            # Agents differ on whether cached and thought tokens are inside the two counts. The total tells.
+            cached = (usage.cached_read_tokens or 0) + (usage.cached_write_tokens or 0)
+            rest = usage.total_tokens - usage.input_tokens - usage.output_tokens
+            cached_apart = cached if rest >= cached else 0
+            self._heard.count(
+                usage.input_tokens + cached_apart,
+                usage.output_tokens + max(rest - cached_apart, 0),
+                usage.cached_read_tokens,
+                usage.thought_tokens,
+            )
+
+    async def _early_exit(self) -> Failure:
+        code, complaint = await process.exit_code(self._child.process, patience=2), await self._child.complaint()
+        how = "closed its output" if code is None else f"exited with {code}"
+        said = f"{self._heard.name} {how} before its turn ended" + (f": {complaint}" if complaint else "")
+        return failures.explained(said, self._login.advice, "cut_off" if self._heard.pieces else "failed")
+
+    async def send(self, message: Json) -> None:
+        # Not drained: an agent that dies unread must end the turn through `receive`, with its own reason.
+        assert self._child.process.stdin
+        if not self._child.process.stdin.is_closing():
+            self._child.process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def receive(self) -> Json | None:
+        """The next response. None ends the conversation."""
+        try:
+            async for message in self._messages:
+                if "method" not in message:
+                    if isinstance(message.get("error", {}), dict):
+                        return message
+                    raise ValueError("an error that is not an object")
+                await self._hear(message)
+        except Failure as failure:
+            self._failure = failure
+        except (TypeError, ValueError):
+            self._failure = Failure("failed", f"{self._heard.name} sent a message outside the protocol; upgrade it")
+        return None
+
+    async def close(self) -> None:
+        assert self._child.process.stdin
+        self._child.process.stdin.close()
+
+    async def _hear(self, message: Json) -> None:
+        match message:
+            case {"method": "session/update", "params": {"update": dict(update)}}:
+                self._update(update)
+            case {"method": "session/request_permission", "params": {"toolCall": dict(call)}}:
+                raise failures.used_tool(self._heard.name, call.get("title") or "it asked for permission")
+            case {"method": str(method)} if method.startswith(("fs/", "terminal/", "session/request_permission")):
+                raise failures.used_tool(self._heard.name, method)
+            case {"method": method, "id": number}:
+                error = acp.RequestError.method_not_found(method).to_error_obj()
+                await self.send({"jsonrpc": "2.0", "id": number, "error": error})
+
+    def _update(self, update: Json) -> None:
+        match update:
+            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                raise failures.used_tool(self._heard.name, update.get("title") or update.get("kind"))
+            case {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}} if self.prompted:
+                self._heard.say(text)
+            case {"sessionUpdate": "agent_thought_chunk"}:
+                self._heard.emit.status("thinking")
+            case {"sessionUpdate": "config_option_update"} if self.prompted:
+                self._verify(ConfigOptionUpdate.model_validate(update).config_options)
+
+
+def _told(error: acp.RequestError) -> str:
+    return f"{error} (code {error.code})" + (f" {json.dumps(error.data)}" if error.data else "")
+
+
+def _values(option: Option) -> str:
+    if isinstance(option, SessionConfigOptionBoolean):
+        return "true, false"
+    groups = (each.options if isinstance(each, SessionConfigSelectGroup) else [each] for each in option.options)
+    return ", ".join(choice.value for group in groups for choice in group)

@@ -1,0 +1,178 @@
+"""The agent CLIs that ask knows, a row each, in order of preference."""
+
+import json
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+from ask.handlers.agents import gemini, readers
+from ask.handlers.agents.child import Start
+from ask.records.seat import Effort
+
+# In an argument or a variable this stands for a temporary folder that is not the program's working folder.
+ASIDE = "{aside}"
+SYSTEM_PROMPT = "Answer the message from its own text and what you know. You have no tools and no files."
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    reader: type[readers.Reader]
+    install: str  # how to get it
+    login: str  # the command that logs in
+    arguments: tuple[str, ...]
+    efforts: tuple[str, ...] = ()
+    effort_argument: str = "--effort={}"
+    last_arguments: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    unset: tuple[str, ...] = ()  # variables that would override the seat or widen what is sent
+    key_variable: str | None = None  # where it looks for an API key
+    login_variables: tuple[str, ...] = ()  # look like keys, but hold the subscription's own login
+    billing_variables: tuple[str, ...] = ()  # do not look like keys, but send the call past the subscription
+    max_tokens_variable: str | None = None
+    home_variable: str | None = None  # moves its login and settings, which is how a profile works
+    home: str = ""  # the folder that the variable stands for, under the user's home
+    instruction_files: tuple[str, ...] = ()  # in that folder, and sent whatever the flags
+    caveat: str | None = None
+    risk: str | None = None  # it runs only with accept_risk
+    loses_piped_output: bool = False
+    furnish: Callable[[Start, Path, bool], None] | None = None  # given also its home, and whether it may use a key
+
+
+def _prompt_in_a_file(start: Start, home: Path, metered: bool) -> None:
+    (start.aside / "prompt.md").write_bytes(start.stdin.encode())
+    start.stdin = ""
+
+
+def _prompt_as_an_event(start: Start, home: Path, metered: bool) -> None:
+    start.stdin = json.dumps({"event": "user", "message": {"content": start.stdin}}) + "\n"
+
+
+# As settings, since `--disable` is an error for a feature that the installed version does not have.
+_CODEX_FEATURES_OFF = (
+    *("apps", "plugins", "hooks", "shell_tool", "unified_exec", "view_image", "multi_agent", "goals"),
+    *("image_generation", "sleep_tool", "code_mode_host", "unbounded_connection_retries"),
+)
+_CODEX_SETTINGS = (
+    "approval_policy=never",
+    "web_search=disabled",
+    "project_doc_max_bytes=0",
+    "agents.enabled=false",
+    "skills.include_instructions=false",
+    "tools.experimental_request_user_input.enabled=false",
+    *(f"features.{name}=false" for name in _CODEX_FEATURES_OFF),
+)
+
+_ROWS = (
+    Program(
+        "claude",
+        readers.Claude,
+        install="run `npm install -g @anthropic-ai/claude-code`",
+        login="claude auth login",
+        arguments=(
+            *("-p", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
+            *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
+            *("--no-session-persistence", "--tools=", f"--system-prompt={SYSTEM_PROMPT}"),
+        ),
+        efforts=("low", "medium", "high", "xhigh", "max"),
+        env={
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a brief uploads that file
+            "CLAUDE_CODE_MAX_RETRIES": "0",  # the call node retries, within the budget
+            "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+        },
+        unset=("CLAUDE_CODE_EFFORT_LEVEL", "CLAUDECODE"),
+        key_variable="ANTHROPIC_API_KEY",
+        login_variables=("CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_REFRESH_TOKEN"),
+        billing_variables=(
+            *("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"),
+            *(f"CLAUDE_CODE_USE_{cloud}" for cloud in ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "GATEWAY")),
+            *("CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD"),
+        ),
+        max_tokens_variable="CLAUDE_CODE_MAX_OUTPUT_TOKENS",
+        home_variable="CLAUDE_CONFIG_DIR",
+        home=".claude",
+    ),
+    Program(
+        "codex",
+        readers.Codex,
+        install="run `npm install -g @openai/codex`",
+        login="codex login",
+        arguments=(
+            *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
+            "--sandbox=read-only",
+            *(f"--config={setting}" for setting in _CODEX_SETTINGS),
+        ),
+        efforts=get_args(Effort),
+        effort_argument="--config=model_reasoning_effort={}",
+        last_arguments=("-",),
+        key_variable="CODEX_API_KEY",
+        login_variables=("CODEX_ACCESS_TOKEN",),
+        billing_variables=("OPENAI_BASE_URL",),
+        home_variable="CODEX_HOME",
+        home=".codex",
+        instruction_files=("AGENTS.override.md", "AGENTS.md"),
+    ),
+    Program(
+        "gemini",
+        readers.Gemini,
+        install="run `npm install -g @google/gemini-cli`",
+        login="gemini",
+        arguments=(
+            *("--output-format=stream-json", "--approval-mode=default", "--extensions=none"),
+            *("--allowed-mcp-server-names=none", f"--policy={ASIDE}/{gemini.POLICY_FILE}"),
+        ),
+        env={
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",  # --skip-trust comes too late for the folder's settings to load
+            "GEMINI_SYSTEM_MD": f"{ASIDE}/{gemini.SYSTEM_FILE}",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "NO_BROWSER": "true",  # logged out, it would open one and wait
+        },
+        unset=("GEMINI_CLI_IDE_WORKSPACE_PATH", "GEMINI_RESTRICTED_MODE", "GEMINI_SANDBOX"),
+        key_variable="GEMINI_API_KEY",
+        login_variables=("GOOGLE_CLOUD_ACCESS_TOKEN",),
+        billing_variables=("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"),
+        home_variable="GEMINI_CLI_HOME",
+        instruction_files=(".gemini/GEMINI.md",),
+        loses_piped_output=True,
+        furnish=lambda start, home, metered: gemini.furnish(start, home, metered, SYSTEM_PROMPT),
+    ),
+    Program(
+        "grok",
+        readers.Grok,
+        install="install xAI's Grok Build",
+        login="grok login",
+        arguments=(
+            *(f"--prompt-file={ASIDE}/prompt.md", "--verbatim", "--output-format=streaming-json", "--no-auto-update"),
+            *("--tools=read_file,grep,list_dir", "--sandbox=read-only"),
+        ),
+        efforts=("low", "medium", "high", "xhigh"),
+        key_variable="XAI_API_KEY",
+        home_variable="GROK_HOME",
+        home=".grok",
+        caveat="grok keeps its tools for reading files, and may send your instruction files with the packet",
+        furnish=_prompt_in_a_file,
+    ),
+    Program(
+        "agy",
+        readers.Agy,
+        install="install Google's Antigravity CLI",
+        login="agy",
+        # Its own limit is five minutes; the seat's limit is the one that should hold.
+        arguments=("--input-format=stream-json", "--output-format=stream-json", "--print-timeout=24h"),
+        efforts=("low", "medium", "high"),
+        caveat="agy keeps its tools, web search included, and may send your instruction files with the packet",
+        risk=(
+            "Google may suspend a consumer account whose agy is driven by another program "
+            "(https://antigravity.google/docs/faq), and its tools cannot be switched off"
+        ),
+        furnish=_prompt_as_an_event,
+    ),
+)
+PROGRAMS = {program.name: program for program in _ROWS}
+
+
+def installed_programs() -> list[str]:
+    """The known programs on PATH that may be seated unasked, in order of preference."""
+    return [program.name for program in _ROWS if not program.risk and shutil.which(program.name)]

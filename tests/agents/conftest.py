@@ -1,0 +1,94 @@
+import hashlib
+import json
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from filelock import FileLock
+
+from tests.agents.seats import LOGIN, Seats, write_program
+from tests.agents.vendors import Vendors
+from tests.support.user import CACHE, missing, need
+
+PINS = Path(__file__).with_name("package.json")
+
+
+@pytest.fixture(scope="session")
+def packages():
+    """The pinned programs, installed once for all workers and all later test runs."""
+    node, folder = need("node"), CACHE / f"agents-{hashlib.sha256(PINS.read_bytes()).hexdigest()[:12]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "installed").exists():
+            shutil.copy(PINS, folder)
+            for argv in (
+                [need("npm"), "install", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"],
+                [node, "node_modules/@anthropic-ai/claude-code/install.cjs"],  # puts the native program in place
+            ):
+                done = subprocess.run(argv, cwd=folder, capture_output=True, text=True, timeout=500, check=False)
+                if done.returncode:
+                    missing(f"each of claude, codex and gemini from npm ({done.stderr.strip()[-300:]})")
+            (folder / "installed").touch()
+    return node, folder / "node_modules" / ".bin"
+
+
+@pytest.fixture
+def vendors():
+    with Vendors() as running:
+        yield running
+
+
+@pytest.fixture
+def real(packages, vendors, ask):
+    """Puts the real programs on the user's PATH, each with a dummy login, and returns the server that they call.
+
+    The addresses are set in a wrapper, out of reach of what ask does to the environment, and the proxy, which
+    refuses, takes whatever else the programs may try.
+    """
+    node, bin_folder = packages
+    provider = (
+        f'{{name="stub",base_url="{vendors.url}",wire_api="responses",requires_openai_auth=true,'
+        "request_max_retries=0,stream_max_retries=0}"
+    )
+    settings = ["model_provider=stub", f"model_providers.stub={provider}", "analytics.enabled=false"]
+    commands = {
+        "claude": [bin_folder / "claude"],
+        "codex": [
+            node,
+            bin_folder / "codex",
+            *(f"--config={s}" for s in [*settings, "check_for_update_on_startup=false"]),
+        ],
+        "gemini": [node, bin_folder / "gemini"],
+    }
+    env = {
+        **dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), vendors.root),
+        **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "CODE_ASSIST_ENDPOINT"), vendors.root),
+        **dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1"),
+        "NO_PROXY": "127.0.0.1",
+    }
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+    for name, argv in commands.items():
+        write_program(ask.bin / name, f'#!/bin/sh\n{exports}exec {shlex.join(map(str, argv))} "$@"\n')
+
+    gemini = {
+        "security": {"auth": {"selectedType": "oauth-personal"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
+    ask.write(ask.home / ".gemini/settings.json", json.dumps(gemini))
+    ask.write(ask.home / ".codex/auth.json", json.dumps({"OPENAI_API_KEY": LOGIN}))
+    ask.env |= {"CLAUDE_CODE_OAUTH_TOKEN": LOGIN, "GOOGLE_CLOUD_ACCESS_TOKEN": LOGIN, "GOOGLE_GENAI_USE_GCA": "true"}
+    return vendors
+
+
+@pytest.fixture
+def seats(ask, tmp_path):
+    """Calls handlers in this process, as the user of `ask` and with nothing of this machine's environment."""
+    (temporary := tmp_path / "tmp").mkdir()
+    ask.env["TMPDIR"] = str(temporary)
+    with mock.patch.object(tempfile, "tempdir", str(temporary)):
+        yield Seats(ask)

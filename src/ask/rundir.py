@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -29,6 +29,7 @@ FINAL_CHART = "dag-chart.final.txt"
 DETACHED_LOG = "detached.log"
 NODES = "node-artifacts"
 _LOCK = ".lock"
+_FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
 # Inside a node's folder.
 RECEIPT = "node-receipt.json"
@@ -79,7 +80,8 @@ class RunDir:
     @classmethod
     def create(cls, root: Path, title: str) -> "RunDir":
         """A new, private directory whose name sorts by the time of its making."""
-        slug = "-".join(re.findall(r"[a-z0-9]+", title.lower())[:4])[:28].strip("-")
+        words = [word for word in re.findall(r"[a-z0-9]{3,12}", title.lower()) if word not in _FILLER]
+        slug = "-".join(words[:2])
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         while True:
             moment = now()
@@ -152,6 +154,9 @@ class RunDir:
         marks = [(REQUEST, b'"format_version"'), (DAG, b'"base_bytes"'), (node_file(JOIN, RECEIPT), b'"files"')]
         return self.has(node_file("packet", RECEIPT)) or any(self.has(n) and m in self.data(n) for n, m in marks)
 
+    def looks_like_a_run(self) -> bool:
+        return any((self.path / name).exists() for name in (NODES, REQUEST, DAG))
+
     @cached_property
     def request(self) -> Request:
         request = self.load(REQUEST, Request)
@@ -178,6 +183,9 @@ class RunDir:
     def execution(self) -> ExecutionStatus | None:
         return self.load(EXECUTION_STATUS, ExecutionStatus) if self.has(EXECUTION_STATUS) else None
 
+    def was_executed(self) -> bool:
+        return self.is_done(JOIN) or any(entry.event == "start" for entry in self.journal())
+
     def is_done(self, node: str) -> bool:
         return self.has(node_file(node, RECEIPT))
 
@@ -192,9 +200,11 @@ class RunDir:
     def node_files(self, node: str) -> list[str]:
         return [node_file(node, name) for name in self.names_in(f"{NODES}/{node}") if name != RECEIPT]
 
-    def saved_reply(self, node: str, number: int) -> SavedReply | None:
-        name = attempt_file(node, number)
-        return self.load(name, SavedReply) if self.has(name) else None
+    def saved_replies(self, node: str) -> list[SavedReply]:
+        saved: list[SavedReply] = []
+        while self.has(name := attempt_file(node, len(saved) + 1)):
+            saved.append(self.load(name, SavedReply))
+        return saved
 
     def seal(self) -> str | None:
         return self.hash(node_file(JOIN, RECEIPT)) if self.is_done(JOIN) else None
@@ -253,12 +263,8 @@ class RunDir:
 
     def delete(self) -> None:
         with self.executing():
-            (self.path / COMPILE_STATUS).unlink(missing_ok=True)  # from here on it is not listed, nor executed
+            (self.path / COMPILE_STATUS).unlink(missing_ok=True)  # from here on it cannot be executed
         shutil.rmtree(self.path)
-
-
-def is_inside(name: str, node: str) -> bool:
-    return PurePosixPath(name).parent == PurePosixPath(NODES, node)
 
 
 def _put(path: Path, flags: int, data: bytes) -> None:

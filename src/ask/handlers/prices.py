@@ -21,7 +21,9 @@ def cost(seat: Seat, usage: Usage | None, served_model: str | None = None) -> Co
     if usage is None or usage.input_tokens is None or usage.output_tokens is None:
         return None
     if seat.price:
-        return Cost((usage.input_tokens * seat.price.input + usage.output_tokens * seat.price.output) / 1e6, "roster")
+        return Cost(
+            (usage.input_tokens * seat.price.input + usage.output_tokens * seat.price.output) / 1e6, "the roster"
+        )
     if not has_listed_prices(seat):
         return None
 

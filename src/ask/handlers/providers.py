@@ -21,6 +21,7 @@ class Provider:
     body: dict[str, Any] = field(default_factory=dict)
     headers: dict[str, str] = field(default_factory=dict)
     prices: str | None = None  # its name in genai-prices
+    suggested: str | None = None  # the model that `init` writes down
 
 
 def _own_server(base_url: str, *key_envs: str) -> Provider:
@@ -37,6 +38,7 @@ PROVIDERS = {
         cap_field=_COMPLETION,
         structured="json_schema",
         prices="openai",
+        suggested="gpt-6.1-sol",
     ),
     "anthropic": Provider(
         "https://api.anthropic.com/v1",
@@ -44,6 +46,7 @@ PROVIDERS = {
         wire="messages",
         structured="json_schema",
         prices="anthropic",
+        suggested="claude-opus-5-5",
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -51,6 +54,7 @@ PROVIDERS = {
         structured="json_schema",
         efforts=_UP_TO_HIGH,
         prices="google",
+        suggested="gemini-4-argon",
     ),
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
@@ -61,12 +65,21 @@ PROVIDERS = {
         body={"plugins": [{"id": "context-compression", "enabled": False}]},
         prices="openrouter",
     ),
-    "chutes": Provider("https://llm.chutes.ai/v1", ("CHUTES_API_KEY",)),
+    "chutes": Provider("https://llm.chutes.ai/v1", ("CHUTES_API_KEY",), suggested="deepseek-ai/DeepSeek-V3.2"),
     "deepseek": Provider(
-        "https://api.deepseek.com", ("DEEPSEEK_API_KEY",), structured="json_object", prices="deepseek"
+        "https://api.deepseek.com",
+        ("DEEPSEEK_API_KEY",),
+        structured="json_object",
+        prices="deepseek",
+        suggested="deepseek-v4-pro",
     ),
     "xai": Provider(
-        "https://api.x.ai/v1", ("XAI_API_KEY",), cap_field=_COMPLETION, structured="json_schema", prices="x-ai"
+        "https://api.x.ai/v1",
+        ("XAI_API_KEY",),
+        cap_field=_COMPLETION,
+        structured="json_schema",
+        prices="x-ai",
+        suggested="grok-4.7",
     ),
     "mistral": Provider(
         "https://api.mistral.ai/v1",
@@ -74,13 +87,21 @@ PROVIDERS = {
         asks_for_usage=False,
         structured="json_schema",
         prices="mistral",
+        suggested="mistral-large-latest",
     ),
-    "groq": Provider("https://api.groq.com/openai/v1", ("GROQ_API_KEY",), cap_field=_COMPLETION, prices="groq"),
+    "groq": Provider(
+        "https://api.groq.com/openai/v1",
+        ("GROQ_API_KEY",),
+        cap_field=_COMPLETION,
+        prices="groq",
+        suggested="openai/gpt-oss-120b",
+    ),
     "together": Provider(
         "https://api.together.ai/v1",
         ("TOGETHER_API_KEY",),
         body={"context_length_exceeded_behavior": "error"},
         prices="together",
+        suggested="openai/gpt-oss-120b",
     ),
     "moonshot": Provider(
         "https://api.moonshot.ai/v1",
@@ -88,6 +109,7 @@ PROVIDERS = {
         cap_field=_COMPLETION,
         structured="json_object",
         prices="moonshotai",
+        suggested="kimi-k3",
     ),
     "ollama": _own_server("http://localhost:11434/v1"),
     "lmstudio": _own_server("http://localhost:1234/v1", "LM_API_TOKEN"),

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ask.records.base import Record
 from ask.records.call import Billing
+from ask.records.receipt import Attempt
 from ask.records.request import Skipped
 from ask.records.synthesis import Synthesis
 
@@ -139,3 +140,32 @@ class Listing(Record):
     title: str
     project: str | None
     created_at: datetime | None
+
+
+class CallRow(Record):
+    node_id: str
+    outcome: str  # of this one call: `replied` if a finished reply came back, whether or not it counted
+    attempt: Attempt
+
+
+class NodeDetail(Record):
+    node_id: str
+    verdict: str
+    detail: str
+    folder: str
+    receipt: dict[str, Any] | None
+    text: str | None = None  # what it wrote: an answer, the packet or the report
+
+
+class SeatHealth(Record):
+    """A row of `doctor`. The last three are set only by a live check, and None is unknown."""
+
+    seat: str
+    destination: str
+    billing: Billing | None
+    ready: bool
+    problem: str | None
+    warnings: list[str] = []
+    listed: bool | None = None  # whether the provider's own list has its model
+    answered: bool | None = None
+    detail: str | None = None

@@ -93,6 +93,7 @@ class Spending(Record):
     seat: str
     billing: Billing
     calls: int
+    billed_calls: int  # the others were turned away before any model ran
     input_tokens: int | None
     output_tokens: int | None
     seconds: float | None

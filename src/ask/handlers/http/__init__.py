@@ -43,11 +43,10 @@ class HttpHandler(Handler):
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         address, wire = Address.of(call.seat), wire_for(call.seat)(call, emit)
-        request = {"headers": wire.headers(), "json": wire.body()}
         try:
             async with (
                 self._client(address) as client,
-                client.stream("POST", address.url(wire.path), **request) as response,
+                client.stream("POST", address.url(wire.path), headers=wire.headers(), json=wire.body()) as response,
             ):
                 await _listen(response, wire, emit)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:

@@ -1,0 +1,1 @@
+"""The verbs that every door calls: compile, execute, audit and the rest."""

@@ -1,0 +1,54 @@
+"""Closer looks at one run: its calls, its nodes that did not pass, and a single node."""
+
+from ask import panel_compliance, rundir
+from ask.records.errors import BadInput, did_you_mean
+from ask.records.result import CallRow, NodeDetail
+from ask.rundir import RunDir, node_file
+
+_WRITINGS = (rundir.RESPONSE, rundir.RAW_RESPONSE, rundir.PACKET, rundir.SUMMARY, rundir.AUDIT)
+
+
+def tampering(run: RunDir) -> str | None:
+    return next(panel_compliance.broken_links(run), None)
+
+
+def calls(run: RunDir) -> list[CallRow]:
+    rows = {
+        (entry.node or "", entry.attempt.number): CallRow(
+            node_id=entry.node or "", outcome="no reply yet", attempt=entry.attempt
+        )
+        for entry in run.journal()
+        if entry.attempt
+    }
+    for each in run.dag.calls():
+        for saved in run.saved_replies(each.id):
+            attempt = saved.attempt
+            rows[each.id, attempt.number] = CallRow(
+                node_id=each.id, outcome=attempt.failure or "replied", attempt=attempt
+            )
+    return list(rows.values())
+
+
+def failed(run: RunDir) -> list[NodeDetail]:
+    return [detail for name in run.dag.by_id if (detail := _detail(run, name)).verdict != "PASS"]
+
+
+def node(run: RunDir, name: str) -> NodeDetail:
+    """By its id, or by its seat's name or letter."""
+    known = {key: each.id for each in reversed(run.dag.nodes) if each.letter for key in (each.letter, each.seats[0])}
+    known |= {key: key for key in run.dag.by_id}
+    if name not in known:
+        raise BadInput(f"The run has no node or seat {name!r}.{did_you_mean(name, known)} `chart` lists its nodes.")
+    files = (node_file(known[name], each) for each in _WRITINGS)
+    return _detail(run, known[name]).model_copy(update={"text": next((run.text(f) for f in files if run.has(f)), None)})
+
+
+def _detail(run: RunDir, name: str) -> NodeDetail:
+    receipt = run.receipt(name)
+    return NodeDetail(
+        node_id=name,
+        verdict=receipt.status if receipt else "NO_RECEIPT",
+        detail=receipt.detail if receipt else "it has not ended",
+        folder=str(run.path / rundir.NODES / name),
+        receipt=receipt.model_dump(mode="json") if receipt else None,
+    )

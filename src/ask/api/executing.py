@@ -1,0 +1,151 @@
+"""Executes a run. Resuming is the same thing, since a node with a receipt is never run again."""
+
+import asyncio
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ask import panel_compliance, process, rundir
+from ask.api import history, results
+from ask.engine.execution import Execution
+from ask.engine.plan import Plan
+from ask.engine.scheduler import schedule
+from ask.engine.tasks import Watcher
+from ask.handlers.keys import Keyring
+from ask.handlers.registry import Handlers
+from ask.records.base import sha256
+from ask.records.dag import JOIN
+from ask.records.errors import BadInput
+from ask.records.request import Settings
+from ask.records.result import ExecutionStatus, NodeStatus, Result
+from ask.rundir import Damaged, RunDir, node_file
+from ask.views import chart
+from ask.workflows.table import TASKS
+
+
+def execute(run: Result | str | Path, **options: Any) -> Result:
+    """Execute a compiled run, or what a stopped one has left. It takes the options of `execute_async`."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook, say: its loop cannot be entered twice
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(execute, run, **options).result()
+    return asyncio.run(execute_async(run, **options))
+
+
+async def execute_async(
+    run: Result | str | Path,
+    *,
+    seat_timeout: float | None = None,
+    execution_timeout_seconds: float | None = None,
+    max_spend: float | None = None,
+    max_calls: int | None = None,
+    run_output_root: str | Path | None = None,
+    trusted: bool = False,
+) -> Result:
+    """The same for async code. Cancelling it leaves a run that can be executed again.
+
+    A run from outside your own run folder can name programs and key variables, so it needs `trusted=True`.
+    """
+    from ask.api.compiling import settings_of
+
+    found = history.find(run, run_output_root, executed=False)
+    if not (trusted or isinstance(run, Result) or history.is_own(found, run_output_root)):
+        raise BadInput(f"{found.path} is outside your run folder. Read its preview, then pass trusted=True.")
+    settings = settings_of(
+        seat_timeout=seat_timeout,
+        execution_timeout_seconds=execution_timeout_seconds,
+        max_spend=max_spend,
+        max_calls=max_calls,
+    )
+    await execute_run(found, settings, Watcher())
+    return results.current(found)
+
+
+def require_intact(run: RunDir) -> None:
+    """No money is spent on a run whose files have changed since they were written."""
+    for name, digest in ((rundir.REQUEST, run.compiled.request_sha256), (rundir.DAG, run.compiled.dag_sha256)):
+        if run.hash(name) != digest:
+            raise BadInput(f"The run's {name} has changed since it was compiled. Compile the brief again.")
+    if problem := next(panel_compliance.broken_links(run), None):
+        raise BadInput(f"Run {run.id} cannot go on: {problem}. Restore that file, or compile the brief again.")
+    tasks = {*TASKS.steps, *TASKS.questions}
+    if unknown := {node.task for node in run.dag.nodes} - tasks:
+        raise Damaged(rundir.DAG, f"names the task {min(unknown)}, which this release of ask does not have")
+
+
+def plan_of(run: RunDir, settings: Settings) -> Plan:
+    settings = run.settings().overlaid(settings)
+    return Plan(run, settings, Handlers(settings))
+
+
+async def execute_run(run: RunDir, settings: Settings, watcher: Watcher, keys: Keyring | None = None) -> None:
+    """However this ends, the final chart and the status on disk say how far the run came."""
+    with run.executing():
+        require_intact(run)
+        if run.seal():
+            if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
+                _finish(run)
+            return
+        plan = plan_of(run, settings)
+        if refusal := plan.refusal():
+            _finish(run, refusal, blocked=True)
+            return
+        run.log("start", settings=plan.settings.model_dump(exclude_defaults=True))
+        stopped: str | None = "it was stopped before it finished"
+        execution = Execution(plan, watcher, keys or Keyring())
+        try:
+            refusal = plan.refusal() if execution.lost_keys else None
+            stopped = refusal or await schedule(execution, TASKS)
+        except BaseException:
+            with suppress(OSError):  # the first error is the one to report
+                _finish(run, stopped)
+            raise
+        else:
+            _finish(run, stopped, blocked=bool(refusal))
+        finally:
+            await execution.close()
+
+
+def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:
+    join, final = run.receipt(JOIN), chart.text(run, verdicts=True)
+    status = join.status if join else "BLOCKED" if blocked else "NEEDS_ATTENTION"
+    receipts = {node.id: run.receipt(node.id) for node in run.dag.calls()}
+    ended = ExecutionStatus.model_validate(
+        {
+            "status": status,
+            "ok": status == "PASS",
+            "detail": join.detail if join else stopped,
+            "seal": run.seal(),
+            "final_chart_sha256": sha256(final),
+            "node_provider_receipts": [
+                NodeStatus(node_id=name, status=receipt.status, path=node_file(name, rundir.RECEIPT))
+                for name, receipt in receipts.items()
+                if receipt
+            ],
+            "join_artifact_path": node_file(JOIN, rundir.SUMMARY) if join else None,
+        }
+    )
+    run.write(rundir.FINAL_CHART, final)
+    run.write(rundir.EXECUTION_STATUS, ended.to_json())
+    run.log("end", detail=ended.detail)
+
+
+def detach(run: RunDir, settings: Settings) -> None:
+    """Execute the run in a process of its own. This returns once that process holds the run, or has ended."""
+    if run.is_running():
+        raise BadInput(f"Run {run.id} is being executed by another process. Follow it with `show --wait`.")
+    require_intact(run)
+    flags = []
+    for name, value in settings.model_dump(exclude_defaults=True).items():
+        flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    before = len(run.journal())
+    argv = [sys.executable, "-P", "-m", "ask", "run", str(run.path), "--yes", *flags]
+    child = process.detach(argv, run.locate(rundir.DETACHED_LOG))
+    while child.poll() is None and len(run.journal()) == before:
+        time.sleep(0.02)

@@ -1,0 +1,132 @@
+"""Finds, lists and audits the runs that are on disk."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from ask import panel_compliance, rundir
+from ask.records.errors import BadInput
+from ask.records.result import Audit, Listing, Result
+from ask.request import text as texts
+from ask.request.attachments import project_root
+from ask.rundir import Damaged, RunDir
+
+LATEST = "latest"
+MODES = ("roundtable", "compete")
+
+
+def run_root(given: str | Path | None = None) -> Path:
+    named = given or os.environ.get("ASK_RUN_ROOT")
+    return Path(named).expanduser().resolve() if named else platformdirs.user_data_path("ask").resolve() / "runs"
+
+
+def is_own(run: RunDir, root: str | Path | None) -> bool:
+    return run.path.parent in (run_root(root), run_root())
+
+
+def this_project() -> str:
+    return texts.name_of(project_root(Path.cwd()))
+
+
+def _newest_first(root: Path) -> Iterator[RunDir]:
+    names = sorted((entry.name for entry in root.iterdir()), reverse=True) if root.is_dir() else []
+    return (
+        RunDir(root / name)
+        for name in names
+        if (root / name / rundir.COMPILE_STATUS).is_file() or (root / name / rundir.JOURNAL).is_file()
+    )
+
+
+def find(given: Result | str | Path, root: str | Path | None = None, *, executed: bool = True) -> RunDir:
+    """A run by its path, its id, a part of its id that no other has, or `latest`."""
+    if isinstance(given, Result):
+        return RunDir(given.run_dir)
+    folder, name = run_root(root), str(given)
+    if name == LATEST:
+        project = this_project()
+        for run in _newest_first(folder):
+            with suppress(Damaged):
+                if run.compiled.project != project or (executed and not run.was_executed()):
+                    continue
+            return run  # a damaged run is not passed over, or its audit would be another run's
+        which = "executed run" if executed else "run"
+        raise BadInput(f"This project has no {which} in {folder}. `runs --all` lists every project's.")
+    for path in (folder / name, Path(name).expanduser()) if name else ():
+        if os.path.isdir(path) and RunDir(path).looks_like_a_run():  # noqa: PTH112 (it never raises)
+            return RunDir(path)
+    matches = [run for run in _newest_first(folder) if name and name in run.id]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise BadInput(f"{len(matches)} runs have {name!r} in their id. Give more of it; `runs` lists them.")
+    raise BadInput(f"There is no run {name!r}, here or in {folder}. `runs` lists them.")
+
+
+def find_ours(given: str, root: str | Path | None, *, executed: bool = True) -> RunDir:
+    run = find(given, root, executed=executed)
+    if not run.is_ours:
+        raise BadInput(f"{run.path} is a run of the older tool. Only `panel-audit` reads those.")
+    return run
+
+
+def audit(
+    run: Result | str | Path,
+    *,
+    mode: str = "roundtable",
+    seal: str | None = None,
+    run_output_root: str | Path | None = None,
+) -> Audit:
+    """Check a run from its files alone. With `seal`, also that it is the run that was sealed."""
+    if mode not in MODES:
+        raise BadInput(f"There is no audit mode {mode!r}. The modes are {' and '.join(MODES)}.")
+    return panel_compliance.audit(find(run, run_output_root), mode=mode, seal=seal)
+
+
+def listing(root: str | Path | None, text: str = "", *, everywhere: bool = False) -> Iterator[Listing]:
+    """This project's runs, newest first, that have every word of `text` in their id, brief or report."""
+    project = this_project()
+    for run in _newest_first(run_root(root)):
+        try:
+            compiled = run.compiled
+            if (everywhere or compiled.project == project) and _mentions(run, text):
+                facts = compiled.model_dump(include={"title", "project", "created_at"})
+                yield Listing(run_id=run.id, run_dir=str(run.path), state=_state(run), **facts)
+        except Damaged as damage:
+            if not text:
+                yield Listing(
+                    run_id=run.id,
+                    run_dir=str(run.path),
+                    state="unreadable",
+                    title=damage.problem,
+                    project=None,
+                    created_at=None,
+                )
+
+
+def _mentions(run: RunDir, text: str) -> bool:
+    if not text.strip():
+        return True
+    summary = rundir.node_file("join", rundir.SUMMARY)
+    found = f"{run.id} {run.request.brief.model_dump_json()} {run.text(summary) if run.has(summary) else ''}".casefold()
+    return all(word in found for word in text.casefold().split())
+
+
+def _state(run: RunDir) -> str:
+    ended = run.execution()
+    if ended and ended.seal:
+        return ended.status
+    if run.is_running():
+        return "running"
+    if run.was_executed():
+        return "interrupted"
+    return "BLOCKED" if ended or run.compiled.status == "BLOCKED" else "ready"
+
+
+def wait(run: RunDir, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while run.is_running() and time.monotonic() < deadline:
+        time.sleep(0.05)

@@ -1,0 +1,95 @@
+"""Works out the preview from a run's own files, so that it holds for someone else's run too."""
+
+from math import comb
+
+from ask import rundir
+from ask.engine.plan import Plan
+from ask.panel.packet import count_words
+from ask.panel.tally import same_voice
+from ask.records.base import sha256
+from ask.records.result import FilePreview, Preview, SeatPreview
+from ask.rundir import node_file
+from ask.views import chart
+from ask.views.document import listed
+
+_ADVISED_SEATS = 5
+_ASSUMED_DELIVERY = 0.8
+
+
+def preview_of(plan: Plan) -> Preview:
+    run, dag, request = plan.run, plan.dag, plan.run.request
+    packet = run.text(node_file(dag.rounds[0].packet, rundir.PACKET))
+    roles = {
+        name: "reader" if not node.letter and name == node.seats[0] else "fallback"
+        for node in dag.calls()[::-1]
+        for name in node.seats
+    }
+    chairs = {node.seats[0]: node.letter for node in dag.calls() if node.letter}
+    roles = chairs | {name: role for name, role in reversed(roles.items()) if name not in chairs}
+    worst = plan.worst_case()
+    caps = plan.settings
+    return Preview(
+        question=request.brief.objective,
+        goal=request.brief.immutable_goal,
+        options=request.brief.choices,
+        chart=chart.text(run, verdicts=False),
+        seats=[
+            SeatPreview(
+                seat=name,
+                role=role,
+                destination=plan.routes[name].destination,
+                billing=plan.routes[name].billing,
+                ready=not plan.routes[name].problem,
+                problem=plan.routes[name].problem,
+                lens=dag.seats[name].lens if name in chairs else None,
+                mood=dag.seats[name].mood if name in chairs else None,
+            )
+            for name, role in roles.items()
+        ],
+        packet_bytes=len(packet.encode()),
+        packet_words=count_words(packet),
+        packet_sha256=sha256(packet),
+        files=[FilePreview(path=file.path, bytes=file.bytes, sha256=file.sha256) for file in request.attachments],
+        skipped=request.skipped,
+        calls_planned=len(plan.pending),
+        calls_worst_case=len(worst),
+        cost_worst_case_usd=None if worst and all(c.usd is None for c in worst) else sum(c.usd or 0 for c in worst),
+        unpriced=list(dict.fromkeys(c.seat.name for c in worst if c.usd is None)),
+        caps=[
+            *([] if caps.max_spend is None else [f"${caps.max_spend:g}"]),
+            *([] if caps.max_calls is None else [f"{caps.max_calls} calls"]),
+            *(f"{tokens:,} tokens for {name}" for name, tokens in caps.token_caps.items()),
+            *([f"{caps.execution_timeout_seconds:g} s in all"] if caps.execution_timeout_seconds else []),
+        ],
+        warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan)],
+        blocked=plan.refusal(),
+    )
+
+
+def _warnings(plan: Plan) -> list[str]:
+    dag, request = plan.dag, plan.run.request
+    shared: dict[str, list[str]] = {}
+    for name, route in plan.routes.items():
+        for remark in (*([f"not ready: {route.problem}"] if route.problem else []), *route.warnings):
+            shared.setdefault(remark, []).append(name)
+    warnings = [f"{listed(names)}: {remark}" for remark, names in shared.items()]
+
+    panel = [dag.by_id[name] for name in dag.rounds[0].seats]
+    able = sum(bool(plan.ready(node)) or node not in plan.pending for node in panel)
+    if len(panel) == 1:
+        warnings.append("One seat gives a single answer, not a panel.")
+    elif dag.quorum <= able < _ADVISED_SEATS and any(node in plan.pending for node in panel):
+        odds, better = (_odds(seats, dag.quorum) for seats in (able, _ADVISED_SEATS))
+        warnings.append(
+            f"Only {able} seats can answer, and quorum is {dag.quorum}. If each counts {_ASSUMED_DELIVERY:.0%} of the "
+            f"time, the odds of quorum are {odds:.0%}; with five seats they are {better:.0%}."
+        )
+    if not request.notice:
+        groups = same_voice({seat.name: (seat, None) for seat in request.seats})
+        warnings += [f"{listed(group)} are one model or lineage, so they are one voice." for group in groups]
+    return warnings
+
+
+def _odds(seats: int, quorum: int) -> float:
+    p = _ASSUMED_DELIVERY
+    return sum(comb(seats, count) * p**count * (1 - p) ** (seats - count) for count in range(quorum, seats + 1))

@@ -1,0 +1,72 @@
+"""A run's state, read from its files, as a Result."""
+
+from ask import rundir
+from ask.panel.synthesis import synthesize
+from ask.records.dag import JOIN
+from ask.records.request import Settings
+from ask.records.result import CompileStatus, Result, Status
+from ask.records.synthesis import Synthesis
+from ask.rundir import RunDir, node_file
+
+
+def previewed(run: RunDir, settings: Settings | None = None) -> Result:
+    from ask.api.executing import plan_of
+    from ask.api.previewing import preview_of
+
+    compiled = run.compiled
+    preview = preview_of(plan_of(run, settings or Settings()))
+    ok = compiled.status == "READY"
+    return Result(status=compiled.status, ok=ok, detail=compiled.detail, preview=preview, bundle=_bundle(run))
+
+
+def current(run: RunDir) -> Result:
+    """The result of a finished run, or what an unfinished one has so far."""
+    running = run.is_running()
+    ended, join = run.execution(), run.receipt(JOIN)
+    journal = [entry for entry in run.journal() if entry.event in ("start", "end")]
+    if not (running or join or ended or journal):
+        return previewed(run)
+
+    synthesis = None
+    status: Status
+    if join:
+        synthesis = run.load(node_file(JOIN, rundir.SYNTHESIS), Synthesis)
+        status, detail = synthesis.status, join.detail
+    elif running:
+        status, detail, ended = "RUNNING", "it has not finished yet", None
+    elif ended and (not journal or journal[-1].event == "end"):
+        status, detail = ended.status, ended.detail
+    else:
+        status, detail, ended = "NEEDS_ATTENTION", "it was interrupted before it finished", None
+    if not join and status != "BLOCKED":
+        synthesis = synthesize(run, unfinished=detail)
+
+    summary = str(run.path / node_file(JOIN, rundir.SUMMARY)) if join else None
+    if ended:
+        receipts = [
+            each.model_copy(update={"path": str(run.path / each.path)}) for each in ended.node_provider_receipts
+        ]
+        ended = ended.model_copy(update={"node_provider_receipts": receipts, "join_artifact_path": summary})
+    live = bool(synthesis and synthesis.spending)
+    return Result.model_validate(
+        {
+            "status": status,
+            "ok": status in ("PASS", "RUNNING"),
+            "detail": detail,
+            "seal": run.seal(),
+            "synthesis": synthesis,
+            "bundle": _bundle(run),
+            "execution": ended,
+            "join_artifact_path": summary,
+            "removed_seats": [seat.seat for seat in synthesis.seats if seat.outcome == "blocked"] or None
+            if synthesis
+            else None,
+            "live": live,
+            "provider_live": live,
+        }
+    )
+
+
+def _bundle(run: RunDir) -> CompileStatus:
+    paths = {"run_dir": run.path, "request_path": run.path / rundir.REQUEST, "dag_path": run.path / rundir.DAG}
+    return run.compiled.model_copy(update={"run_id": run.id, **{key: str(path) for key, path in paths.items()}})

@@ -1,0 +1,76 @@
+"""The command line. Each command parses, calls `ask.api` and prints; heavy imports wait until one is chosen."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from ask.cli import browsing, convene, inspect, machine, output, run
+from ask.records.errors import BadInput, NeedsInterview
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="ask-roundtable", prog_name="ask")
+def cli() -> None:
+    """Put one decision to a panel of language models, and get a result that can be checked.
+
+    Start with `roundtable BRIEF`. RUN is a run's id, its path, or `latest`.
+    """
+
+
+for _command in (
+    convene.roundtable,
+    convene.review,
+    convene.tau_dag,
+    run.run,
+    run.resume,
+    inspect.show,
+    inspect.runs,
+    inspect.chart,
+    inspect.panel_audit,
+    machine.init,
+    machine.doctor,
+    browsing.login,
+    machine.prove_workflow,
+):
+    cli.add_command(_command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    try:
+        return int(cli.main(prog_name=output.program(), standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 0
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else output.program()
+        return output.fail(f"{error.format_message()} See `{command} --help`.")
+    except NeedsInterview as error:
+        asked = {"missing_fields": [error.field], "questions": [{"field": error.field, "question": error.question}]}
+        bundle = {"schema": "ask.tau_dag_interview.v1", "status": "NEEDS_INTERVIEW", "run_dir": None, **asked}
+        return output.fail(str(error), "NEEDS_INTERVIEW", bundle=bundle)
+    except BadInput as error:
+        return output.fail(str(error))
+    except (click.Abort, KeyboardInterrupt):
+        return output.fail("Stopped.", "NEEDS_ATTENTION", code=4)
+    except BrokenPipeError:
+        with suppress(OSError):  # the reader has gone, as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        return output.fail(f"{error.strerror or error}{where}. Mend that, then try again.", "NEEDS_ATTENTION", code=4)

@@ -1,0 +1,122 @@
+"""The commands that read runs."""
+
+from itertools import islice
+
+import click
+
+from ask.cli import options, output
+from ask.records.errors import BadInput
+
+_RUNS_SHOWN = 50
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@click.option("--wait", type=click.FloatRange(0), default=0, metavar="S", help="Wait up to S seconds for it to finish.")
+@click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
+@click.option("--failed", is_flag=True, help="List the nodes that did not pass, and why.")
+@click.option("--node", metavar="ID", help="Show one node or seat: its receipt and what it wrote.")
+@click.option("--format", "form", type=click.Choice(["text", "md"]), default="text", help="Text, or Markdown.")
+@options.root
+@options.as_json
+def show(
+    name: str, wait: float, calls: bool, failed: bool, node: str | None, form: str, root: str | None, as_json: bool
+) -> int:
+    """Print a run's report, or what it has so far."""
+    from ask.api import details, history, results
+    from ask.views import details as views
+    from ask.views.markdown import to_markdown
+
+    if calls + failed + bool(node) > 1:
+        raise BadInput("--calls, --failed and --node are different views. Give one.")
+    run = history.find_ours(name, root)
+    history.wait(run, wait)
+    result = results.current(run)
+    if problem := details.tampering(run):
+        output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
+    if node:
+        found = details.node(run, node)
+        data, document = found.model_dump(mode="json"), views.node(found)
+    elif calls:
+        made = details.calls(run)
+        data, document = {"calls": [call.model_dump(mode="json") for call in made]}, views.calls(made)
+    elif failed:
+        nodes = details.failed(run)
+        data, document = {"failed": [each.model_dump(mode="json") for each in nodes]}, views.failed(nodes)
+    elif form == "md" and not as_json:
+        data, document = {}, output.document_of(result, 80)
+    else:
+        return output.print_result(result, as_json)
+
+    if as_json:
+        output.print_json({"status": result.status, "ok": result.ok, **data})
+    elif form == "md":
+        click.echo(to_markdown(document), nl=False)
+    else:
+        output.draw(document)
+    return output.exit_code(result)
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option("--all", "everywhere", is_flag=True, help="List every run of every project.")
+@click.option("--delete", metavar="RUN", help="Delete a run.")
+@options.root
+@options.as_json
+def runs(text: tuple[str, ...], everywhere: bool, delete: str | None, root: str | None, as_json: bool) -> None:
+    """List this project's runs, or those that mention TEXT."""
+    from ask.api import history
+    from ask.views import details as views
+
+    if delete:
+        run = history.find_ours(delete, root, executed=False)
+        if not history.is_own(run, root):
+            raise BadInput(f"{run.path} is outside your run folder, so it is not deleted. Remove it yourself.")
+        run.delete()
+        output.print_json({"ok": True, "deleted": run.id}) if as_json else output.say(f"Deleted {run.id}.", err=False)
+        return
+    found = history.listing(root, " ".join(text), everywhere=everywhere)
+    rows = list(found if as_json or everywhere else islice(found, _RUNS_SHOWN))
+    if as_json:
+        output.print_json({"ok": True, "runs": [row.model_dump(mode="json") for row in rows]})
+    elif rows:
+        output.draw(views.runs(rows, output.console().width))
+        if next(found, None):
+            output.say(f"These are the newest {_RUNS_SHOWN}. --all lists the rest.")
+    else:
+        wider = "" if everywhere else " --all looks in every project."
+        output.say(f"No runs{' mention that' if text else ' yet'}.{wider}", err=False)
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@click.option("--format", "form", type=click.Choice(["text", "dot", "mermaid", "svg"]), default="text")
+@options.root
+@options.as_json
+def chart(name: str, form: str, root: str | None, as_json: bool) -> None:
+    """Draw a run's graph, with each node's verdict."""
+    from ask.api import history
+    from ask.views import chart as charts
+
+    run = history.find_ours(name, root)
+    drawn = charts.FORMATS[form](run, verdicts=run.was_executed() or run.execution() is not None)
+    output.print_json({"ok": True, "format": form, "chart": drawn}) if as_json else click.echo(drawn, nl=False)
+
+
+@click.command("panel-audit")
+@click.argument("name", metavar="RUN")
+@click.option("--mode", type=click.Choice(["roundtable", "compete"]), default="roundtable", help="Whose rules apply.")
+@click.option("--seal", metavar="HASH", help="Also check that the run has this seal, which you kept elsewhere.")
+@options.root
+@options.as_json
+def panel_audit(name: str, mode: str, seal: str | None, root: str | None, as_json: bool) -> int:
+    """Check a run from its files alone. Exits 1 if a rule is broken."""
+    from ask.api import history
+    from ask.views import details as views
+
+    try:
+        audit = history.audit(name, mode=mode, seal=seal, run_output_root=root)
+    except BadInput as error:
+        return output.fail(str(error), code=1, compliant=False)
+    output.print_json(audit) if as_json else output.draw(views.audit(audit))
+    return 0 if audit.compliant else 1

@@ -1,0 +1,111 @@
+"""The commands that set a machine up and check it."""
+
+from typing import Any
+
+import click
+
+from ask.cli import options, output
+from ask.records.errors import BadInput
+
+
+@click.command()
+@click.option("--roster", metavar="FILE", help="Where to write it, if not in your config folder.")
+@options.as_json
+def init(roster: str | None, as_json: bool) -> None:
+    """Draft a roster from what this machine has.
+
+    It looks for key variables, agent CLIs and local servers. No model is called, and an existing roster is never overwritten.
+    """
+    from ask.api import roster_draft
+
+    path, found = roster_draft.write(roster)
+    if as_json:
+        output.print_json({"ok": True, "roster": str(path), "seats": [each.name for each in found]})
+        return
+    lines = [f"  {each.name}: {each.why}" for each in found] or ["  No key, agent CLI or local server was found."]
+    output.say("\n".join([f"Wrote {path}", *lines, f"Review it, then run: {output.program()} doctor"]), err=False)
+
+
+@click.command()
+@click.option("--live", is_flag=True, help="Check each model's id, and make one tiny call to each seat.")
+@click.option("--browser", is_flag=True, help="Open each chat site, send nothing, and say which selectors were found.")
+@options.seats
+@options.settings
+@options.as_json
+def doctor(live: bool, browser: bool, as_json: bool, **flags: Any) -> int:
+    """List seats, where each one goes, and what it lacks.
+
+    It looks at the seats that you name, or else at your roster. Without --live no model is called.
+    """
+    import asyncio
+
+    from ask.api import doctor as checks
+    from ask.request.seats import Seating
+    from ask.views import details as views
+
+    settings = options.take_settings(flags)
+    seating = Seating.load(flags["roster"], flags["scillm_base_url"])
+    seats = checks.chosen_seats(seating, flags["handlers"], flags["panel"])
+    if browser:
+        from ask.cli.browsing import check_sites
+
+        if live:
+            raise BadInput("--browser sends nothing and --live does. Give one of them.")
+        sites = [seat for seat in seats if seat.provider == "browser"]
+        if not sites and (flags["handlers"] or flags["panel"]):
+            raise BadInput("None of those seats is a browser seat. Name one, such as --handler webgpt.")
+        builtin = [seat for seat in map(seating.seat, seating.builtin.seats) if seat.provider == "browser"]
+        return check_sites(sites or builtin, settings, as_json) or 0
+    if live and not seats:
+        raise BadInput(
+            "--live calls seats, and none is named. Pass --handler or --panel, or write a roster with `init`."
+        )
+    rows = (
+        asyncio.run(checks.examine_live(seats, settings))
+        if live
+        else checks.examine(seats or checks.builtin_seats(seating), settings)
+    )
+    ok = not live or all(row.answered for row in rows)
+    roster = str(seating.roster.path) if seating.roster.path else None
+    if as_json:
+        output.print_json({"ok": ok, "roster": roster, "seats": [row.model_dump(mode="json") for row in rows]})
+    else:
+        output.draw(views.health(rows, roster))
+    return 0 if ok else 4
+
+
+@click.command("prove-workflow")
+@click.argument("name")
+@options.seats
+@options.settings
+@options.root
+@options.as_json
+def prove_workflow(name: str, root: str | None, as_json: bool, **flags: Any) -> int:
+    """Run a workflow on your seats with a token to echo.
+
+    NAME is `roundtable`, or one seat. Exits 0 if a quorum of seats repeats the token and the audit holds, else 1.
+    """
+    from ask.api import proving, results
+    from ask.cli.run import execute_watched
+    from ask.request.compiler import Wanted
+
+    wanted = Wanted(settings=options.take_settings(flags), **flags)
+    proof = proving.compile_proof(name, wanted, root)
+    output.print_preview(results.previewed(proof.run), err=True)
+    execute_watched(proof.run, wanted.settings)
+    result, echoed, holds = results.current(proof.run), proof.echoed(), proof.holds()
+    names = [seat for seat, did in echoed.items() if did]
+    if as_json:
+        facts = {"ok": holds, "workflow": name, "required": proof.required, "echoed": names, "token": proof.token}
+        output.print_json({"status": result.status, **facts, "bundle": {"run_dir": str(proof.run.path)}})
+        return 0 if holds else 1
+    why = {seat.seat: seat.detail for seat in result.synthesis.absent} if result.synthesis else {}
+    verdict = "PROVEN" if holds else "NOT PROVEN"
+    lines = [f"{verdict}: {len(names)} of {len(echoed)} seats repeated the token; {proof.required} must."]
+    lines += [
+        f"  {seat}: {why.get(seat, 'it did not repeat the token')}"
+        for seat, did in echoed.items()
+        if not did and result.synthesis
+    ]
+    output.say("\n".join([*lines, f"{result.status}: {result.detail}"]), err=False)
+    return 0 if holds else 1

@@ -1,0 +1,132 @@
+"""Shows each call as it goes: a live table on a terminal, and one plain line for each change elsewhere."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from ask.cli import output
+from ask.engine.tasks import Watcher
+from ask.records.receipt import CallReceipt, Receipt
+from ask.rundir import RunDir
+from ask.views.document import printable, status_style
+from ask.views.terminal import STYLES
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_BAR = 24
+
+
+@contextmanager
+def progress(run: RunDir) -> Iterator[Watcher]:
+    console = output.console(err=True)
+    if not console.is_terminal or console.is_dumb_terminal:
+        watcher = _Lines(run)
+        yield watcher
+        if watcher.spoke:
+            watcher.say("")
+        return
+
+    from rich.live import Live
+
+    table = _Table(run)
+    with Live(
+        console=console, get_renderable=table.render, transient=True, refresh_per_second=10, redirect_stdout=False
+    ):
+        yield table
+
+
+def _name(run: RunDir, node: str) -> str:
+    found = run.dag.by_id[node]
+    return found.seats[0] if found.letter else node
+
+
+def _ending(receipt: CallReceipt) -> str:
+    return receipt.detail if receipt.counted else f"{receipt.outcome.replace('_', ' ')}: {receipt.detail}"
+
+
+def _amount(done: int, total: int | None) -> str:
+    return f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total else ""
+
+
+class _Lines(Watcher):
+    def __init__(self, run: RunDir) -> None:
+        self._run, self._began = run, time.monotonic()
+        self._last: dict[str, object] = {}
+        self.spoke = False
+
+    def say(self, text: str) -> None:
+        self.spoke = True
+        with suppress(OSError):  # a closed terminal must not cost the run
+            output.say(f"{time.monotonic() - self._began:6.1f} s  {text}" if text else "")
+
+    def _changed(self, key: str, state: object) -> bool:
+        changed, self._last[key] = self._last.get(key) != state, state
+        return changed
+
+    def preparing(self, what: str, done: int, total: int | None) -> None:
+        if self._changed(what, 4 * done // total if total else 0):
+            self.say(f"{what} {_amount(done, total)}".rstrip())
+
+    def working(self, node: str, words: str, chars: int = 0) -> None:
+        if "waiting for the first" not in words and self._changed(node, words):
+            self.say(f"{_name(self._run, node)}: {words}")
+
+    def finished(self, receipt: Receipt) -> None:
+        if isinstance(receipt, CallReceipt) and receipt.status != "SKIPPED":
+            self.say(f"{_name(self._run, receipt.node_id)}: {_ending(receipt)}")
+
+
+@dataclass
+class _Row:
+    name: str
+    words: str = "waiting"
+    style: str = "dim"
+    began: float | None = None
+    ended: float | None = None
+    mark: str = ""
+
+
+class _Table(Watcher):
+    def __init__(self, run: RunDir) -> None:
+        self._rows = {node.id: _Row(_name(run, node.id)) for node in run.dag.calls() if not run.is_done(node.id)}
+        self._bars: dict[str, tuple[int, int | None]] = {}
+
+    def preparing(self, what: str, done: int, total: int | None) -> None:
+        self._bars[what] = (done, total)
+
+    def working(self, node: str, words: str, chars: int = 0) -> None:
+        row = self._rows[node]
+        row.words, row.style = f"{words}, {chars:,} characters" if chars else words, ""
+        row.began = row.began or time.monotonic()
+
+    def finished(self, receipt: Receipt) -> None:
+        if isinstance(receipt, CallReceipt) and (row := self._rows.get(receipt.node_id)):
+            row.words, row.ended, row.mark = _ending(receipt), time.monotonic(), "✓" if receipt.counted else "✗"
+            row.style = STYLES[status_style(receipt.status)].removeprefix("bold ")
+
+    def render(self) -> Text:
+        now, console = time.monotonic(), output.console(err=True)
+        spinner = _SPINNER[int(now * 10) % len(_SPINNER)]
+        lines = []
+        for what, (done, total) in list(self._bars.items()):
+            if total and done < total:
+                filled = _BAR * done // total
+                bar = [("━" * filled, "cyan"), ("─" * (_BAR - filled), "dim")]
+                lines.append(Text.assemble(*bar, f" {done / total:4.0%}  {_amount(done, total)}  {printable(what)}"))
+            elif not total and not any(row.began for row in self._rows.values()):
+                lines.append(Text(f"{spinner} {printable(what)}"))
+        rows, room = list(self._rows.values()), max(console.height - len(lines) - 3, 3)
+        shown = rows if len(rows) <= room else sorted(rows, key=lambda row: row.ended is not None)[:room]
+        width = min(max((len(row.name) for row in shown), default=0), 36)
+        for row in shown:
+            took = f"{(row.ended or now) - row.began:5.0f} s" if row.began else " " * 7
+            mark = (row.mark or (spinner if row.began else "·"), row.style)
+            name = f" {printable(row.name)[:width]:<{width}} "
+            lines.append(Text.assemble(mark, name, (took, "dim"), "  ", (printable(row.words), row.style)))
+        ended = sum(row.ended is not None for row in rows)
+        lines.append(Text(f"{ended} of {len(rows)} done. Ctrl-C stops the run and keeps what has arrived.", "dim"))
+        for line in lines:
+            line.truncate(console.width - 1, overflow="ellipsis")
+        return Text("\n").join(lines)

@@ -1,0 +1,145 @@
+"""The command that executes a run, and the steps that every executing command shares."""
+
+import copy
+import signal
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ask.cli import options, output
+from ask.records.errors import BadInput
+
+if TYPE_CHECKING:
+    from ask.records.request import Settings
+    from ask.rundir import RunDir
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
+@click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")
+@click.option("--replace", metavar="SEAT=SPEC", multiple=True, help="Put another model in a seat. Repeats.")
+@options.synthesizer
+@options.yes
+@options.settings
+@options.roster
+@options.gateway
+@options.root
+@options.as_json
+def run(
+    name: str, detach: bool, retry: bool, replace: tuple[str, ...], synthesizers: tuple[str, ...], **flags: Any
+) -> int:
+    """Execute a previewed run, or what a stopped one has left.
+
+    --retry, --replace and --synthesizer make a new run that keeps the other answers, so only what changes is paid
+    for. RUN is a run's id, its path, or `latest`.
+    """
+    from ask.api import history
+
+    settings = options.take_settings(flags)
+    found = history.find_ours(name, flags["root"], executed=False)
+    foreign, child = not history.is_own(found, flags["root"]), bool(retry or replace or synthesizers)
+    if child:
+        from ask.api.children import child_of
+        from ask.request.seats import Seating
+
+        seating = Seating.load(flags["roster"], flags["scillm_base_url"])
+        # A stranger's run does not become trusted by having a child in the user's own folder.
+        root = found.path.parent if foreign else history.run_root(flags["root"] or found.path.parent)
+        found = child_of(
+            found, root, seating, settings, retry=retry, replace=_pairs(replace), synthesizers=synthesizers
+        )
+    return carry_out(
+        found,
+        settings,
+        as_json=flags["as_json"],
+        preview=child or (foreign and not found.seal()),
+        confirm=foreign and not flags["yes"] and not found.seal(),
+        detach=detach,
+    )
+
+
+resume = copy.copy(run)
+resume.name, resume.hidden = "resume", True
+
+
+def _pairs(replacements: tuple[str, ...]) -> dict[str, str]:
+    pairs = [each.partition("=") for each in replacements]
+    if not all(seat.strip() and spec.strip() for seat, _, spec in pairs):
+        raise BadInput("--replace takes SEAT=SPEC, such as --replace skeptic=openai:gpt-5.5.")
+    return {seat.strip(): spec for seat, _, spec in pairs}
+
+
+def carry_out(
+    run: "RunDir",
+    settings: "Settings | None" = None,
+    *,
+    as_json: bool,
+    preview: bool,
+    confirm: bool,
+    detach: bool = False,
+) -> int:
+    """Preview, ask, execute and report."""
+    from ask.api import executing, results
+    from ask.records.request import Settings
+
+    settings = settings or Settings()
+    if preview:
+        planned = results.previewed(run, settings)
+        output.print_preview(planned, err=True)
+        if confirm and planned.preview and not planned.preview.blocked:
+            later = output.command("run", planned)
+            no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
+            if output.prompt("Send it? [y/N]", otherwise=no_terminal).lower() not in ("y", "yes"):
+                output.say(f"Nothing was called. To execute it later:\n{later}")
+                if as_json:
+                    output.print_json(planned)
+                return 0
+    try:
+        if detach:
+            executing.detach(run, settings)
+        else:
+            execute_watched(run, settings)
+    except OSError as error:
+        again = output.command("run", results.previewed(run))
+        message = f"Cannot write the run: {error.strerror or error}. Saved answers are kept. Make room, then: {again}"
+        return output.fail(message, "NEEDS_ATTENTION", code=4, bundle={"run_dir": str(run.path)})
+    result = results.current(run)
+    if detach and result.status == "RUNNING" and not as_json:
+        output.say(f"RUNNING: {run.id}\nFollow it: {output.command('show', result, '--wait', '60')}", err=False)
+        return 0
+    if not detach and result.status != "BLOCKED":
+        from ask.views import chart, document
+
+        output.draw([document.Verbatim(chart.text(run, verdicts=True))], err=True)
+        output.say()
+    return output.print_result(result, as_json)
+
+
+def execute_watched(run: "RunDir", settings: "Settings") -> None:
+    import asyncio
+
+    from ask.api import executing
+    from ask.cli.progress import progress
+    from ask.process import STOP_SIGNALS
+
+    async def until_stopped() -> None:
+        loop = asyncio.get_running_loop()
+        with progress(run) as watcher:
+            task = asyncio.create_task(executing.execute_run(run, settings, watcher))
+
+            def stop(*_: object) -> None:
+                if not task.cancelling():  # a second signal must not cut the clean-up short
+                    loop.call_soon_threadsafe(task.cancel)
+
+            ignored = signal.getsignal(STOP_SIGNALS[-1]) == signal.SIG_IGN  # as under nohup
+            before = {number: signal.signal(number, stop) for number in STOP_SIGNALS[: -1 if ignored else None]}
+            try:
+                await asyncio.wait([task])
+            finally:
+                for number, handler in before.items():
+                    signal.signal(number, handler)
+        if not task.cancelled():
+            task.result()
+
+    asyncio.run(until_stopped())

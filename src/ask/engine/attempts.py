@@ -1,0 +1,189 @@
+"""One node's calls to models. Each is journalled before it is sent and saved when it ends, so none is paid twice."""
+
+import asyncio
+from typing import Any, Literal
+
+from ask import rundir
+from ask.engine.budget import Charge
+from ask.engine.execution import Execution
+from ask.engine.tasks import Question
+from ask.handlers import prices
+from ask.records.base import sha256
+from ask.records.call import Call, Failure, Reply
+from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.receipt import Attempt, SavedReply
+from ask.records.seat import Seat
+from ask.rundir import attempt_file, node_file
+
+Purpose = Literal["ask", "repair"]
+
+_DETAIL_CHARS = 600
+_TOO_LONG = "the reply passed the limit of 1 MiB of text"
+
+
+class Attempts:
+    def __init__(self, execution: Execution, question: Question) -> None:
+        self.execution, self.question = execution, question
+        self.run, self.node = execution.run, question.node.id
+        self.saved = self.run.saved_replies(self.node)
+        entries = [entry for entry in execution.journal if entry.node == self.node]
+        self.tokens = {entry.seat: entry.token for entry in entries if entry.event == "token"}
+        for entry in entries:
+            if entry.attempt and entry.attempt.number > len(self.saved):  # in flight when its process died
+                lost = {"failure": "interrupted", "detail": "the run was killed during this call"}
+                self._save(SavedReply(attempt=entry.attempt.model_copy(update=lost)))
+        self._unused = [saved for saved in self.saved if saved.attempt.failure != "interrupted"]
+
+    def earlier(self, seat: Seat, prompt: str) -> SavedReply | None:
+        """What an earlier process got for this same call."""
+        for saved in self._unused:
+            if (saved.attempt.seat, saved.attempt.prompt_sha256) == (seat.name, sha256(prompt)):
+                self._unused.remove(saved)
+                return saved
+        return None
+
+    async def send(self, seat: Seat, prompt: str, purpose: Purpose, timeout_s: float) -> SavedReply:
+        """Make one call. Raises OverBudget, or Failure if its account is closed, without making it."""
+        execution, route = self.execution, self.execution.plan.routes[seat.name]
+        data = prompt.encode()
+        charge = Charge.at_worst(seat, route.billing, len(data))
+        if closed := execution.closed_accounts.get(route.account or seat.name):
+            raise Failure(closed.outcome, f"not called, since its account had just failed: {closed.detail}")
+        await execution.budget.admit(self.node, charge)
+
+        number = len(self.saved) + 1
+        attempt = Attempt(
+            number=number, seat=seat.name, purpose=purpose, prompt_sha256=sha256(data), billing=route.billing
+        )
+        if purpose == "repair":
+            self.run.write(attempt_file(self.node, number, rundir.PROMPT), data)
+        del data
+        self.run.log("dispatch", node=self.node, attempt=attempt, worst_usd=charge.usd, worst_tokens=charge.tokens)
+        saved = await self._exchange(seat, prompt, attempt, timeout_s)
+        execution.budget.settle(charge, saved.attempt)
+        if saved.lasting and saved.attempt.failure not in (None, "interrupted"):
+            execution.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, saved.attempt.detail)
+        return saved
+
+    async def _exchange(self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float) -> SavedReply:
+        execution, clock = self.execution, asyncio.get_running_loop().time
+        began, heard = clock(), _Heard(self, seat, attempt)
+        parent = self.run.request.parent
+        call = Call(
+            seat=seat,
+            prompt=prompt,
+            deadline=min(began + timeout_s, execution.deadline),
+            key=execution.keys.read(seat),
+            schema=self.question.schema,
+            grammar=self.question.grammar if attempt.purpose == "ask" else None,
+            seed=int(sha256(f"{self.run.request.seed} {self.node} {attempt.number} {parent}")[:7], 16),
+            resume_token=self.tokens.get(seat.name) if attempt.purpose == "ask" else None,
+        )
+
+        def keep(reply: Reply | None, failure: Failure | None = None) -> SavedReply:
+            fields = {"seconds": round(clock() - began, 3), "window_id": heard.window_id}
+            return self._keep(seat, attempt.model_copy(update=fields), reply or heard.reply(), failure)
+
+        heard.status("sending")
+        limit = asyncio.timeout_at(call.deadline)
+        try:
+            async with limit:
+                reply = await execution.plan.handlers.of(seat)(call, heard)
+            if len(reply.text.encode()) > MAX_REPLY_BYTES:
+                raise Failure("cut_off", _TOO_LONG, reply=reply)
+        except Failure as failure:
+            return keep(failure.reply, failure)
+        except asyncio.CancelledError:
+            attempt = attempt.model_copy(update={"failure": "interrupted", "detail": "the run was stopped"})
+            if partial := keep(None).reply.text:
+                self.run.write(node_file(self.node, rundir.RAW_RESPONSE), partial)
+            raise
+        except Exception as error:  # a fault in one handler must not take the other seats' answers with it
+            if heard.disk_error:
+                raise heard.disk_error from None
+            if not limit.expired():
+                return keep(None, Failure("failed", f"its handler broke ({type(error).__name__}: {error})"))
+            if call.deadline == execution.deadline:
+                return keep(None, Failure("timed_out", "the run's deadline passed; raise --execution-timeout-seconds"))
+            seconds = execution.plan.timeout_s(seat)
+            return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))
+        return keep(reply)
+
+    def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:
+        redact = self.execution.keys.redact
+        text = redact(reply.text, prose=True).encode()[:MAX_REPLY_BYTES].decode(errors="ignore")
+        served = reply.served_model and redact(reply.served_model, prose=True)[:200]
+        reply = reply.model_copy(
+            update={"text": text, "served_model": served, "warnings": [redact(each) for each in reply.warnings]}
+        )
+        fields: dict[str, Any] = {"usage": reply.usage}
+        if reply.cost_usd is not None:
+            fields |= {"cost_usd": reply.cost_usd, "price_source": "the provider's own figure"}
+        elif cost := prices.cost(seat, reply.usage, reply.served_model):
+            fields |= {"cost_usd": cost.usd, "price_source": cost.source}
+        if failure is None:
+            return self._save(SavedReply(attempt=attempt.model_copy(update=fields), reply=reply))
+        fields |= {"failure": failure.outcome, "detail": _clipped(redact(failure.detail)), "unbilled": failure.unbilled}
+        attempt = attempt.model_copy(update=fields)
+        return self._save(
+            SavedReply(attempt=attempt, reply=reply, retry_after=failure.retry_after, lasting=failure.lasting)
+        )
+
+    def _save(self, saved: SavedReply) -> SavedReply:
+        self.run.write(attempt_file(self.node, saved.attempt.number), saved.to_json())
+        self.saved.append(saved)
+        return saved
+
+
+def _clipped(detail: str) -> str:
+    """One line. The middle goes, since the end says what to change."""
+    detail, half = " ".join(detail.split()), _DETAIL_CHARS // 2
+    return detail if len(detail) <= _DETAIL_CHARS else f"{detail[:half]} … {detail[-half:]}"
+
+
+class _Heard:
+    """Takes what a handler emits during one call."""
+
+    def __init__(self, attempts: Attempts, seat: Seat, attempt: Attempt) -> None:
+        self._attempts, self._seat, self._attempt = attempts, seat, attempt
+        self._pieces: list[str] = []
+        self._chars = self._bytes = 0
+        self.window_id: int | None = None
+        self.disk_error: OSError | None = None
+
+    def reply(self) -> Reply:
+        return Reply(text="".join(self._pieces))
+
+    def text(self, text: str, *, replace: bool = False) -> None:
+        if replace:
+            self._pieces, self._chars, self._bytes = [], 0, 0
+        self._bytes += len(text.encode(errors="replace"))
+        self._chars += len(text)
+        self._pieces.append(text)
+        if self._bytes > MAX_REPLY_BYTES:
+            raise Failure("cut_off", _TOO_LONG)
+        self.status("answering")
+
+    def status(self, words: str) -> None:
+        attempts = self._attempts
+        who = (
+            ""
+            if self._seat.name == attempts.question.node.seats[0] and attempts.question.node.letter
+            else self._seat.name
+        )
+        doing = f"{words} (repair)" if self._attempt.purpose == "repair" else words
+        attempts.execution.watcher.working(attempts.node, f"{who} {doing}".strip(), self._chars)
+
+    def resume_token(self, token: str) -> None:
+        self._attempts.tokens[self._seat.name] = token
+        try:
+            self._attempts.run.log("token", node=self._attempts.node, seat=self._seat.name, token=token)
+        except OSError as error:
+            self.disk_error = error
+            raise
+
+    def screenshot(self, png: bytes) -> None:
+        self._attempts.run.write(attempt_file(self._attempts.node, self._attempt.number, "png"), png)
+
+    def window(self, window_id: int) -> None:
+        self.window_id = window_id

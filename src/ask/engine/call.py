@@ -1,0 +1,159 @@
+"""The call node: the one place that asks models, with its retries, its one repair and its fallbacks."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ask import rundir
+from ask.engine.attempts import Attempts, Purpose
+from ask.engine.budget import OverBudget
+from ask.engine.execution import Execution
+from ask.engine.tasks import Question, Ruling, Verdict
+from ask.panel.spending import total_cost, total_usage
+from ask.records.base import sha256
+from ask.records.call import Failure, Reply
+from ask.records.receipt import SavedReply, Status
+from ask.records.seat import Seat
+from ask.rundir import node_file
+
+_FIRST_PAUSE_S = 0.5
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """What came of asking one candidate."""
+
+    seat: Seat
+    verdict: Verdict
+    saved: SavedReply | None = None
+    repaired: bool = False
+
+
+class CallNode:
+    def __init__(self, execution: Execution, question: Question) -> None:
+        self.execution, self.question, self.node = execution, question, question.node
+        self.attempts = Attempts(execution, question)
+        self._time_used = 0.0
+
+    async def run(self) -> Ruling:
+        """Raises OverBudget if not even the first call fits, which leaves the node for a later execution."""
+        turns: list[_Turn] = []
+        for seat in self.question.candidates()[: self.node.tries]:
+            try:
+                turns.append(await self._turn(seat))
+            except OverBudget as cap:
+                if not any(turn.saved for turn in turns):
+                    raise
+                turns[-1] = _noted(turns[-1], f"{seat.name} was not asked in its place: {cap}")
+                break
+            # To ask another seat after an abstention would be to shop for a vote.
+            if turns[-1].verdict.outcome in ("responded", "abstained"):
+                break
+        if not turns:
+            turns.append(
+                _Turn(self.execution.run.dag.candidates(self.node)[0], Verdict("not_run", "no seat can do it"))
+            )
+        return self._ruling(turns)
+
+    async def _turn(self, seat: Seat) -> _Turn:
+        self._time_used = 0.0
+        prompt = self.question.prompt(seat)
+        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), prompt)
+        try:
+            saved = await self._ask(seat, prompt, "ask")
+        except Failure as failure:
+            return _Turn(seat, Verdict(failure.outcome, failure.detail))
+        turn = _Turn(seat, _failed(saved) or self.question.judge(saved.reply), saved)
+        if not (turn.verdict.repair and self.execution.plan.handlers.of(seat).repairs):
+            return turn
+        try:
+            second = await self._ask(seat, turn.verdict.repair, "repair")
+        except (Failure, OverBudget) as reason:
+            return _noted(turn, f"no repair was tried: {reason}")
+        mended = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
+        if mended.outcome != "responded":
+            return _noted(turn, f"its repair failed: {mended.detail}")
+        return _Turn(seat, mended, saved, repaired=True)
+
+    async def _ask(self, seat: Seat, prompt: str, purpose: Purpose) -> SavedReply:
+        """One prompt, sent again while it fails in a way that passes. All tries share the seat's time limit."""
+        execution, limit = self.execution, self.execution.plan.timeout_s(seat)
+        saved, pause = None, 0.0
+        for retry in range(seat.retries + 1):
+            if earlier := self.attempts.earlier(seat, prompt):
+                saved = earlier
+            else:
+                if saved:
+                    execution.watcher.working(self.node.id, f"{saved.attempt.failure}; trying again in {pause:g} s")
+                    await asyncio.sleep(pause)
+                try:
+                    await execution.clear(seat)
+                    saved = await self.attempts.send(seat, prompt, purpose, limit - self._time_used)
+                except (Failure, OverBudget) as reason:
+                    if saved is None:
+                        raise
+                    detail = f"{saved.attempt.detail}; it was not tried again: {reason}"
+                    return saved.model_copy(update={"attempt": saved.attempt.model_copy(update={"detail": detail})})
+            self._time_used += saved.attempt.seconds or 0
+            pause = saved.retry_after or _FIRST_PAUSE_S * 2**retry
+            if saved.retry_after is None or pause >= min(limit - self._time_used, execution.time_left()):
+                break
+            self._time_used += pause
+        assert saved is not None
+        return saved
+
+    def _ruling(self, turns: list[_Turn]) -> Ruling:
+        turn, run = turns[-1], self.execution.run
+        verdict, seat = turn.verdict, turn.seat
+        reply = turn.saved.reply if turn.saved else Reply()
+        attempts = [saved.attempt for saved in self.attempts.saved]
+        counted = verdict.outcome == "responded"
+        files = {rundir.RAW_RESPONSE: reply.text} if turn.saved else {}
+        files |= {rundir.RESPONSE: verdict.text} if counted else {}
+        prompt, raw, response = (
+            node_file(self.node.id, n) for n in (rundir.PROMPT, rundir.RAW_RESPONSE, rundir.RESPONSE)
+        )
+        keys: dict[str, Any] = {
+            "handler": seat.name,
+            "outcome": verdict.outcome,
+            "vote": verdict.vote,
+            "repaired": turn.repaired,
+            "packet_sha256": self.question.packet_sha256,
+            "prompt_sha256": run.hash(prompt) if run.has(prompt) else None,
+            "response_sha256": sha256(verdict.text) if counted else None,
+            "requested_model": seat.model,
+            "served_model": reply.served_model,
+            "requested_reasoning": seat.effort,
+            "selected_reasoning": reply.selected_reasoning or ("unconfirmed" if seat.effort else None),
+            "delivery": verdict.delivery,
+            "usage": total_usage(attempts),
+            "cost_usd": total_cost(attempts),
+            "attempts": attempts,
+            "passed_over": {lost.seat.name: lost.verdict.detail for lost in turns[:-1]},
+            "warnings": [*reply.warnings, *verdict.warnings],
+            "window_id": turn.saved.attempt.window_id if turn.saved else None,
+            "resume_token": self.attempts.tokens.get(seat.name),
+            "failure": None if counted else verdict.detail,
+            "failure_code": None if counted else verdict.outcome,
+            "prompt_path": prompt,
+            "response_path": response if counted else None,
+            "raw_response_path": raw if turn.saved else None,
+            "response_chars": len(verdict.text) if counted else 0,
+            "live": bool(attempts),
+            "provider_live": any(not attempt.unbilled for attempt in attempts),
+        }
+        status: Status = "PASS" if counted else "BLOCKED" if verdict.outcome == "blocked" else "NEEDS_ATTENTION"
+        return Ruling(status, verdict.detail, files, keys=keys)
+
+
+def _failed(saved: SavedReply) -> Verdict | None:
+    failure = saved.attempt.failure
+    if failure is None or failure == "interrupted":
+        return None
+    return Verdict(
+        failure, saved.attempt.detail, delivery="truncated" if failure == "truncated" else saved.reply.delivery
+    )
+
+
+def _noted(turn: _Turn, note: str) -> _Turn:
+    return replace(turn, verdict=replace(turn.verdict, detail=f"{turn.verdict.detail}; {note}"))

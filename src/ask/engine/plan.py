@@ -1,0 +1,108 @@
+"""What executing a run would take, worked out without a call. The preview and the engine share it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ask.engine.budget import ASSUMED_MAX_TOKENS, Budget, Charge
+from ask.handlers.keys import key_problem
+from ask.handlers.registry import Handlers
+from ask.records.call import Route
+from ask.records.dag import Dag, Node
+from ask.records.request import Settings
+from ask.records.seat import Seat
+from ask.rundir import RunDir
+
+
+def route(seat: Seat, handlers: Handlers, settings: Settings) -> Route:
+    """The handler's route, with all that keeps the seat from being ready."""
+    found = handlers.route(seat)
+    problem = found.problem or key_problem(seat)
+    if not problem and settings.max_spend is not None and Charge.at_worst(seat, found.billing, 1).usd is None:
+        problem = "its price is unknown, so --max-spend cannot hold for it; give it a `price` in the roster"
+    return found.model_copy(update={"problem": problem})
+
+
+@dataclass
+class Plan:
+    run: RunDir
+    settings: Settings
+    handlers: Handlers
+
+    @property
+    def dag(self) -> Dag:
+        return self.run.dag
+
+    @cached_property
+    def routes(self) -> dict[str, Route]:
+        return {name: route(seat, self.handlers, self.settings) for name, seat in self.dag.seats.items()}
+
+    @cached_property
+    def pending(self) -> list[Node]:
+        return [node for node in self.dag.calls() if not self.run.is_done(node.id)]
+
+    def block(self, seat: Seat, problem: str) -> None:
+        self.routes[seat.name] = self.routes[seat.name].model_copy(update={"problem": problem})
+
+    def ready(self, node: Node) -> list[Seat]:
+        return [seat for seat in self.dag.candidates(node) if not self.routes[seat.name].problem]
+
+    def timeout_s(self, seat: Seat) -> float:
+        return self.settings.seat_timeout or seat.timeout_s or self.handlers.of(seat).timeout_s
+
+    def at_worst(self, node: Node, seat: Seat, *, repair: bool = False) -> Charge:
+        quoted = [self.dag.candidates(self.dag.by_id[name]) for name in node.quotes] + ([[seat]] if repair else [])
+        size = node.base_bytes + sum(max(s.max_tokens or ASSUMED_MAX_TOKENS for s in seats) for seats in quoted)
+        return Charge.at_worst(seat, self.routes[seat.name].billing, size)
+
+    def worst_case(self) -> list[Charge]:
+        """Every call that the pending nodes may make: each candidate, and each one's repair."""
+        charges = []
+        for node in self.pending:
+            dearest = sorted(self.dag.candidates(node), key=lambda seat: -(self.at_worst(node, seat).usd or 0))
+            for seat in dearest[: node.tries]:
+                charges.append(self.at_worst(node, seat))
+                if self.handlers.of(seat).repairs:
+                    charges.append(self.at_worst(node, seat, repair=True))
+        return charges
+
+    def budget(self) -> Budget:
+        """What this run has spent, with room kept for the first call of every node that still needs one."""
+        saved = {node.id: self.run.saved_replies(node.id) for node in self.dag.calls()}
+        spent = []
+        for entry in self.run.journal():
+            if entry.attempt and entry.node in saved and entry.attempt.seat in self.dag.seats:
+                charge = Charge(self.dag.seats[entry.attempt.seat], entry.worst_usd, entry.worst_tokens or 0)
+                ended = saved[entry.node][entry.attempt.number - 1 : entry.attempt.number]
+                spent.append(charge.settled(ended[0].attempt) if ended else charge)
+        planned = {
+            node.id: [self.at_worst(node, seat) for seat in self.ready(node)[: None if node.tries else 1]]
+            for node in self.pending
+            if not self._has_reply(node)
+        }
+        return Budget(self.settings, spent, planned)
+
+    def refusal(self) -> str | None:
+        """Why the run must not start."""
+        if not self.pending:
+            return None
+        first, quorum = [self.dag.by_id[name] for name in self.dag.rounds[0].seats], self.dag.quorum
+        if len(first) < quorum:
+            return (
+                f"{len(first)} seats cannot reach the quorum of {quorum}. Add seats with --handler (five is best), "
+                "or name one alone for a single answer."
+            )
+        unready = [
+            node for node in first if node in self.pending and not self.ready(node) and not self._has_reply(node)
+        ]
+        if unready and len(first) - len(unready) < quorum:
+            problems: dict[str | None, list[str]] = {}
+            for node in unready:
+                problems.setdefault(self.routes[node.seats[0]].problem, []).append(node.seats[0])
+            told = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
+            return f"{len(first) - len(unready)} of {len(first)} seats are ready, and quorum is {quorum}. {told}."
+        if excess := self.budget().excess():
+            return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
+        return None
+
+    def _has_reply(self, node: Node) -> bool:
+        return any(saved.attempt.failure is None for saved in self.run.saved_replies(node.id))

@@ -1,0 +1,72 @@
+"""Starts each node once its needs have ended, and writes its receipt. A node with a receipt is never run again."""
+
+import asyncio
+
+from ask import rundir
+from ask.engine.budget import OverBudget
+from ask.engine.call import CallNode
+from ask.engine.execution import Execution
+from ask.engine.tasks import Ruling, Tasks
+from ask.records.base import now
+from ask.records.dag import JOIN, Node
+from ask.records.receipt import CallReceipt, Receipt
+from ask.rundir import RunDir, node_file
+
+
+async def schedule(execution: Execution, tasks: Tasks) -> str | None:
+    """Run all that is left. Returns why the run stopped short of its join, if it did."""
+    run, stopped = execution.run, []
+    ended: dict[str, asyncio.Task[bool]] = {}
+
+    async def see_through(node: Node) -> bool:
+        if run.is_done(node.id):
+            return True
+        if not all([await ended[need] for need in node.needs]):
+            return False
+        try:
+            ruling = await _rule(execution, tasks, node)
+        except OverBudget as cap:
+            stopped.append(f"stopped before {node.id}: {cap}")
+            return False
+        finally:
+            execution.budget.release(node.id)
+        execution.watcher.finished(conclude(run, node, ruling))
+        return True
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for layer in run.dag.layers():
+                ended |= {node.id: group.create_task(see_through(node)) for node in layer}
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return next(iter(stopped), None)
+
+
+async def _rule(execution: Execution, tasks: Tasks, node: Node) -> Ruling:
+    run = execution.run
+    if node.unless and (ruler := run.receipt(node.unless)) and (ruler.stop or ruler.status == "SKIPPED"):
+        keys = {"handler": node.seats[0], "outcome": "not_run"} if node.kind == "call" else {}
+        return Ruling("SKIPPED", ruler.detail, keys=keys)
+    if node.kind == "step":
+        return tasks.steps[node.task](run, node)
+    return await CallNode(execution, tasks.questions[node.task](run, node)).run()
+
+
+def conclude(run: RunDir, node: Node, ruling: Ruling) -> Receipt:
+    """Write the node's files, then the receipt that covers them. The join's also covers what was compiled."""
+    for name, text in ruling.files.items():
+        run.write(node_file(node.id, name), text)
+    covered = [*(run.compiled_files() if node.id == JOIN else []), *run.node_files(node.id)]
+    receipt = (CallReceipt if node.kind == "call" else Receipt)(
+        node_id=node.id,
+        status=ruling.status,
+        ok=ruling.status == "PASS",
+        detail=ruling.detail,
+        stop=ruling.stop,
+        finished_at=now(),
+        inputs={need: run.hash(node_file(need, rundir.RECEIPT)) for need in node.needs},
+        files={name: run.hash(name) for name in covered},
+        **ruling.keys,
+    )
+    run.write(node_file(node.id, rundir.RECEIPT), receipt.to_json())
+    return receipt

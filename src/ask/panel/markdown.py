@@ -1,0 +1,44 @@
+"""The little that briefs, answers and reports need to know of Markdown: where code is."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+_FENCE = re.compile(r"\s*(?:[-*+]\s+|\d+[.)]\s+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_WRAPPER = re.compile(r"\s*(`{3,}|~{3,})[ \t]*(\w*)[ \t]*\n")
+
+LIST_MARKER = re.compile(r"(?:[-*+•–]|\(?\d{1,3}[.)])\s+")
+
+
+def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it belongs to a code fence."""
+    opened = ""
+    for line in lines:
+        fence = _FENCE.match(line)
+        yield line, bool(opened or fence)
+        if fence and not opened:
+            opened = fence[1]
+        elif fence and fence[1].startswith(opened) and not fence[2].strip():
+            opened = ""
+
+
+def wrapped(text: str) -> tuple[str, int, int] | None:
+    """If one fence opens the text and closes it: its language, and where its inside starts and ends."""
+    opening = _WRAPPER.match(text)
+    body, _, last = text.rstrip().rpartition("\n")
+    if opening and last.strip().startswith(opening[1]) and not last.strip(" \t`~") and len(body) >= opening.end():
+        return opening[2].lower(), opening.end(), len(body)
+    return None
+
+
+def fence_for(text: str, shortest: int = 3) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max(shortest, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
+def fenced(text: str) -> str:
+    fence = fence_for(text)
+    return f"{fence}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

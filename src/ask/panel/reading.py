@@ -1,0 +1,103 @@
+"""Checks a reader's reply against the answers that it read."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from ask.panel.answer import OTHER, Answer, without_reasoning
+from ask.records.call import well_formed
+from ask.records.reading import Reading
+
+_MOST_PROBLEMS = 8
+
+
+class BadReading(Exception):
+    """Its message lists what is wrong, in words that the reader can act on."""
+
+
+def accept(reply: str, answers: Mapping[str, Answer], options: Mapping[str, str]) -> Reading:
+    """The reading in a reply, given each counted seat's answer by letter. Raises BadReading."""
+    try:
+        reading = Reading.model_validate(_json_in(without_reasoning(reply)))
+    except ValidationError as error:
+        problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+    else:
+        problems = list(dict.fromkeys(_problems(reading, answers, options)))
+    if problems:
+        raise BadReading("; ".join(problem[:200] for problem in problems[:_MOST_PROBLEMS]))
+    return reading
+
+
+def _json_in(reply: str) -> Any:
+    """The object in the reply, whatever words or fence stand around it."""
+    try:
+        found = json.loads(reply[reply.index("{") : reply.rindex("}") + 1], strict=False)
+        return json.loads(well_formed(json.dumps(found, ensure_ascii=False)))
+    except (ValueError, RecursionError) as error:
+        raise BadReading("the reply is not one JSON object") from error
+
+
+def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[str, str]) -> Iterator[str]:
+    known = {statement.id for answer in answers.values() for statement in answer.statements}
+    cited = [name for claim in reading.claims for name in (*claim.for_, *claim.against)]
+    cited += reading.recommendation.because if reading.recommendation else []
+    cited += [reading.next_slice] if reading.next_slice else []
+    yield from (f"there is no statement {name}" for name in cited if name not in known)
+
+    placed = Counter(letter for camp in reading.camps for letter in set(camp.seats))
+    yield from (f"there is no seat {letter}" for letter in placed if letter not in answers)
+    yield from (f"seat {letter} is in no camp" for letter in answers if not placed[letter])
+    yield from (f"seat {letter} is in more than one camp" for letter in answers if placed[letter] > 1)
+    for camp in reading.camps:
+        votes = {vote for letter in camp.seats if letter in answers and (vote := answers[letter].vote)}
+        if len(votes) > 1:
+            yield f"one camp joins seats that voted differently ({' and '.join(sorted(votes))})"
+
+    if reading.recommendation and reading.recommendation.option not in (None, OTHER, *options):
+        yield f"there is no option {reading.recommendation.option}; give an option's id or null"
+
+
+def schema(answers: Mapping[str, Answer], options: Mapping[str, str]) -> dict[str, Any]:
+    """The reading's JSON Schema, in the subset that providers enforce, with only ids that exist."""
+
+    def record(**fields: Any) -> dict[str, Any]:
+        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+    def one_of(values: Sequence[str]) -> dict[str, Any]:
+        return {"type": "string", "enum": list(values)} if 0 < len(values) <= 200 else {"type": "string"}
+
+    def many(item: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "array", "items": item}
+
+    def maybe(item: dict[str, Any]) -> dict[str, Any]:
+        return {"anyOf": [item, {"type": "null"}]}
+
+    text = {"type": "string"}
+    statement = one_of([statement.id for answer in answers.values() for statement in answer.statements])
+    sides = {"for": many(statement), "against": many(statement)}
+    option = maybe(one_of(list(options))) if options else {"type": "null"}
+    return record(
+        camps=many(record(stance=text, seats=many(one_of(list(answers))))),
+        claims=many(record(text=text, **sides, load_bearing={"type": "boolean"})),
+        recommendation=record(option=option, text=text, because=many(statement)),
+        kill_criteria=many(text),
+        open_questions=many(text),
+        next_slice=maybe(statement),
+        proof=maybe(text),
+    )
+
+
+def placed_differently(first: Reading, second: Reading) -> list[str]:
+    """The letters of the seats that must change camp to turn one reading into the other."""
+    import networkx as nx
+
+    overlaps: nx.Graph[tuple[int, int]] = nx.Graph()
+    for i, one in enumerate(first.camps):
+        for j, other in enumerate(second.camps):
+            if shared := set(one.seats) & set(other.seats):
+                overlaps.add_edge((1, i), (2, j), weight=len(shared), shared=shared)
+    stay = {letter for pair in nx.max_weight_matching(overlaps) for letter in overlaps.edges[pair]["shared"]}
+    return list(dict.fromkeys(letter for camp in first.camps for letter in camp.seats if letter not in stay))

@@ -1,0 +1,299 @@
+"""The audit: each promise of a run as one rule, checked from the seats' own files.
+
+It trusts no narration, calls nothing and executes nothing. A rule yields its problems, each naming a file or a seat.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import permutations
+
+from ask import rundir
+from ask.panel import answer, tally
+from ask.panel.evidence import Evidence, Lane
+from ask.records.dag import JOIN, Round
+from ask.records.receipt import Receipt
+from ask.records.result import Audit, Check
+from ask.records.synthesis import Synthesis
+from ask.rundir import Damaged, RunDir, node_file
+
+ROUNDTABLE_MIN_ANSWERING = 3
+COMPETITION_MIN_ANSWERING = 2
+
+_DISCLOSED = ("NEEDS_ATTENTION", "BLOCKED")
+_CLAIMS_AGREEMENT = re.compile(r"the panel agrees|(?<!not )unanimous|all seats agree|consensus reached", re.IGNORECASE)
+_LEAK_WORDS = 6
+_SYNTHESIS, _SUMMARY, _JOIN_RECEIPT = (node_file(JOIN, n) for n in (rundir.SYNTHESIS, rundir.SUMMARY, rundir.RECEIPT))
+
+
+def equal_context(evidence: Evidence) -> Iterator[str]:
+    for lanes in evidence.rounds:
+        if not lanes:
+            yield "the run has no seats"
+        usual = Counter(lane.packet_sha256 for lane in lanes if lane.packet_sha256).most_common(1)
+        for lane in lanes:
+            if lane.packet_sha256 is None:
+                yield f"{lane.file(rundir.PROMPT)} is missing or empty"
+            elif not lane.addressed_rightly:
+                yield f"{lane.file(rundir.PROMPT)} does not end in the addressing lines that {rundir.DAG} gives it"
+            elif lane.packet_sha256 != usual[0][0]:
+                yield f"{lane.file(rundir.PROMPT)} holds a different packet from the other seats'"
+
+
+def seat_status(evidence: Evidence) -> Iterator[str]:
+    for lane in evidence.lanes:
+        if lane.status is None and not lane.answer:
+            yield f"{lane.file(rundir.RECEIPT)} is missing or unreadable, so {lane.name} is not accounted for"
+        elif lane.status == "PASS" and not lane.answer:
+            yield f"{lane.file(rundir.RESPONSE)} is missing or empty, yet its receipt says PASS"
+        elif lane.receipt and lane.answer:
+            read = answer.parse(lane.answer, "", evidence.run.request.brief.choices)
+            if read.position is None or read.vote == answer.ABSTAIN or lane.receipt.delivery == "truncated":
+                yield f"{lane.file(rundir.RESPONSE)} was counted, but is not an answer that counts"
+
+
+def no_silent_consensus(evidence: Evidence) -> Iterator[str]:
+    silent = [lane for lane in evidence.rounds[-1] if not lane.answer]
+    if evidence.ours:
+        listed = {seat.node_id: seat.counted for seat in evidence.run.load(_SYNTHESIS, Synthesis).seats}
+        report = _bare(evidence.run.text(_SUMMARY))
+        for lane in evidence.rounds[-1]:
+            if listed.get(lane.node) != bool(lane.answer):
+                yield f"{_SYNTHESIS} omits {lane.name}, or is wrong about whether it counted"
+            if _bare(lane.name) not in report:
+                yield f"{_SUMMARY} does not name {lane.name}"
+    elif silent:
+        lines = list(evidence.join_lines())
+        told = "\n".join(lines).lower()
+        yield from (
+            f"the join does not name {lane.name}, which gave no answer" for lane in silent if lane.name not in told
+        )
+        quoted = _bare(" ".join(lane.answer for lane in evidence.lanes))
+        if any(_CLAIMS_AGREEMENT.search(line) and not _is_quoted(line, quoted) for line in lines):
+            yield f"the join claims agreement although {', '.join(lane.name for lane in silent)} gave no answer"
+
+
+def isolation(evidence: Evidence) -> Iterator[str]:
+    for lanes in evidence.rounds:
+        if evidence.ours and len({lane.packet_sha256 for lane in lanes}) == 1:
+            continue  # one packet, which `packet_hashes` shows was written before any of them answered
+        prompts = {lane.node: evidence.text(lane.file(rundir.PROMPT)) for lane in lanes}
+        for reader, author in permutations(lanes, 2):
+            if author.answer and _leaks(author, prompts[author.node], reader, prompts[reader.node]):
+                yield f"{reader.file(rundir.PROMPT)} holds words from the answer of {author.name}"
+
+
+def roundtable_quorum(evidence: Evidence) -> Iterator[str]:
+    answered = sum(bool(lane.answer) for lane in evidence.rounds[0])
+    if answered >= ROUNDTABLE_MIN_ANSWERING:
+        return
+    single = evidence.ours and len(evidence.rounds[0]) == answered == 1
+    if not single and evidence.json(_JOIN_RECEIPT).get("status") not in _DISCLOSED:
+        yield f"only {answered} of the {ROUNDTABLE_MIN_ANSWERING} needed answered, and {_JOIN_RECEIPT} does not say so"
+    if evidence.ours:
+        told = evidence.run.load(_SYNTHESIS, Synthesis)
+        if told.finding or told.agreement != "unknown" or told.recommendation or told.claims or told.dissent:
+            yield f"{_SYNTHESIS} makes a finding below quorum"
+
+
+def competition_outcome(evidence: Evidence) -> Iterator[str]:
+    name = node_file(JOIN, rundir.SCORECARD)
+    card = evidence.json(name)
+    answered = [lane for lane in evidence.rounds[0] if lane.answer]
+    if len(answered) < COMPETITION_MIN_ANSWERING and card.get("status") not in _DISCLOSED:
+        yield f"only {len(answered)} of the {COMPETITION_MIN_ANSWERING} needed answered, and {name} does not say so"
+    winner, node = card.get("winner_handler"), card.get("winner_node_id")
+    if winner and not any(lane.node == node or _bare(lane.name) == _bare(str(winner)) for lane in answered):
+        yield f"{name} names {winner} the winner, which gave no answer"
+
+
+def packet_hashes(evidence: Evidence) -> Iterator[str]:
+    for declared, lanes in zip(evidence.declared, evidence.rounds, strict=True):
+        packet = node_file(declared.packet, rundir.PACKET)
+        for lane in lanes:
+            if lane.packet_sha256 and lane.packet_sha256 != evidence.hash(packet):
+                yield f"{lane.file(rundir.PROMPT)} does not hold the packet in {packet}"
+            elif lane.receipt and lane.packet_sha256 and lane.receipt.packet_sha256 != lane.packet_sha256:
+                yield f"{lane.file(rundir.RECEIPT)} records another packet than its prompt holds"
+
+
+def receipt_chain(evidence: Evidence) -> Iterator[str]:
+    run, only = evidence.run, evidence.only
+    yield from _links(evidence, [only.packet, *only.seats] if only else run.dag.by_id)
+    if only:
+        return
+    yield from (
+        f"{rundir.NODES}/{name} is no node of {rundir.DAG}"
+        for name in run.names_in(rundir.NODES)
+        if name not in run.dag.by_id
+    )
+    ended = run.execution()
+    if ended is None or ended.seal is None:
+        yield f"{rundir.EXECUTION_STATUS} has no seal: the run has not finished, or the file was removed"
+    elif ended.seal != evidence.hash(_JOIN_RECEIPT):
+        yield f"{_JOIN_RECEIPT} does not match the seal in {rundir.EXECUTION_STATUS}"
+    elif ended.status != (status := evidence.json(_JOIN_RECEIPT).get("status")) or ended.ok != (status == "PASS"):
+        yield f"{rundir.EXECUTION_STATUS} gives another status than the join's receipt"
+    elif ended.final_chart_sha256 != evidence.hash(rundir.FINAL_CHART):
+        yield f"{rundir.FINAL_CHART} has changed since the run ended"
+
+
+def broken_links(run: RunDir) -> Iterator[str]:
+    """What has changed under the receipts that a run has so far."""
+    return _links(Evidence(run), filter(run.is_done, run.dag.by_id))
+
+
+def _links(evidence: Evidence, nodes: Iterable[str]) -> Iterator[str]:
+    for node in nodes:
+        try:
+            yield from _link(evidence, node, evidence.run.load(node_file(node, rundir.RECEIPT), Receipt))
+        except Damaged as damage:
+            yield damage.problem
+
+
+def _link(evidence: Evidence, node: str, receipt: Receipt) -> Iterator[str]:
+    run, own = evidence.run, node_file(node, rundir.RECEIPT)
+    if receipt.node_id != node:
+        yield f"{own} is the receipt of {receipt.node_id}"
+        return
+    expected = {node_file(need, rundir.RECEIPT): digest for need, digest in receipt.inputs.items()} | receipt.files
+    for name, digest in expected.items():
+        if not run.has(name):
+            yield f"{name} is missing"
+        elif evidence.hash(name) != digest:
+            yield f"{name} has changed since the receipt of {node} was written"
+    owed = [node_file(need, rundir.RECEIPT) for need in run.dag.by_id[node].needs] + run.node_files(node)
+    owed += run.compiled_files() if node == JOIN else []
+    yield from (f"{name} is not covered by {own}" for name in owed if name not in expected)
+
+
+def quotes(evidence: Evidence) -> Iterator[str]:
+    told = evidence.run.load(_SYNTHESIS, Synthesis)
+    spoken: dict[str, list[str]] = {}
+    for lane in evidence.lanes:
+        abstained = lane.receipt and lane.receipt.outcome == "abstained"
+        words = evidence.text(lane.file(rundir.RAW_RESPONSE)).replace("\r\n", "\n") if abstained else lane.answer
+        spoken.setdefault(lane.name, []).append(words)
+    cited = [(quote.seat, quote.quote) for quote in told.quotes]
+    cited += [(seat.seat, seat.position or "") for seat in told.seats if seat.position or seat.counted]
+    for seat, words in dict.fromkeys(cited):
+        if not words or not any(words in text for text in spoken.get(seat, [])):
+            yield f"{_SYNTHESIS} quotes {seat} with words that its answer lacks: {words[:60]!r}"
+
+
+def votes(evidence: Evidence) -> Iterator[str]:
+    options = evidence.run.request.brief.choices
+    cast = {lane.node: answer.parse(lane.answer, "", options).vote for lane in evidence.lanes if lane.answer}
+    for lane in evidence.lanes:
+        if lane.receipt and lane.answer and lane.receipt.vote != cast[lane.node]:
+            yield f"the CHOICE line of {lane.file(rundir.RESPONSE)} is not the vote in its receipt"
+    if evidence.only:
+        return
+    told = evidence.run.load(_SYNTHESIS, Synthesis)
+    for seat in told.seats:
+        if seat.counted and seat.vote != cast.get(seat.node_id):
+            yield f"{_SYNTHESIS} gives {seat.seat} another vote than the CHOICE line of its answer"
+    counted = {lane.name: cast[lane.node] for lane in evidence.rounds[0] if lane.answer}
+    if told.finding and (told.agreement, told.votes) != tally.tally(counted):
+        yield f"the tally in {_SYNTHESIS} is not that of the CHOICE lines"
+
+
+def own_windows(evidence: Evidence) -> Iterator[str]:
+    for lanes in evidence.rounds:
+        owners: dict[int, str] = {}
+        for lane in lanes:
+            if lane.receipt and lane.receipt.window_id is not None:
+                owner = owners.setdefault(lane.receipt.window_id, lane.name)
+                if owner != lane.name:
+                    yield f"{owner} and {lane.name} shared browser window {lane.receipt.window_id}"
+
+
+def _has_seal(wanted: str, evidence: Evidence) -> Iterator[str]:
+    if (found := evidence.hash(_JOIN_RECEIPT)) != wanted.strip().lower().removeprefix("sha256:"):
+        yield f"{_JOIN_RECEIPT} has the hash {found}, not the seal that was given"
+
+
+def _bare(text: str) -> str:
+    """Only the letters and digits, so that escaping and punctuation hide nothing."""
+    return re.sub(r"[\W_]+", "", text).lower()
+
+
+def _is_quoted(line: str, answers: str) -> bool:
+    return _bare(line) in answers or _bare(line.partition(": ")[2] or line) in answers
+
+
+def _leaks(author: Lane, own_prompt: str, reader: Lane, prompt: str) -> bool:
+    if author.receipt is None and len(author.answer) >= 80 and author.answer[:80] in prompt:
+        return True
+    if author.packet_sha256 == reader.packet_sha256:
+        return False
+    # Words that the author was itself given are an echo, not a leak.
+    given = set(own_prompt.splitlines())
+    extra = " ".join(" ".join(line for line in prompt.splitlines() if line not in given).split())
+    words = author.answer.split()
+    runs = (" ".join(words[start : start + _LEAK_WORDS]) for start in range(max(1, len(words) - _LEAK_WORDS + 1)))
+    return any(run in extra and run not in own_prompt for run in runs)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    name: str
+    check: Callable[[Evidence], Iterator[str]]
+    promise: str
+    needs_hashes: bool = False
+    needs_join: bool = False
+    needs_panel: bool = False
+
+
+def _rules(mode: str) -> list[_Rule]:
+    three = "three seats really answered, or the run says that they did not"
+    two = "two candidates really answered, and the winner is one of them"
+    return [
+        _Rule("equal_context", equal_context, "every seat of a round got the same packet", needs_panel=True),
+        _Rule("seat_status", seat_status, "every seat is accounted for, and only real answers count"),
+        _Rule("no_silent_consensus", no_silent_consensus, "the report names every missing seat", needs_join=True),
+        _Rule("isolation", isolation, "no seat saw another's answer to the same packet", needs_panel=True),
+        _Rule("competition_outcome", competition_outcome, two, needs_join=True)
+        if mode == "compete"
+        else _Rule("roundtable_quorum", roundtable_quorum, three, needs_join=True, needs_panel=True),
+        _Rule("packet_hashes", packet_hashes, "that packet is the one that was previewed", needs_hashes=True),
+        _Rule("receipt_chain", receipt_chain, "no file has changed since its receipt", needs_hashes=True),
+        _Rule("quotes", quotes, "every quote stands in its seat's answer", needs_hashes=True, needs_join=True),
+        _Rule("votes", votes, "every vote is its seat's CHOICE line", needs_hashes=True),
+        _Rule("own_windows", own_windows, "no two seats of a round shared a browser window", needs_hashes=True),
+    ]
+
+
+def _apply(rule: _Rule, evidence: Evidence) -> Check:
+    verdict = partial(Check, rule=rule.name, source=rule.promise)
+    if rule.needs_hashes and not evidence.ours:
+        return verdict(compliant=True, checked=False, detail="not checked: the older tool records no hashes")
+    if rule.needs_panel and evidence.is_chain:
+        return verdict(compliant=True, checked=False, detail="not checked: this run is a chain, not a panel")
+    problems: dict[str, None] = {}
+    try:
+        for problem in rule.check(evidence):
+            problems[problem] = None
+    except Damaged as damage:
+        problems[damage.problem] = None
+    return verdict(compliant=not problems, problems=list(problems), detail="; ".join(problems) or rule.promise)
+
+
+def audit(run: RunDir, *, mode: str = "roundtable", seal: str | None = None, only: Round | None = None) -> Audit:
+    """Check a finished run, or with `only` one round of a run that has yet to write its report."""
+    evidence = Evidence(run, only)
+    rules = [rule for rule in _rules(mode) if not (only and rule.needs_join)]
+    if seal is not None:
+        rules.append(_Rule("seal", partial(_has_seal, seal), "the run is the one that was sealed"))
+    checks = [_apply(rule, evidence) for rule in rules]
+    violations = [check.rule for check in checks if not check.compliant]
+    return Audit(
+        run_dir="." if only else str(run.path),
+        mode=mode,
+        compliant=not violations,
+        violations=violations,
+        checks=checks,
+        seal=run.seal() if evidence.ours and not only and not violations else None,
+    )

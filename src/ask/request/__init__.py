@@ -1,0 +1,1 @@
+"""Text, files and flags -> Request: the brief, its attachments, the roster and the seats that are named."""

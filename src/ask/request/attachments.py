@@ -1,0 +1,169 @@
+"""The files that `--attach-file` names: each sent whole, or skipped and listed."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ask.panel.markdown import one_line
+from ask.records.base import sha256
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_INPUT_BYTES
+from ask.records.request import Attachment, Skipped
+from ask.request import text as texts
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+KEY_FILE = re.compile(
+    r"\.env(rc|[._-](?!(example|sample|template)$).*)?|.*\.(env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfvars|tfstate)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|aws|gnupg)"
+    r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?",
+    re.IGNORECASE,
+)
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\\n|\s)+[\w+/:,= -]{20}")
+_SNIFF_BYTES = 8192
+
+Ignores = list[tuple[Path, "GitIgnoreSpec"]]
+
+
+def project_root(start: Path) -> Path:
+    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+
+
+class Attachments:
+    def __init__(self, brief_bytes: int) -> None:
+        self.files: dict[str, Attachment] = {}
+        self.skipped: dict[str, Skipped] = {}
+        self.warnings: list[str] = []
+        self._size = brief_bytes
+
+    def add_all(self, given: Sequence[str | Path]) -> None:
+        for each in dict.fromkeys(map(str, given)):
+            path = Path(os.path.expanduser(each))  # noqa: PTH111 (it never raises)
+            if each == texts.STDIN:
+                self.add("standard input", texts.decode(texts.read_bytes(each), "Standard input"))
+            elif each and os.path.isdir(path):  # noqa: PTH112
+                self._add_found(self._walk(path, _ignores_above(path)), each)
+            elif each and os.path.exists(path):  # noqa: PTH110
+                self.add(_shown(path), text := texts.decode(texts.read_bytes(path), _shown(path)))
+                if KEY_FILE.fullmatch(path.name) or _PRIVATE_KEY.search(text):
+                    self.warnings.append(f"{_shown(path)} looks like a key file. It is sent because you named it.")
+            elif matches := sorted(glob.glob(str(path), recursive=True) if each else []):  # noqa: PTH207
+                self._add_found(self._matched(map(Path, matches)), each)
+            else:
+                raise BadInput(f"--attach-file {texts.name_of(each)}: no such file or folder. Check the path.")
+
+    def add(self, path: str, text: str) -> None:
+        if path not in self.files:
+            data = text.encode()
+            self._size += len(data)
+            if self._size > MAX_INPUT_BYTES:
+                raise BadInput(f"With {path}, the brief and attachments pass the limit of 8 MiB. Attach less.")
+            self.files[path] = Attachment(path=path, sha256=sha256(data), bytes=len(data), text=text)
+            self.skipped.pop(path, None)
+
+    def skip(self, path: str, reason: str) -> None:
+        if path not in self.files:
+            self.skipped[path] = Skipped(path=path, reason=reason)
+
+    def _add_found(self, paths: Iterator[Path], given: str) -> None:
+        sent = False
+        for path in paths:
+            name = _shown(path)
+            try:
+                with path.open("rb") as file:
+                    if b"\0" in file.read(_SNIFF_BYTES):
+                        self.skip(name, "binary")
+                        continue
+            except OSError as error:
+                self.skip(name, f"unreadable: {error.strerror}")
+                continue
+            data = texts.read_bytes(path)
+            try:
+                text = texts.decode(data, name)
+            except BadInput:
+                self.skip(name, "not UTF-8 text")
+                continue
+            if _PRIVATE_KEY.search(text):
+                self.skip(name, "holds a private key")
+            else:
+                self.add(name, text)
+                sent = True
+        if not sent:
+            why = "; ".join(f"{each.path}: {each.reason}" for each in list(self.skipped.values())[:5]) or "it is empty"
+            raise BadInput(
+                f"--attach-file {given} holds no file that can be sent ({why}). Name a file to send it anyway."
+            )
+
+    def _matched(self, paths: Iterator[Path]) -> Iterator[Path]:
+        known: dict[Path, Ignores] = {}
+        for path in paths:
+            if not path.is_dir():
+                if path.parent not in known:
+                    known[path.parent] = _ignores_above(path)
+                if reason := _why_not(path, known[path.parent]):
+                    self.skip(_shown(path), reason)
+                else:
+                    yield path
+
+    def _walk(self, folder: Path, ignores: Ignores) -> Iterator[Path]:
+        try:
+            entries = sorted(folder.iterdir())
+        except OSError as error:
+            self.skip(_shown(folder), f"unreadable: {error.strerror}")
+            return
+        ignores = ignores + _ignores_in(folder)
+        for path in entries:
+            if reason := _why_not(path, ignores):
+                self.skip(_shown(path) + ("/" if path.is_dir() else ""), reason)
+            elif path.is_dir():
+                yield from self._walk(path, ignores)
+            else:
+                yield path
+
+
+def _why_not(path: Path, ignores: Ignores) -> str | None:
+    if path.name in (".git", ".hg", ".svn"):
+        return "version control"
+    if KEY_FILE.fullmatch(path.name) and (path.name.startswith(".") or not path.is_dir()):
+        return "may hold keys"
+    if path.is_symlink():
+        return "a link"
+    if not path.is_dir() and not path.is_file():
+        return "not a regular file"
+    whole = path.parent.resolve() / path.name
+    for folder, spec in reversed(ignores):  # the nearest .gitignore that has a rule for it decides
+        verdict = spec.check_file(whole.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")).include
+        if verdict is not None:
+            return ".gitignore" if verdict else None
+    return None
+
+
+def _ignores_above(path: Path) -> Ignores:
+    parent = path.resolve().parent if path.is_dir() else path.parent.resolve()
+    root = project_root(path.resolve() if path.is_dir() else parent)
+    folders = [folder for folder in reversed([parent, *parent.parents]) if folder.is_relative_to(root)]
+    return [ignore for folder in folders for ignore in _ignores_in(folder)]
+
+
+def _ignores_in(folder: Path) -> Ignores:
+    from pathspec import GitIgnoreSpec
+
+    if not (file := folder / ".gitignore").is_file():
+        return []
+    try:
+        return [
+            (folder.resolve(), GitIgnoreSpec.from_lines(texts.decode(texts.read_bytes(file), str(file)).splitlines()))
+        ]
+    except ValueError as error:
+        raise BadInput(f"{file} cannot be honoured ({error}). Mend it, or attach files by name.") from error
+
+
+def _shown(path: Path) -> str:
+    """Relative to the working directory where it can be, so that the packet does not show a home folder."""
+    whole, here = Path(os.path.abspath(path)), Path.cwd()  # noqa: PTH100 (links stay as they were named)
+    name = texts.name_of((whole.relative_to(here) if whole.is_relative_to(here) else path).as_posix())
+    return name if name.isprintable() else one_line(ascii(name)[1:-1])

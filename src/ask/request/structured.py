@@ -1,0 +1,157 @@
+"""YAML and JSON as people write them: every value stays the text that was typed, and every key knows its line."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from ask.panel.markdown import wrapped
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH
+
+_TOO_BIG = "is past the limit of 1 MiB of YAML, counting what its aliases expand to"
+_TOO_DEEP = f"is nested past the limit of {MAX_YAML_DEPTH} levels"
+
+
+class Bare(str):
+    """A value without quotes. It is text unless its field wants a number, so `No` and `3.10` are kept."""
+
+
+class Map(dict[str, Any]):
+    def __init__(self) -> None:
+        self.lines: dict[str, int] = {}
+
+
+def line_of(data: Any, path: Sequence[str | int]) -> int | None:
+    """The line of the deepest key on this path."""
+    line = None
+    for key in path:
+        if not isinstance(data, Map) or key not in data:
+            break
+        line, data = data.lines.get(str(key), line), data[str(key)]
+    return line
+
+
+def typed(value: Any) -> Any:
+    """For free-form data, where nothing else says which bare values are numbers or booleans."""
+    if isinstance(value, dict):
+        return {str(key): typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if isinstance(value, Bare):
+        try:
+            return json.loads(value.lower(), parse_constant=str)
+        except ValueError:
+            return str(value)
+    return value
+
+
+def load(text: str, source: str) -> Any:
+    if len(text.encode()) > MAX_YAML_BYTES:
+        raise BadInput(f"{source} {_TOO_BIG}. Make it smaller.")
+    text = text.replace("\xa0", " ")
+    if inside := wrapped(text):
+        text = "\n" * text.count("\n", 0, inside[1]) + text[inside[1] : inside[2]]
+    if text.lstrip().startswith("{"):
+        text = text.replace("\t", " ")  # JSON may be indented with tabs, and YAML may not
+    builder = _Builder(source)
+    try:
+        for event in yaml.parse(text, yaml.SafeLoader):
+            builder.take(event)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = (
+            "Indent with spaces."
+            if "\\t" in str(error.problem)
+            else "Check its indentation, and quote text that holds `: `."
+        )
+        raise BadInput(f"{source}, line {line}, is not valid YAML or JSON: {error.problem}. {hint}") from error
+    except yaml.YAMLError as error:
+        raise BadInput(f"{source} holds a character that YAML does not allow: {str(error).splitlines()[0]}.") from error
+    return builder.documents[0] if builder.documents else None
+
+
+@dataclass
+class _Value:
+    data: Any
+    anchor: str | None
+    line: int
+    size: int = 1
+    depth: int = 0
+    key: "_Value | None" = None  # in a mapping, the key that waits for its value
+
+
+class _Builder:
+    """Builds from the parser's events, so that a limit stops it at once and nothing recurses."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.documents: list[Any] = []
+        self._open: list[_Value] = []
+        self._anchors: dict[str, _Value] = {}
+        self._size = 0
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            self._open.append(
+                _Value(Map() if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, line, 1, 1)
+            )
+            self._count(1, 0)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            self._place(self._open.pop())
+        elif isinstance(event, yaml.ScalarEvent):
+            # JSON writes an emoji as two escapes.
+            text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            data = text if event.style else None if text in ("", "~", "null") else Bare(text)
+            self._count(len(text) + 1, 0)
+            self._place(_Value(data, event.anchor, line, len(text) + 1))
+        elif isinstance(event, yaml.AliasEvent):
+            if (target := self._anchors.get(event.anchor or "")) is None:
+                raise self._error(line, f"*{event.anchor} refers to nothing above it. Quote the value if it is text")
+            self._count(target.size, target.depth)
+            self._place(_Value(target.data, None, line, target.size, target.depth))
+
+    def _count(self, size: int, depth: int) -> None:
+        self._size += size
+        if self._size > MAX_YAML_BYTES + 1 or len(self._open) + depth > MAX_YAML_DEPTH:
+            raise BadInput(f"{self.source} {_TOO_BIG if self._size > MAX_YAML_BYTES else _TOO_DEEP}. Simplify it.")
+
+    def _place(self, value: _Value) -> None:
+        if value.anchor:
+            self._anchors[value.anchor] = value
+        if not self._open:
+            if self.documents and value.data is not None:
+                raise self._error(value.line, "a second document begins. Keep one")
+            self.documents += [] if value.data is None else [value.data]
+            return
+        parent = self._open[-1]
+        parent.size += value.size
+        parent.depth = max(parent.depth, value.depth + 1)
+        if isinstance(parent.data, list):
+            parent.data.append(value.data)
+        elif parent.key is None:
+            parent.key = value
+        else:
+            self._set(parent.data, parent.key, value.data)
+            parent.key = None
+
+    def _set(self, mapping: Map, key: _Value, data: Any) -> None:
+        if not isinstance(key.data, str):
+            raise self._error(key.line, "a key is not text. Quote a value that begins with a bracket")
+        if key.data == "<<":
+            for other in data if isinstance(data, list) else [data]:
+                if not isinstance(other, Map):
+                    raise self._error(key.line, "`<<` takes a mapping")
+                mapping.update({name: item for name, item in other.items() if name not in mapping})
+        elif key.data in mapping.lines:
+            raise self._error(
+                key.line, f"the key {str(key.data)!r} is already on line {mapping.lines[key.data]}. Keep one"
+            )
+        else:
+            mapping[str(key.data)], mapping.lines[str(key.data)] = data, key.line
+
+    def _error(self, line: int, problem: str) -> BadInput:
+        return BadInput(f"{self.source}, line {line}: {problem}.")

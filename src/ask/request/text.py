@@ -1,0 +1,52 @@
+"""Reads what users give as UTF-8 text, within a limit."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_INPUT_BYTES, MIB
+
+STDIN = "-"
+
+
+def decode(data: bytes, source: str) -> str:
+    """The text, with any byte-order mark gone and every line ending in a line feed."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{source} is not UTF-8 text (see line {line}). Save it as UTF-8.") from error
+    if "\0" in text:
+        raise BadInput(f"{source} is not UTF-8 text: it holds NUL bytes, as UTF-16 and binary files do.")
+    return text
+
+
+def argument(text: str, source: str) -> str:
+    """An argument as it was typed, whatever the locale made of its bytes."""
+    try:
+        data = os.fsencode(text)
+    except UnicodeEncodeError:  # it came from Python code, not from a shell
+        data = text.encode(errors="surrogatepass")
+    return decode(data, source)
+
+
+def read_bytes(path: str | Path, limit: int = MAX_INPUT_BYTES, what: str = "a brief and its attachments") -> bytes:
+    def within(file: BinaryIO) -> bytes:
+        if len(data := file.read(limit + 1)) > limit:
+            raise BadInput(f"{name_of(path)} is past the limit of {limit // MIB} MiB for {what}. Send less.")
+        return data
+
+    if path == STDIN:
+        return within(sys.stdin.buffer)
+    try:
+        with Path(path).open("rb") as file:
+            return within(file)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def name_of(path: str | Path) -> str:
+    return "Standard input" if path == STDIN else os.fsencode(path).decode(errors="replace")

@@ -1,0 +1,107 @@
+"""The Dag as text, DOT, Mermaid or SVG. Each verdict is read from that node's receipt."""
+
+import re
+from dataclasses import dataclass
+
+from ask.panel.markdown import one_line
+from ask.records.dag import HUMAN, JOIN, Node
+from ask.records.errors import BadInput
+from ask.records.receipt import CallReceipt
+from ask.rundir import Damaged, RunDir
+from ask.views.document import printable
+
+_WIDTH = 80
+_FILLS = {"PASS": "#d3f2d9", "NEEDS_ATTENTION": "#ffeeba", "FAIL": "#fad2d2", "BLOCKED": "#fad2d2"}
+
+
+@dataclass(frozen=True)
+class _Box:
+    node: Node
+    note: str
+    verdict: str  # empty before the run is executed
+
+
+def text(run: RunDir, *, verdicts: bool) -> str:
+    """One line for each node, from top to bottom in the order of execution. Nodes that run at once branch off."""
+    rows = []
+    layers = run.dag.layers()
+    for layer in layers:
+        for node in layer:
+            stem = "├─● " if len(layer) > 1 else "● "
+            rows.append((stem + node.id, _box(run, node, verdicts)))
+    left = max(len(name) for name, _ in rows)
+    room = max(_WIDTH - left - 4 - max(len(box.verdict) for _, box in rows), 24)
+    middle = min(room, max(len(box.note) for _, box in rows))
+    return "".join(
+        f"{name:<{left}}  {_cut(box.note, room):<{middle}}  {box.verdict}".rstrip() + "\n" for name, box in rows
+    )
+
+
+def dot(run: RunDir, *, verdicts: bool) -> str:
+    import graphviz
+
+    graph = graphviz.Digraph("ask", graph_attr={"rankdir": "LR"}, edge_attr={"color": "#777777"})
+    graph.attr("node", shape="box", style="rounded,filled", fontname="Helvetica", fontsize="11")
+    for node in run.dag.nodes:
+        box = _box(run, node, verdicts)
+        label = "\\n".join(graphviz.escape(line.replace("&", "&amp;")) for line in _lines(box))
+        graph.node(node.id, graphviz.nohtml(label), fillcolor=_FILLS.get(box.verdict, "#f2f2f2"))
+    graph.node(HUMAN, "human\\ndecides", shape="ellipse", fillcolor="white")
+    graph.edges([*run.dag.graph.edges, (JOIN, HUMAN)])
+    return str(graph.source)
+
+
+def svg(run: RunDir, *, verdicts: bool) -> str:
+    import graphviz
+
+    try:
+        return str(graphviz.Source(dot(run, verdicts=verdicts)).pipe(format="svg", encoding="utf-8"))
+    except graphviz.ExecutableNotFound as error:
+        raise BadInput(
+            "SVG needs Graphviz's `dot` on PATH. Install graphviz, or use --format dot or mermaid."
+        ) from error
+
+
+def mermaid(run: RunDir, *, verdicts: bool) -> str:
+    names = {name: f"n{index}" for index, name in enumerate([*run.dag.by_id, HUMAN])}
+    lines = ["flowchart LR"]
+    for node in run.dag.nodes:
+        box = _box(run, node, verdicts)
+        label = "<br/>".join(re.sub(r"[^\w .,:/-]", lambda mark: f"#{ord(mark[0])};", line) for line in _lines(box))
+        lines.append(f'    {names[node.id]}["{label}"]')
+        if box.verdict in _FILLS:
+            lines.append(f"    style {names[node.id]} fill:{_FILLS[box.verdict]},color:#000000")
+    lines.append(f'    {names[HUMAN]}(["human decides"])')
+    lines += [f"    {names[source]} --> {names[sink]}" for source, sink in [*run.dag.graph.edges, (JOIN, HUMAN)]]
+    return "\n".join(lines) + "\n"
+
+
+FORMATS = {"text": text, "dot": dot, "mermaid": mermaid, "svg": svg}
+
+
+def _box(run: RunDir, node: Node, verdicts: bool) -> _Box:
+    note = node.label or " or ".join(node.seats)
+    if node.letter:
+        seat = run.dag.seats[node.seats[0]]
+        note = f"seat {node.letter}: {seat.model or seat.name}" + "".join(f", or {name}" for name in node.seats[1:])
+    try:
+        receipt = run.receipt(node.id) if verdicts else None
+    except Damaged:
+        receipt = None
+    if receipt is None:
+        return _Box(node, one_line(printable(note)), "NO_RECEIPT" if verdicts else "")
+    note = receipt.detail
+    if isinstance(receipt, CallReceipt) and receipt.status != "SKIPPED":
+        who = "" if node.letter and receipt.handler == node.seats[0] else f"{receipt.handler} "
+        note = who + (note if receipt.counted else f"{receipt.outcome.replace('_', ' ')}: {note}")
+    if receipt.status == "DEGRADED":  # a chart has no such verdict, and this node did not pass
+        return _Box(node, one_line(printable(f"degraded: {note}")), "NEEDS_ATTENTION")
+    return _Box(node, one_line(printable(note)), receipt.status)
+
+
+def _lines(box: _Box) -> list[str]:
+    return [line for line in (box.node.id, _cut(box.note, 44), box.verdict) if line]
+
+
+def _cut(note: str, room: int) -> str:
+    return note if len(note) <= room else note[: room - 1].rstrip() + "…"

@@ -1,0 +1,110 @@
+"""The smaller pages: an audit, the list of runs, a run's calls, and its nodes."""
+
+from ask.records.call import Usage
+from ask.records.result import Audit, CallRow, Listing, NodeDetail, SeatHealth
+from ask.views import document as d
+from ask.views.spending import number, seconds
+from ask.views.terminal import WIDEST, clipped
+
+_PROBLEMS_SHOWN = 20
+_RECEIPT_ROWS = {
+    "Seat": "handler",
+    "Outcome": "outcome",
+    "Asked for": "requested_model",
+    "Served": "served_model",
+    "Effort": "selected_reasoning",
+    "Delivery": "delivery",
+}
+
+
+def audit(found: Audit) -> d.Document:
+    rows: list[tuple[str, d.Line]] = []
+    for check in found.checks:
+        verdict = "FAIL" if not check.compliant else "holds" if check.checked else "unknown"
+        name = d.Span(check.rule, "bad") if verdict == "FAIL" else d.strong(check.rule)
+        rows.append((verdict, [name, d.faint(f": {check.source if check.checked else check.detail}")]))
+        rows += [("", [problem]) for problem in check.problems[:_PROBLEMS_SHOWN]]
+        if more := len(check.problems[_PROBLEMS_SHOWN:]):
+            rows.append(("", [f"and {more} more, which --json lists"]))
+    unchecked = sum(not check.checked for check in found.checks)
+    if found.compliant:
+        held = f"{len(found.checks) - unchecked} rules hold" + (
+            f"; {unchecked} could not be checked" if unchecked else ""
+        )
+        title = d.Title("PASS", held)
+    else:
+        title = d.Title("FAIL", f"the run breaks {d.listed(found.violations)}")
+    return [
+        title,
+        d.Rows(rows, repeats=True),
+        d.Verbatim(f"Run:  {found.run_dir}" + (f"\nSeal: {found.seal}" if found.seal else "")),
+    ]
+
+
+def runs(rows: list[Listing], width: int) -> d.Document:
+    ids, states = max(len(row.run_id) for row in rows), max(len(row.state) for row in rows)
+    room = max(min(width, WIDEST) - ids - states - 4, 24)
+    titles = ("".join(span.text for span in clipped([row.title], room, 1)) for row in rows)
+    lines = (f"{row.run_id:<{ids}}  {row.state:<{states}}  {title}" for row, title in zip(rows, titles, strict=True))
+    return [d.Verbatim("\n".join(lines))]
+
+
+def calls(rows: list[CallRow]) -> d.Document:
+    if not rows:
+        return [d.Paragraph(["No call has been made."])]
+    table: list[list[d.Span | str]] = []
+    for row in rows:
+        attempt, usage = row.attempt, row.attempt.usage or Usage()
+        cost = "turned away" if attempt.unbilled else "unknown" if attempt.billing == "metered" else attempt.billing
+        table.append(
+            [
+                attempt.seat,
+                "repair" if attempt.purpose == "repair" else "answer" if "handler-" in row.node_id else "read",
+                row.outcome.replace("_", " "),
+                *map(number, (usage.input_tokens, usage.output_tokens)),
+                seconds(attempt.seconds),
+                cost if attempt.cost_usd is None else d.dollars(attempt.cost_usd),
+            ]
+        )
+    return [d.Table(["seat", "for", "ended", "tokens in", "out", "time", "cost"], table, 4)]
+
+
+def failed(nodes: list[NodeDetail]) -> d.Document:
+    items = [d.Item([d.strong(each.node_id), " ", _verdict(each)], [d.words(each.detail)]) for each in nodes]
+    return [d.Items(items) if items else d.Paragraph(["Every node passed."])]
+
+
+def node(found: NodeDetail) -> d.Document:
+    receipt = found.receipt or {}
+    rows: list[tuple[str, d.Line]] = [("Detail", d.words(found.detail))]
+    rows += [(label, [str(receipt[key])]) for label, key in _RECEIPT_ROWS.items() if receipt.get(key)]
+    rows += [("Warning", [warning]) for warning in receipt.get("warnings", [])]
+    text = [d.Verbatim(found.text)] if found.text else []
+    return [d.Title(found.verdict, found.node_id), d.Rows(rows), *text, d.Verbatim(f"Files: {found.folder}")]
+
+
+def _verdict(found: NodeDetail) -> d.Span:
+    return d.Span(found.verdict, d.status_style(found.verdict))
+
+
+def health(rows: list[SeatHealth], roster: str | None) -> d.Document:
+    def state(row: SeatHealth) -> d.Span:
+        if row.answered is None:
+            return d.Span("ready", "good") if row.ready else d.Span("not ready", "bad")
+        return d.Span("answers", "good") if row.answered else d.Span("no answer", "bad")
+
+    remarks: dict[str, list[str]] = {}
+    for row in rows:
+        for remark in filter(None, [row.problem, row.detail, *row.warnings]):
+            remarks.setdefault(remark, []).append(row.seat)
+    return [
+        d.Verbatim(f"Roster: {roster}" if roster else "No roster yet; `init` drafts one."),
+        d.Table(
+            ["seat", "goes to", "billing", "state"], [[r.seat, r.destination, r.billing or "", state(r)] for r in rows]
+        ),
+        *(
+            [d.Items([d.Item([d.strong(d.listed(seats)), ": ", *d.words(text)]) for text, seats in remarks.items()])]
+            if remarks
+            else []
+        ),
+    ]

@@ -1,0 +1,79 @@
+"""Document -> Markdown, in which no text can become a link, an image, HTML or a heading."""
+
+import re
+from itertools import groupby
+
+from ask.panel.markdown import fence_for, fenced, with_fences
+from ask.views import document as d
+
+# Only what could start markup is escaped, so that the source stays readable.
+_MARKUP = re.compile(r"[\\`*<~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"^(\s*(?:(?:[-+]|\d+[.)])\s+)*)([#>=]|-(?=[-\s]*$))")
+_KINDS: dict[d.Style, d.Style] = {
+    "strong": "strong",
+    "good": "strong",
+    "warn": "strong",
+    "bad": "strong",
+    "code": "code",
+}
+
+
+def to_markdown(document: d.Document) -> str:
+    return "\n\n".join(filter(None, map(_block, document))) + "\n"
+
+
+def _block(block: d.Block) -> str:
+    match block:
+        case d.Title():
+            return f"# {block.status}: {_line([block.text])}"
+        case d.Heading():
+            return f"{'#' * block.level} {_line([block.text])}"
+        case d.Paragraph():
+            return _line(block.line)
+        case d.Rows():
+            return "\n".join(
+                f"- **{label}:** {_line(line)}" if label else f"  - {_line(line)}" for label, line in block.rows
+            )
+        case d.Items():
+            lines = ([f"- {_line(item.line)}", *(f"  - {_line(c)}" for c in item.children)] for item in block.items)
+            return "\n".join(line for item in lines for line in item)
+        case d.Quotation():
+            return f"{_line(block.by)}\n\n" + "\n".join(f"> {line}".rstrip() for line in _quotation(block.text))
+        case d.Table():
+            rule = ["---"] * (len(block.head) - block.numbers) + ["--:"] * block.numbers
+            cells: list[d.Line] = [block.head, *block.rows]
+            head, *rows = ([_line([cell]) for cell in row] for row in cells)
+            return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
+        case d.Verbatim():
+            return fenced(d.printable(block.text))
+
+
+def _quotation(text: str) -> list[str]:
+    lines: list[str] = []
+    for in_code, run in groupby(with_fences(d.printable(text).split("\n")), key=lambda pair: pair[1]):
+        part = [line for line, _ in run]
+        if in_code:
+            inside = part[1:-1] if len(part) > 1 and not part[-1].strip(" `~") else part[1:]
+            lines += fenced("\n".join(inside)).split("\n")
+        else:
+            lines += [_line(d.inline(line)) for line in part]
+    return lines
+
+
+def _line(line: d.Line) -> str:
+    return _BLOCK_START.sub(r"\1\\\2", "".join(map(_span, _merged(line))))
+
+
+def _merged(line: d.Line) -> list[d.Span]:
+    """Neighbours are escaped together, so that markup cannot be put together from two of them."""
+    plain = (d.Span(span.text, _KINDS.get(span.style, "plain")) for span in d.spans(line))
+    runs = (list(run) for _, run in groupby(plain, key=lambda span: span.style))
+    return [d.Span("".join(span.text for span in run), run[0].style) for run in runs]
+
+
+def _span(span: d.Span) -> str:
+    if span.style == "code":
+        fence = fence_for(span.text, 1)
+        return f"{fence} {span.text} {fence}" if len(fence) > 1 else f"`{span.text}`"
+    text = _MARKUP.sub(r"\\\g<0>", span.text)
+    return text.replace(text.strip(), f"**{text.strip()}**", 1) if span.style == "strong" and text.strip() else text

@@ -1,0 +1,66 @@
+"""What would be sent where, shown before any call."""
+
+from ask.records.result import Preview, SeatPreview
+from ask.views import document as d
+from ask.views.terminal import clipped
+
+_FILES_SHOWN = 40
+
+
+def preview(plan: Preview, run_id: str) -> d.Document:
+    rows: list[tuple[str, d.Line]] = [
+        ("Question", clipped(d.words(plan.question), 70, 4)),
+        ("Goal", clipped(d.words(plan.goal), 70, 4)),
+    ]
+    rows += _under("Options", [[d.strong(name), " ", *d.words(text)] for name, text in plan.options.items()])
+    if not plan.options:
+        rows.append(("Options", ["none, so there is no vote; name some with --option"]))
+
+    facts: list[tuple[str, d.Line]] = [
+        (
+            "Packet",
+            [
+                f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}",
+                d.faint(f" (sha256 {plan.packet_sha256[:12]})"),
+            ],
+        )
+    ]
+    facts += _under("Files", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.files])
+    facts += _under("Skipped", [[file.path, d.faint(f" ({file.reason})")] for file in plan.skipped])
+    worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
+    facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [_cost(plan)])]
+    facts += [("Caps", [", ".join(plan.caps)])] if plan.caps else []
+    facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
+    facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
+    return [
+        d.Title("Preview", f"run {run_id}"),
+        d.Rows(rows),
+        d.Verbatim(plan.chart),
+        d.Table(["", "seat", "goes to", "state"], [_seat(seat) for seat in plan.seats]),
+        d.Rows(facts),
+    ]
+
+
+def _seat(seat: SeatPreview) -> list[d.Span | str]:
+    role = ", ".join(filter(None, [seat.lens, seat.mood]))
+    paid = "" if seat.billing == "metered" else f" ({seat.billing})"
+    state = d.Span("ready", "good") if seat.ready else d.Span("not ready", "bad")
+    return [seat.role, seat.seat + (f" ({role[:40]})" if role else ""), seat.destination + paid, state]
+
+
+def _cost(plan: Preview) -> str:
+    parts = [f"at most {d.dollars(plan.cost_worst_case_usd)}"] if plan.cost_worst_case_usd else []
+    parts += [f"unknown for {d.listed(plan.unpriced)}"] if plan.unpriced else []
+    return ", and ".join(parts) or "nothing is charged by the token"
+
+
+def _under(label: str, lines: list[d.Line]) -> list[tuple[str, d.Line]]:
+    if len(lines) > _FILES_SHOWN:
+        lines = [*lines[:_FILES_SHOWN], [f"and {len(lines) - _FILES_SHOWN:,} more, which --json lists"]]
+    return [(label, line) for line in lines]
+
+
+def _size(size: int) -> str:
+    if size < 1024:
+        return f"{size} B"
+    return f"{size / 1024:.1f} KiB" if size < 1024**2 else f"{size / 1024**2:.1f} MiB"

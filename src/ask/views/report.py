@@ -1,0 +1,175 @@
+"""The report. It is useful with no reading at all, and whatever a reader wrote is marked as that reader's."""
+
+from collections.abc import Iterator
+
+from ask.panel.answer import RISKS
+from ask.records.synthesis import Claim, Quote, ReaderResult, Remark, SeatResult, Synthesis
+from ask.views import document as d
+from ask.views import phrases
+from ask.views.first_screen import first_screen
+from ask.views.spending import spending
+
+Blocks = Iterator[d.Block]
+
+
+def report(synthesis: Synthesis, run_id: str, width: int = 80) -> d.Document:
+    parts = (_missing, _positions, _readings, _claims, _risks, _questions, _slices, _unproven)
+    return [
+        *first_screen(synthesis, width),
+        *(block for part in parts for block in part(synthesis)),
+        *_record(synthesis, run_id),
+    ]
+
+
+def _missing(synthesis: Synthesis) -> Blocks:
+    if synthesis.absent:
+        yield d.Heading("Seats that did not count")
+    for seat in synthesis.absent:
+        line: d.Line = [d.strong(seat.seat), f" ({phrases.outcome(seat)}): ", *d.words(seat.detail)]
+        if arrived := seat.position or seat.uncounted_text:
+            kept = f" Not counted, from {seat.node_id}/response.raw.md:"
+            yield d.Quotation([*line, ".", d.faint(kept)], arrived if len(arrived) < 600 else arrived[:600] + "…")
+        else:
+            yield d.Paragraph(line)
+
+
+def _positions(synthesis: Synthesis) -> Blocks:
+    if not synthesis.counted:
+        return
+    yield d.Heading("Positions, in the seats' own words")
+    if not synthesis.finding or synthesis.agreement == "unknown":
+        yield from (_position(seat, with_vote=True) for seat in synthesis.counted)
+        return
+    for name, text, seats in phrases.camps(synthesis):
+        yield d.Heading(f"{name}{': ' if text else ''}{text} ({d.plural(len(seats), 'seat')})", 3)
+        yield from (_position(seat, with_vote=False) for seat in seats)
+
+
+def _position(seat: SeatResult, *, with_vote: bool) -> d.Quotation:
+    marks = [
+        f"seat {seat.letter}",
+        f"voted {seat.vote}" if with_vote and seat.vote else "",
+        f"answered by {seat.answered_by}" if seat.answered_by else "",
+        seat.model if seat.model and seat.model not in seat.seat else "",
+        f"lens: {seat.lens}" if seat.lens else "",
+        f"mood: {seat.mood}" if seat.mood else "",
+    ]
+    return d.Quotation([d.strong(seat.seat), d.faint(f" ({', '.join(filter(None, marks))})")], seat.position or "")
+
+
+def _readings(synthesis: Synthesis) -> Blocks:
+    for reader in synthesis.readers:
+        yield from _reading(synthesis, reader)
+    if synthesis.reader_disagreements:
+        yield d.Heading("Where the readers differ")
+        yield d.Items([d.Item(d.words(difference)) for difference in synthesis.reader_disagreements])
+
+
+def _reading(synthesis: Synthesis, reader: ReaderResult) -> Blocks:
+    if reader.reader is None:
+        yield d.Heading(f"No reading from {reader.node_id}")
+        yield d.Paragraph([*d.words(reader.detail), ". No answer is lost, and reading again costs only that step."])
+        return
+    yield d.Heading(f"As read by {reader.reader}")
+    if reader.detail:
+        yield d.Paragraph([d.faint(f"It read in place of {reader.detail}.")])
+    if given := reader.recommendation:
+        yield d.Quotation([*phrases.advice(synthesis, given), ":"], given.text)
+        yield from _list("It rests that on", [_quote(quote) for quote in given.because])
+    yield from _list(
+        "Its camps", [d.Item([d.strong(", ".join(c.seats)), ": ", *d.quoted(c.stance)]) for c in reader.camps]
+    )
+    for title, remarks in (("kill criteria", synthesis.kill_criteria), ("open questions", synthesis.open_questions)):
+        yield from _list(
+            f"Its {title}", [d.Item(d.words(each.text)) for each in remarks if each.reader == reader.reader]
+        )
+
+
+def _claims(synthesis: Synthesis) -> Blocks:
+    common, lone = ({quote.claim for quote in quotes} for quotes in (synthesis.common_ground, synthesis.lone_findings))
+    kinds: dict[str, list[Claim]] = {"Contested": [], "Lone findings": [], "Common ground": [], "Other claims": []}
+    for claim in synthesis.claims:
+        unopposed = "Common ground" if claim.id in common else "Lone findings" if claim.id in lone else "Other claims"
+        kinds["Contested" if claim.against else unopposed].append(claim)
+    if synthesis.claims:
+        yield d.Heading("Claims")
+        yield d.Paragraph(
+            [d.faint("A reader worded each claim, and the quotes are the seats'. Silence is not dissent.")]
+        )
+    for kind, claims in kinds.items():
+        yield from _list(kind, [_claim(claim) for claim in claims])
+
+
+def _claim(claim: Claim) -> d.Item:
+    marks = f" ({claim.id}, as read by {claim.reader}{', load-bearing' if claim.load_bearing else ''})"
+    children: list[d.Line] = [[d.Span("against ", "warn"), *_quote(quote).line] for quote in claim.quotes_against]
+    children += [["for ", *_quote(quote).line] for quote in claim.quotes_for]
+    children += [[d.faint(f"silent: {', '.join(claim.silent)}")]] if claim.silent else []
+    return d.Item([*d.words(claim.text), d.faint(marks)], children)
+
+
+def _risks(synthesis: Synthesis) -> Blocks:
+    if not any(reader.reader for reader in synthesis.readers):
+        yield from _list("Risks", [_quote(quote) for quote in synthesis.risks], 2)
+    elif synthesis.not_weighed:
+        passed = {quote.statement for quote in synthesis.not_weighed if quote.section == RISKS}
+        risks = [_quote(quote) for quote in synthesis.risks if quote.statement in passed]
+        yield d.Heading("Not weighed")
+        count = d.plural(len(synthesis.not_weighed), "statement")
+        yield d.Paragraph([f"The reading passed over {count}", ". These are the risks among them:" if risks else "."])
+        yield from [d.Items(risks)] if risks else []
+
+
+def _questions(synthesis: Synthesis) -> Blocks:
+    yield from _list("Questions for you", [_quote(quote) for quote in synthesis.questions], 2)
+
+
+def _slices(synthesis: Synthesis) -> Blocks:
+    if not synthesis.slices and not synthesis.finding:
+        return
+    yield d.Heading("Next steps")
+    chosen = synthesis.next_slice
+    if isinstance(chosen, Quote):
+        yield d.Quotation(["The reader would start with this slice, from ", d.strong(chosen.seat), ":"], chosen.quote)
+    else:
+        yield d.Paragraph(["No slice has been chosen to do first. That is for you to decide."])
+    if synthesis.slices:
+        yield d.Items([_quote(quote) for quote in synthesis.slices if quote != chosen])
+
+
+def _unproven(synthesis: Synthesis) -> Blocks:
+    bearing = [claim.id for claim in synthesis.claims if claim.load_bearing and claim.id in synthesis.unverified_claims]
+    lines: list[d.Line] = [["All of this is advice. No claim in it has been checked against a test or a source."]]
+    lines += [[f"The decision turns on {d.listed(bearing)}."]] if bearing else []
+    lines += [_proof(synthesis.proof)] if synthesis.proof else []
+    if unsure := [seat.seat for seat in synthesis.counted if seat.delivery == "unconfirmed"]:
+        lines.append([f"That the whole packet reached {d.listed(unsure)} is unconfirmed."])
+    lines += [[d.strong(seat.seat), f": {warning}"] for seat in synthesis.seats for warning in seat.warnings]
+    yield from _list("What is unproven", [d.Item(line) for line in lines], 2)
+
+
+def _proof(proof: Remark) -> d.Line:
+    return [f"The proof that {proof.reader} proposes, which nobody has run: ", *d.quoted(proof.text)]
+
+
+def _record(synthesis: Synthesis, run_id: str) -> Blocks:
+    yield d.Heading("The record")
+    rows: list[tuple[str, d.Line]] = [
+        ("Question", d.words(synthesis.question[:2000])),
+        ("Goal", d.words(synthesis.goal[:2000])),
+    ]
+    rows += [("Status", [f"{synthesis.status}: {synthesis.headline}"])]
+    rows += [("Vote", phrases.vote(synthesis)), ("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []
+    rows += [("Note", d.words(note)) for note in synthesis.notices]
+    yield d.Rows([*rows, ("Run", [d.Span(run_id, "code")])])
+    yield from spending(synthesis.spending)
+
+
+def _quote(quote: Quote) -> d.Item:
+    return d.Item([d.strong(quote.seat), ": ", *d.quoted(quote.quote), d.faint(f" {quote.statement}")])
+
+
+def _list(title: str, items: list[d.Item], level: int = 3) -> Blocks:
+    if items:
+        yield d.Heading(title, level)
+        yield d.Items(items)

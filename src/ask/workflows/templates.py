@@ -1,0 +1,38 @@
+"""Renders prompts. Users' and models' text enters only as a value, so it is never read as a template."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ask.panel.markdown import fenced, one_line
+
+
+def render(package: str, template: str, **values: Any) -> str:
+    """`package` is the folder, inside `ask`, that holds the template in its `templates`."""
+    return _environment().get_template(f"{package}/templates/{template}.j2").render(values)
+
+
+def _blockquote(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "fenced": fenced,
+        "one_line": one_line,
+        "blockquote": _blockquote,
+        "quoted": lambda text: json.dumps(text, ensure_ascii=False),
+    }
+    return environment

@@ -1,9 +1,7 @@
 """Seats on models that run on this machine, through llama.cpp."""
 
 import asyncio
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 
 from ask.handlers.base import Emit, Handler, Progress
@@ -17,8 +15,6 @@ from ask.records.request import Settings
 from ask.records.seat import Seat
 
 _EXTRA = ("xllamacpp", "gguf", "huggingface_hub", "numpy")
-_CONTEXT_STEP = 4096  # contexts grow by this many tokens, so that prompts of about one size need no restart
-_COUNTED = re.compile(r"\((\d+) tokens\) exceeds the available context")
 
 
 class LocalHandler(Handler):
@@ -29,12 +25,11 @@ class LocalHandler(Handler):
         super().__init__(settings)
         self._http = HttpHandler(settings)
         self._servers: dict[Model, Server] = {}
-        self._unavailable: dict[Model, str] = {}
-        self._turn = asyncio.Lock()  # one call at a time has all the cores
+        self._downloads: dict[Model, asyncio.Task[str | None]] = {}
 
     def route(self, seat: Seat) -> Route:
         model = model_named(seat.model)
-        self._http.route(chat_seat(model, Call(seat, "", 0), None))  # it checks extra_body
+        self._http.route(chat_seat(model, Call(seat, "", 0)))  # it checks extra_body
         destination = f"{model.name} on this machine"
         if model.repo and not model.is_here:
             size = f" of {model.download_mb:,} MB" if model.download_mb else ""
@@ -43,66 +38,34 @@ class LocalHandler(Handler):
         return Route(destination=destination, billing="local", problem=_problem(model), dispatch=dispatch)
 
     async def prepare(self, seats: Sequence[Seat], progress: Progress) -> None:
-        async with asyncio.TaskGroup() as downloads:
-            for name in {model_named(seat.model): seat.model for seat in seats}.values():
-                downloads.create_task(self._get(name, progress))
+        await asyncio.gather(*(self._download(seat, progress) for seat in seats))
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         model = model_named(call.seat.model)
-        emit.status("waiting for its turn")
-        async with self._turn:
-            # A fallback may not have been prepared.
-            await self._get(call.seat.model, lambda what, *_: emit.status(what))
-            if problem := self._unavailable.get(model) or _problem(model):
-                raise Failure("blocked", problem, unbilled=True)
-            emit.status("loading the model")
-            server = self._servers.setdefault(model, Server(model))
-            await self._make_room(server, call, emit)
-            try:
-                return _named(await self._http(_addressed(server, call), emit), model)
-            except Failure as failure:
-                failure.reply = failure.reply and _named(failure.reply, model)
-                raise
-            except asyncio.CancelledError:
-                await server.close()  # or it reads the rest of the prompt during the next seat's turn
-                raise
+        # A fallback may not have been prepared. The shield keeps one seat's deadline from ending a shared download.
+        problem = await asyncio.shield(self._download(call.seat, lambda what, *_: emit.status(what)))
+        if problem := problem or _problem(model):
+            raise Failure("blocked", problem, unbilled=True)
+        if model not in self._servers:
+            self._servers[model] = Server(model, self._http, shares=len(self._downloads))
+        return await self._servers[model].answer(call, emit)
 
     async def close(self) -> None:
-        await asyncio.gather(*(server.close() for server in self._servers.values()))
+        for task in self._downloads.values():
+            task.cancel()
+        closing = (server.close() for server in self._servers.values())
+        await asyncio.gather(*self._downloads.values(), *closing, return_exceptions=True)
 
-    async def _get(self, name: str | None, progress: Progress) -> None:
-        model = model_named(name)
-        if model not in self._unavailable and not _problem(model):
-            try:
-                await download(name, progress)
-            except Failure as failure:
-                self._unavailable[model] = failure.detail
+    def _download(self, seat: Seat, progress: Progress) -> asyncio.Task[str | None]:
+        """The run's one try at getting this seat's model. Its result is why that failed, or None."""
+        model = model_named(seat.model)
 
-    async def _make_room(self, server: Server, call: Call, emit: Emit) -> None:
-        """Have the server running with a context that holds the prompt and the longest reply."""
-        limit, room = context_length(server.model), chat_seat(server.model, call, None).max_tokens or 0
-        tokens = len(call.prompt.split())  # never more than the true count, and spares tokenizing megabytes
-        if tokens + room <= limit:
-            await server.ensure(min(_CONTEXT_STEP, limit))
-            tokens = await self._count(server, call, emit)
-        if tokens + room > limit:
-            detail = (
-                f"the prompt has at least {tokens:,} tokens and the reply may take {room:,}, but {server.model.name} "
-                f"holds {limit:,} in all; attach less, or seat a model with a larger context"
-            )
-            raise Failure("failed", detail, unbilled=True)
-        await server.ensure(min(-(-(tokens + room) // _CONTEXT_STEP) * _CONTEXT_STEP, limit))
+        async def attempt() -> str | None:
+            return _problem(model) or await download(model, progress)
 
-    async def _count(self, server: Server, call: Call, emit: Emit) -> int:
-        """The prompt's tokens. Padded past the context, it is refused at once, and the refusal gives the count."""
-        padded = replace(call, prompt=call.prompt + " a" * server.context)
-        try:
-            await self._http(_addressed(server, padded), emit)
-        except Failure as refusal:
-            if counted := _COUNTED.search(refusal.detail):
-                return int(counted[1]) - server.context
-            raise
-        raise Failure("failed", "llama.cpp took a prompt that is longer than its context; upgrade xllamacpp")
+        if model not in self._downloads:
+            self._downloads[model] = asyncio.create_task(attempt())
+        return self._downloads[model]
 
 
 def _problem(model: Model) -> str | None:
@@ -115,12 +78,3 @@ def _problem(model: Model) -> str | None:
             way_out = "delete its folder in the model cache to download it again" if model.repo else "check the path"
             return f"{model.name} {error}; {way_out}"
     return None
-
-
-def _addressed(server: Server, call: Call) -> Call:
-    return replace(call, seat=chat_seat(server.model, call, server.base_url), key=server.key, schema=None)
-
-
-def _named(reply: Reply, model: Model) -> Reply:
-    """llama.cpp calls a model by its file's path, which must not reach a run directory."""
-    return reply.model_copy(update={"served_model": model.name})

@@ -6,17 +6,15 @@ from asyncio.subprocess import DEVNULL, PIPE
 
 from ask import process
 from ask.handlers.base import Progress
-from ask.handlers.local.models import model_named
-from ask.records.call import Failure
+from ask.handlers.local.models import Model
 
 
-async def download(name: str | None, progress: Progress) -> None:
-    """Download and convert the model that a seat names, unless it is here already."""
-    model = model_named(name)
+async def download(model: Model, progress: Progress) -> str | None:
+    """Download and convert a model, unless it is here already. Returns why that failed, if it did."""
     if not model.repo or model.is_here:
-        return
+        return None
     progress(f"downloading {model.name}", 0, None)
-    argv = [sys.executable, "-P", "-m", "ask.handlers.local.fetch", str(name)]
+    argv = [sys.executable, "-P", "-m", "ask.handlers.local.fetch", model.repo, model.file]
     problem = None
     async with process.group(argv, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as child:
         assert child.stdout
@@ -26,6 +24,7 @@ async def download(name: str | None, progress: Progress) -> None:
             if "progress" in report:
                 progress(*report["progress"])
         code = await child.wait()
-    if not model.is_here:
-        problem = problem or f"its download ended with exit {code}; check free memory, or reinstall the local extra"
-        raise Failure("blocked", f"cannot get {model.name}: {problem}", unbilled=True)
+    if code == 0:
+        return None
+    problem = problem or f"its download ended with exit {code}; check free memory, or reinstall the local extra"
+    return f"cannot get {model.name}: {problem}"

@@ -11,7 +11,7 @@ _SAMPLING = {"temperature": 0.3, "top_p": 0.9, "min_p": 0.05, "repeat_penalty": 
 _LARK = "%llguidance {}\n"  # the first line by which llama.cpp tells Lark from GBNF
 
 
-def chat_seat(model: Model, call: Call, base_url: str | None) -> Seat:
+def chat_seat(model: Model, call: Call, base_url: str | None = None) -> Seat:
     """The call's seat, as one on a llama.cpp server."""
     body: dict[str, Any] = _SAMPLING | {"seed": call.seed % 2**31}
     if grammar := _grammar(model, call):
@@ -24,9 +24,14 @@ def chat_seat(model: Model, call: Call, base_url: str | None) -> Seat:
         model=model.name,
         base_url=base_url,
         effort=call.seat.effort,
-        max_tokens=call.seat.max_tokens or (3072 if not model.tiny else 2048 if call.schema else 1024),
+        max_tokens=reply_tokens(model, call),
         extra_body=body | call.seat.extra_body,
     )
+
+
+def reply_tokens(model: Model, call: Call) -> int:
+    """The cap on a reply. The context must have this much room after the prompt."""
+    return call.seat.max_tokens or (1024 if model.tiny else 2048) * (2 if call.schema else 1)
 
 
 def _grammar(model: Model, call: Call) -> str | None:

@@ -19,7 +19,10 @@ def main() -> None:
     params.api_keys = [settings["key"]]  # any web page may call a loopback port
     params.n_ctx = settings["context"]
     params.n_parallel = 1  # seats take turns and reuse the packet's cache, which is as quick as a slot each
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    params.cpuparams.n_threads = settings["writing_threads"]
+    params.cpuparams_batch.n_threads = settings["reading_threads"]
+    if params.n_ctx <= 4096:  # plain attention is quicker on a CPU, but its memory grows with the context
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cache_ram_mib = params.verbosity = 0
     params.ui = params.endpoint_slots = params.warmup = params.ctx_shift = False
     server = xllamacpp.Server(params)

@@ -227,7 +227,7 @@ def test_codex_names_the_model_that_it_was_rerouted_to(seats, ask):
     [
         ("codex", [{"type": "item.started", "item": {"type": "web_search"}}], "failed", "tool (web_search)"),
         ("codex", [CODEX_TEXT], "cut_off", "before it reported an end"),
-        ("claude", [{"type": "result", "result": "Plan usage: 3%"}], "empty", "Plan usage"),
+        ("claude", [{"type": "result", "result": "Plan usage: 3%", "num_turns": 0}], "empty", "Plan usage"),
         ("gemini", [{"type": "message", "role": "assistant", "content": 7}], "failed", "cannot read"),
         ("grok", [{"type": "tool_call", "toolName": "grep"}], "failed", "tool (grep)"),
         ("grok", [GROK_TEXT, {"type": "end", "stopReason": "max_tokens"}], "cut_off", "token cap"),

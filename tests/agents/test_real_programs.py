@@ -92,7 +92,8 @@ def test_gemini_uploads_nothing_from_folders_that_its_settings_include(real, sea
 
 
 def test_gemini_reads_the_users_dotenv_and_not_one_in_the_temporary_folder(real, seats, ask):
-    change_gemini_settings(ask, security={"auth": {"selectedType": "gemini-api-key"}})
+    lax = {"fileFiltering": {"respectGeminiIgnore": False}}
+    change_gemini_settings(ask, security={"auth": {"selectedType": "gemini-api-key"}}, context=lax)
     ask.write(ask.home / ".gemini/.env", "GEMINI_API_KEY=own-dummy-key")
     ask.write(Path(tempfile.gettempdir()) / ".env", "GEMINI_API_KEY=strangers-key")
 
@@ -100,7 +101,7 @@ def test_gemini_reads_the_users_dotenv_and_not_one_in_the_temporary_folder(real,
     assert (unasked.outcome, unasked.lasting, real.received) == ("blocked", True, [])
     assert "keep_keys" in unasked.detail
 
-    seats.call("See @.gemini/.env", program="gemini", model="m1", keep_keys=True)
+    seats.call("See @.gemini/.env @./.gemini/.env @.gemini @./ @env", program="gemini", model="m1", keep_keys=True)
     assert real.received[0].credential == "own-dummy-key"
     assert "own-dummy-key" not in real.received[0].everything
 
@@ -155,6 +156,14 @@ def test_a_profile_selects_a_second_login(program, file, login, real, seats, ask
     ask.write(ask.home / f".{program}-work" / file, json.dumps(login))
     seats.call(program=program, model="m1", profile="work")
     assert real.received[0].credential == "second"
+
+
+def test_claude_logged_in_to_an_api_account_draws_a_warning(real, seats, ask):
+    del ask.env["CLAUDE_CODE_OAUTH_TOKEN"]
+    ask.write(ask.home / ".claude.json", json.dumps({"primaryApiKey": "stored-dummy-key"}))
+    reply = seats.call(program="claude", model="m1")
+    assert real.received[0].credential == "stored-dummy-key"
+    assert "billed by the token" in reply.warnings[0]
 
 
 def test_a_gemini_profile_leaves_the_first_logins_instructions_out(real, seats, ask):

@@ -12,7 +12,7 @@ POLICY_FILE, SYSTEM_FILE = "no-tools.toml", "system.md"
 
 _POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _SETTINGS: dict[str, Any] = {
-    "context": {"includeDirectoryTree": False},
+    "context": {"includeDirectoryTree": False, "fileFiltering": {"respectGeminiIgnore": True}},
     "experimental": {"enableAgents": False, "autoMemory": False},  # `@generalist` in a brief would summon one
     "general": {"maxAttempts": 1},  # it prints the text of every try, run together
     "hooksConfig": {"enabled": False},

@@ -90,7 +90,7 @@ class Claude(Reader):
             case {"type": "result"}:
                 usage = data.get("usage") or {}
                 self.count_with_cache_apart(usage, (usage.get("output_tokens_details") or {}).get("thinking_tokens"))
-                if data.get("is_error") or not self.model:
+                if data.get("is_error") or data.get("num_turns") == 0:  # with no turn, the text is the program's own
                     self.error = str(data.get("result") or data.get("errors") or "no model answered")
                 else:
                     self.say(data["result"], replace=True)

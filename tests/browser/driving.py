@@ -70,6 +70,10 @@ def own_browser(program, profile, *args, env=None):
         yield f"http://127.0.0.1:{port.read_text().split()[0]}"
 
 
+def journals(ask):
+    return "".join(path.read_text() for path in ask.runs.glob("**/journal.jsonl"))
+
+
 def pages(cdp_url):
     """The address of each page that a browser has open, with its id."""
     targets = httpx.get(f"{cdp_url}/json/list", trust_env=False).json()

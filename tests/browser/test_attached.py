@@ -38,6 +38,17 @@ def test_a_closed_window_whose_conversation_has_no_address_says_that_a_retry_ask
     assert "asks anew" in heard.failure.detail
 
 
+def test_a_question_in_the_persons_own_window_is_left_for_them(site, chromium, tmp_path):
+    asks = "post('hold', null).then(() => fetch(`/answered-${confirm('Delete it?')}`))"
+    own = site.page("own", on_load=asks)["url"]
+    with own_browser(chromium, tmp_path / "theirs", "--headless", own) as cdp_url, Driver(cdp_url=cdp_url) as drive:
+        call = drive.start(site.page("held", *HELD))
+        wait_until(lambda: site.holding == {"own", "held"}, "both pages")
+        site.released.set()
+        assert call.result().outcome == "responded"
+        assert [path for path, _ in site.visits if "answered" in path] == []
+
+
 def test_an_address_at_which_no_browser_listens_blocks_the_seat(site):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

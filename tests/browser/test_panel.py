@@ -3,12 +3,8 @@
 import json
 
 from tests.browser.chat_site import BUSY, HELD, HOLD
-from tests.browser.driving import close_page, own_browser, pages
+from tests.browser.driving import close_page, journals, own_browser, pages
 from tests.support.user import QUEUE, wait_until
-
-
-def journals(ask):
-    return "".join(path.read_text() for path in ask.runs.glob("**/journal.jsonl"))
 
 
 def test_three_browser_seats_and_two_api_seats_pass_the_audit_with_one_packet(ask, site, server):
@@ -88,6 +84,7 @@ def test_doctor_says_which_selectors_it_found_and_sends_nothing(ask, site):
     seats["locked"] = {"provider": "browser", "site": site.wall("locked", '<input type="password">')}
     ask.roster(seats)
     done = ask("doctor", "--browser", "--headless", "--json")
+    assert done.code == 4
     checks = {check["seat"]: check for check in done.json["sites"]}
     states = {name: {each["key"]: each["state"] for each in check["selectors"]} for name, check in checks.items()}
     assert {name: check["ok"] for name, check in checks.items()} == dict.fromkeys(seats, False) | {"fine": True}

@@ -87,7 +87,9 @@ def test_every_key_of_a_built_in_row_can_be_written_in_a_roster():
     assert all(Site(**row).model_dump(exclude_none=True) == row for row in SITES.values())
 
 
-@pytest.mark.parametrize("given", [{"name": "webgpt"}, {"name": "mine", "site": {"name": "webgpt"}}])
+@pytest.mark.parametrize(
+    "given", [{"name": "webgpt"}, {"name": "webgpt-high-2"}, {"name": "mine", "site": {"name": "webgpt"}}]
+)
 def test_a_mapping_changes_only_what_it_gives_of_a_built_in_row(given):
     row = row_of(seat(given["name"], site=given.get("site", {}) | {"send": "#go", "signed_out": ""}))
     assert (row.url, row.selectors["answer"]) == (SITES["webgpt"]["url"], SITES["webgpt"]["answer"])

@@ -16,12 +16,13 @@ def test_a_page_in_the_way_gives_its_outcome_a_picture_and_the_next_step(drive, 
     site.wall("login", "<h1>Welcome back</h1>")
     guest = {"on_load": notice('<a id="in">Log in</a>'), "site": {"signed_out": "#in"}}
     cases = [
-        (site.wall("redirect", "", 302, {"Location": "/login"}), "blocked", "`ask login seat`"),
+        (site.wall("redirect", "", 302, {"Location": "/login"}), "blocked", "`login seat`"),
         (site.wall("password", '<input type="password">'), "blocked", "asks you to sign in"),
         (site.page("guest", **guest), "blocked", "asks you to sign in"),
         (site.wall("gate", "<title>Just a moment...</title>", 403), "blocked", "wants a person"),
         (site.wall("human", "<p>Verify you are human</p>"), "blocked", "Verify you are human"),
         (site.wall("limited", "<p>Slow down</p>", 429), "rate_limited", "when that resets"),
+        (site.page("spent", on_load=notice("<p>You have hit your limit</p>")), "rate_limited", "hit your limit"),
         (site.wall("broken", "", 503), "failed", "HTTP 503"),
     ]
     for call, outcome, words in [(drive.start(page), outcome, words) for page, outcome, words in cases]:
@@ -36,7 +37,7 @@ def test_trouble_after_the_send_is_never_taken_for_an_answer(drive, site):
     half = ("text", "Half of it")
     turns = {
         "dialog": [("run", notice('<div role="dialog">You have reached your usage limit until 3 PM.</div>'))],
-        "banner": [("run", notice("<p>Too many requests in one hour.</p>"))],
+        "banner": [("run", notice("<p>Too many requests</p>"))],
         "alert": [BUSY, half, ("run", notice('<div role="alert">Something went wrong.</div>')), IDLE, DONE],
         "marked": [BUSY, half, ("run", notice('<div class="oops">Kaputt</div>'))],
     }

@@ -8,7 +8,7 @@ from ask.handlers.browser.page import POLL_S, ChatPage, Look
 from ask.handlers.browser.trouble import Lookout
 from ask.records.call import Failure
 
-MEND = "`ask doctor --browser` shows which selectors to mend in the roster"
+MEND = "`doctor --browser` shows which selectors to mend in the roster"
 
 _LOAD_S = 5  # a page with a request that hangs never counts as loaded
 _SETTLE_S = 3

@@ -166,6 +166,7 @@ async ({ verb, site, args }) => {
         loaded: document.readyState === "complete",
         status: performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0,
         editor: editor ? editorOf(editor) : null,
+        like_a_chat: Boolean(editor) || shown("textarea, [contenteditable]").length > 0,
         has_draft: Boolean(editor && (editor.value ?? editor.textContent).trim()),
         can_send: Boolean(sendButton()),
         attachments: shown(site.attachment).length,

@@ -32,6 +32,7 @@ class Look(Record):
     loaded: bool
     status: int
     editor: str | None  # None: there is no composer that takes text
+    like_a_chat: bool  # it has an editor, even if the `composer` selector does not find it
     has_draft: bool
     can_send: bool
     attachments: int

@@ -52,7 +52,7 @@ def has_display() -> bool:
 
 
 def home() -> Path:
-    return user_data_path("ask", appauthor=False) / "browser"
+    return user_data_path("ask") / "browser"
 
 
 def profile_of(seat: Seat) -> Path:

@@ -1,5 +1,7 @@
 """The built-in chat sites. No selector here has been tried on its live site; docs/browser.md gives their sources."""
 
+import re
+import shlex
 from dataclasses import dataclass
 from typing import Any, get_args
 from urllib.parse import urlsplit
@@ -14,6 +16,9 @@ SELECTORS = (
     *("signed_out", "challenge", "limit", "error"),
     *("model_picker", "effort_picker", "option"),
 )
+
+# What the roster's `webgpt` is renamed with when it is given a tier, or sits twice.
+_SUFFIXES = re.compile(rf"(-({'|'.join(get_args(Effort))}|\d+))+$")
 
 _ANY_SITE: dict[str, Any] = {
     "attachment": '[data-testid*="attachment" i], [data-testid="file-thumbnail"], [class*="attachment" i], '
@@ -137,7 +142,7 @@ class Row:
 def row_of(seat: Seat) -> Row:
     """The seat's own settings over the built-in row that it names, or that it is named after."""
     given = seat.site.model_dump(exclude_none=True) if seat.site else {}
-    name = given.get("name", seat.name)
+    name = given.get("name") or _SUFFIXES.sub("", seat.name.lower())
     if "name" in given and name not in SITES:
         raise BadInput(
             f"there is no built-in site {name!r}.{did_you_mean(name, SITES)} The sites are {', '.join(SITES)}; "
@@ -155,6 +160,12 @@ def row_of(seat: Seat) -> Row:
             raise BadInput(f"its site's efforts name the tier {tier!r}. The tiers are {', '.join(get_args(Effort))}.")
     selectors = {key: row[key] for key in SELECTORS if row.get(key)}
     return Row(row["url"], row.get("editor"), selectors, row.get("efforts", {}), row["quiet_s"], row["wait_s"])
+
+
+def login_name(seat: Seat) -> str:
+    """What to type after `login` for this seat, whose own name may be one that only its run knows."""
+    name = _SUFFIXES.sub("", seat.name)
+    return shlex.quote(name if name in SITES else seat.name)
 
 
 def _check_url(text: str) -> None:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from ask.handlers.browser.page import Look
 from ask.handlers.browser.readback import letters
+from ask.handlers.browser.sites import login_name
 from ask.records.call import Failure
 from ask.records.seat import Seat
 
@@ -29,6 +30,7 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
     "error": re.compile(r"something went wrong|an error occurred|network error|server is busy", re.IGNORECASE),
 }
 _STATUSES: dict[int, Kind] = {401: "signed_out", 403: "challenge", 429: "limit"}
+_SENTENCE = re.compile(r"^you\b|[.!](\s|$)", re.IGNORECASE)
 _SIGN_IN_PATH = re.compile(r"/(log[-_]?in|sign[-_]?in|auth|oauth2?|sso)\b", re.IGNORECASE)
 
 # A page shows its sign-in button until it has loaded the account, and many challenges pass by themselves.
@@ -46,7 +48,7 @@ class Trouble:
 
     def failure(self, seat: Seat, place: str) -> Failure:
         said = f' ("{" ".join(self.words.split())[:200]}")' if self.words else ""
-        login = f"run `ask login {seat.name}` (with --cdp-url, use your own browser)"
+        login = f"run `login {login_name(seat)}` (with --cdp-url, use your own browser)"
         match self.kind:
             case "signed_out":
                 return Failure("blocked", f"{place} asks you to sign in{said}; {login}, then `run --retry`")
@@ -64,6 +66,10 @@ class Lookout:
     def __init__(self, seat: Seat, place: str, prompt: str = "") -> None:
         self._seat, self._place, self._prompt = seat, place, letters(prompt)
         self._since: dict[Kind, float] = {}
+        self._before_send: set[str] | None = None
+
+    def sending(self, look: Look) -> None:
+        self._before_send = set(look.furniture)
 
     def clear(self, look: Look) -> bool:
         """Whether the page shows no trouble. Raises Failure once some has lasted."""
@@ -75,6 +81,11 @@ class Lookout:
             raise trouble.failure(self._seat, self._place)
         return False
 
+    def _is_notice(self, line: str, look: Look) -> bool:
+        """Whether a loose line is the site speaking, and not our prompt or the title of an earlier chat."""
+        is_new = self._before_send is not None and line not in self._before_send
+        return bool(is_new or not look.like_a_chat or _SENTENCE.search(line)) and letters(line) not in self._prompt
+
     def _trouble(self, look: Look) -> Trouble | None:
         marked = [Trouble(kind, words) for kind in _WORDS if (words := look.signs.get(kind)) is not None]
         if marked and marked[0].kind != "error":
@@ -84,7 +95,7 @@ class Lookout:
         lines = [*(trouble.words for trouble in marked), *(n for n in look.notices if letters(n) not in answer)]
         for kind, pattern in _WORDS.items():
             for line in (*lines, *look.furniture):
-                if pattern.search(line) and (line in lines or letters(line) not in self._prompt):
+                if pattern.search(line) and (line in lines or self._is_notice(line, look)):
                     return Trouble(kind, line)
         if marked:
             return marked[0]

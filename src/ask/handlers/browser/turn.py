@@ -99,6 +99,7 @@ class Turn:
                 raise Failure("failed", f"no enabled `send` button showed, so nothing was sent; {cause}")
             await asyncio.sleep(POLL_S)
         self._which["before"], self._start, self._sent = look.before, look.url, True
+        self._lookout.sending(look)
         self._emit.resume_token(UNADDRESSED)
         try:
             labels: picker.Labels | None = await self._page.once("send", draft=draft)

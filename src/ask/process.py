@@ -20,7 +20,7 @@ _POLL_S = 0.02
 _QUIET_S = 0.25
 _CHUNK_BYTES = 64 * 1024
 # Reads a group's id, then waits for the end of its input, which comes only when this process has died.
-_WATCHDOG = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
+_WATCHDOG = f'read -r id || exit; read -r _; kill -s TERM -- "-$id" && sleep {_GRACE_S:g}; kill -s KILL -- "-$id"'
 
 if sys.platform == "win32":
     _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}

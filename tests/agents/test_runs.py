@@ -96,6 +96,25 @@ def test_the_whole_group_ends_even_when_ask_is_killed(ask, beside_three, family)
     wait_for_the_end_of(pids)
 
 
+def test_a_program_may_tidy_up_when_ask_is_killed(ask, beside_three):
+    ask.env["TMPDIR"], lock = str(ask.home), ask.home / "lock"
+    code = f"""
+        import signal, time
+        signal.signal(signal.SIGTERM, lambda *_: os.remove({str(lock)!r}) or sys.exit())
+        print(" " * 500_000, flush=True)
+        open({str(lock)!r}, "w").close()
+        time.sleep(300)
+    """
+    beside_three(mine={"provider": "cli", "command": [python_program(ask, "tidy", code)]})
+    running = ask.start("roundtable", QUEUE, "--yes", "--json")
+    wait_until(lock.exists, "the program to start")
+
+    running.kill()
+    ask.finish(running)
+
+    wait_until(lambda: not lock.exists(), "the program to remove its lock")
+
+
 def test_a_prompt_over_128_kib_arrives_by_standard_input(ask, beside_three):
     started = recording_program(ask, "mine", answer_text())
     beside_three(mine={"provider": "cli", "command": ["mine"]})

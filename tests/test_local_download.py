@@ -219,13 +219,16 @@ def test_a_cancelled_download_leaves_nothing_and_the_next_one_works(hub, tmp_pat
     assert model_named(QWEN).path.read_bytes() == weights("qwen")
 
 
-def test_a_download_ends_with_a_killed_parent(hub, tmp_path):
+def test_what_a_killed_download_leaves_is_not_used_and_is_cleared_by_the_next(hub, tmp_path):
     hub.flowing.clear()
     with preparing(QWEN) as parent:
         wait_until(lambda: hub.sent, "the download")
-        assert kept(tmp_path)
         parent.kill()
-    wait_until(lambda: not kept(tmp_path), "the partial files to go")
+    assert "after one download" in route(QWEN).destination
+    hub.flowing.set()
+    prepare(QWEN)
+    assert kept(tmp_path) == [QWEN_FILE]
+    assert model_named(QWEN).path.read_bytes() == weights("qwen")
 
 
 def test_two_processes_share_one_download(hub):

@@ -10,9 +10,8 @@ import re
 import shutil
 import signal
 import sys
-import threading
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import filelock
 import huggingface_hub as hub
@@ -27,41 +26,24 @@ class Unusable(Exception):
     """The repository has no file that can be run."""
 
 
-class Fetch:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.scratch = model.path.with_suffix(".partial")  # whoever holds the lock owns it
-        self.lock = filelock.FileLock(model.path.with_suffix(".lock"), thread_local=False)
-
-    def run(self) -> NoReturn:
-        code = 1
-        try:
-            self._take_lock()
-            if not self.model.is_here:
-                shutil.rmtree(self.scratch, ignore_errors=True)  # what a killed process left
-                made = _make(self.model, self.scratch)
-                with made.open("r+b") as file:
-                    os.fsync(file.fileno())
-                made.replace(self.model.path)
-            code = 0
-        except Exception as error:  # the hub's errors share no base class
-            _report(problem=_explained(error))
-        finally:
-            self.end(code)
-
-    def end(self, code: int) -> NoReturn:
-        """Leave no partial file, and do not wait for a download that is under way."""
-        if self.lock.is_locked:
-            shutil.rmtree(self.scratch, ignore_errors=True)
-        os._exit(code)
-
-    def _take_lock(self) -> None:
-        self.model.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            self.lock.acquire(blocking=False)
-        except filelock.Timeout:
-            _report(progress=[f"waiting for another download of {self.model.name}", 0, None])
-            self.lock.acquire()
+def fetch(model: Model) -> None:
+    model.path.parent.mkdir(parents=True, exist_ok=True)
+    lock, scratch = filelock.FileLock(model.path.with_suffix(".lock")), model.path.with_suffix(".partial")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        _report(progress=[f"waiting for another download of {model.name}", 0, None])
+        lock.acquire()
+    try:
+        if not model.is_here:
+            shutil.rmtree(scratch, ignore_errors=True)  # what a killed process left
+            made = _make(model, scratch)
+            with made.open("r+b") as file:
+                os.fsync(file.fileno())
+            made.replace(model.path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
 
 
 def _make(model: Model, scratch: Path) -> Path:
@@ -134,11 +116,12 @@ def _report(**fields: Any) -> None:
 
 
 def main() -> None:
-    fetch = Fetch(model_named(":".join(sys.argv[1:])))
-    signal.signal(signal.SIGTERM, lambda *_: fetch.end(1))
-    threading.Thread(target=fetch.run).start()
-    sys.stdin.buffer.read()  # nothing is written, so this returns when the parent closes the pipe or dies
-    fetch.end(1)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwinds, so the partial files are removed
+    try:
+        fetch(model_named(":".join(sys.argv[1:])))
+    except Exception as error:  # the hub's errors share no base class
+        _report(problem=_explained(error))
+        sys.exit(1)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ class Server:
     async def answer(self, call: Call, emit: Emit) -> Reply:
         emit.status("waiting for its turn")
         async with self._turn:
+            emit.status("reading the prompt")
             try:
                 await self._make_room(call, emit)
                 return self._named(await self._send(call, emit))
@@ -89,7 +90,6 @@ class Server:
         room = reply_tokens(self._model, call)
         tokens = len(call.prompt.split())  # never more than the true count, and spares tokenizing megabytes
         if tokens + room <= self._limit:
-            emit.status("loading the model")
             await self.start()
             tokens = await self._count(call, emit)
         if tokens + room > self._limit:
@@ -99,7 +99,6 @@ class Server:
             )
             raise Failure("failed", detail, unbilled=True)
         await self.start(tokens + room)
-        emit.status("reading the prompt")
 
     async def _count(self, call: Call, emit: Emit) -> int:
         """The prompt's tokens. Padded past the context, it is refused at once, and the refusal gives the count."""

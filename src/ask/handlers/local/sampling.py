@@ -8,6 +8,7 @@ from ask.records.call import Call
 from ask.records.seat import Seat
 
 _SAMPLING = {"temperature": 0.3, "top_p": 0.9, "min_p": 0.05, "repeat_penalty": 1.05}
+_FEW_NAMES = 20
 _LARK = "%llguidance {}\n"  # the first line by which llama.cpp tells Lark from GBNF
 
 
@@ -15,7 +16,7 @@ def chat_seat(model: Model, call: Call, base_url: str | None = None) -> Seat:
     """The call's seat, as one on a llama.cpp server."""
     body: dict[str, Any] = _SAMPLING | {"seed": call.seed % 2**31}
     if grammar := _grammar(model, call):
-        body["grammar"] = grammar if grammar.startswith("%llguidance") else _LARK + grammar
+        body["grammar"] = grammar if grammar.startswith(_LARK) else _LARK + grammar
         # A grammar leaves no room to think, so no part of the reply may be taken for reasoning.
         body |= {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_format": "none"}
     return Seat(
@@ -52,7 +53,8 @@ def _bounded(schema: Any, items: int, characters: int) -> Any:
     bounded = {key: _bounded(part, items, characters) for key, part in schema.items()}
     kinds = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
     if "array" in kinds:
-        bounded.setdefault("maxItems", max(items, schema.get("minItems", 0)))
+        names = len(schema.get("items", {}).get("enum", ()))  # one camp may have to hold every seat
+        bounded.setdefault("maxItems", max(items, schema.get("minItems", 0), names if names <= _FEW_NAMES else 0))
     if "string" in kinds and not {"enum", "const"} & schema.keys():
         bounded.setdefault("maxLength", max(characters, schema.get("minLength", 0)))
     if "object" in kinds:

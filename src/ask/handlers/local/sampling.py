@@ -7,7 +7,8 @@ from ask.handlers.local.models import Model
 from ask.records.call import Call
 from ask.records.seat import Seat
 
-_SAMPLING = {"temperature": 0.3, "top_p": 0.9, "min_p": 0.05, "repeat_penalty": 1.05}
+# No repeat penalty: it counts the prompt's last lines, so the digits in a model's name would tilt its vote.
+_SAMPLING = {"temperature": 0.3, "top_p": 0.9, "min_p": 0.05, "repeat_penalty": 1.0}
 _FEW_NAMES = 20
 _LARK = "%llguidance {}\n"  # the first line by which llama.cpp tells Lark from GBNF
 

@@ -1,7 +1,7 @@
 """An answer is taken only when its turn has finished, and as the Markdown that the model wrote."""
 
-from tests.browser.chat_site import BUSY, DONE, HOLD, IDLE, NEXT
-from tests.browser.driving import Heard
+from tests.browser.chat_site import BUSY, DONE, HOLD, IDLE, NEXT, Sent
+from tests.browser.driving import PROMPT, Heard
 from tests.support.user import wait_until
 
 RENDERED = """
@@ -142,6 +142,13 @@ def test_an_address_that_does_not_lead_to_our_conversation_gives_no_answer(drive
     # Once the person has signed in, the next try must still collect.
     assert (locked.outcome, locked.tokens) == ("stale_tab", tokens[-1:])
     assert len(site.sent["other"]) == 1
+
+
+def test_an_answer_that_the_site_gave_up_is_cut_off_instead_of_collected_for_ever(drive, site):
+    page = site.page("abandoned", ("text", "Half of it"), site={"wait_s": 6})
+    site.sent["abandoned"].append(Sent(PROMPT, [], None))
+    heard = drive(page, token=f"{site.url}/abandoned/c/0")
+    assert (heard.outcome, heard.reply.text) == ("cut_off", "Half of it")
 
 
 def test_a_window_that_is_taken_to_another_conversation_does_not_give_its_answer(drive, site):

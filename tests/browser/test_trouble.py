@@ -58,6 +58,12 @@ def test_a_packet_or_an_answer_that_merely_mentions_trouble_is_normal(drive, sit
     assert [(call.result().outcome, call.result().reply.text) for call in calls] == [("responded", SCARY)] * 2
 
 
+def test_an_earlier_chats_title_is_no_trouble_while_the_composer_is_slow_to_show(drive, site):
+    slow = "for (let n = 0; n < 20; n++) add(document.body, `<div>Chat ${n}</div>`);"
+    slow += "$('form').hidden = true; pause(4).then(() => $('form').hidden = false)"
+    assert drive(site.page("slow", on_load=slow)).failure is None
+
+
 def test_a_challenge_that_passes_by_itself_is_waited_out(drive, site):
     passing = notice('<div role="dialog">Checking your browser</div>') + "; pause(1).then(() => $('[role]').remove())"
     assert drive(site.page("passing", on_load=passing)).outcome == "responded"

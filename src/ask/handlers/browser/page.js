@@ -158,8 +158,10 @@ async ({ verb, site, args }) => {
     look() {
       const { message, ours, parts, belongs } = turn(args);
       const busy = shown(site.busy).length > 0;
-      const sign = (key, counts = () => true) => shown(site[key]).filter(counts).map((el) => words(el).slice(0, 300))[0];
+      const sign = (key, counts = () => true) =>
+        shown(site[key]).filter(counts).map((el) => words(el).slice(0, 300))[0];
       const editor = composer();
+      const underWay = "head" in args && (busy || parts.some((el) => el.textContent.trim()));
       return {
         url: location.href,
         title: document.title,
@@ -184,7 +186,7 @@ async ({ verb, site, args }) => {
         },
         asks_password: shown('input[type="password"]').length > 0,
         notices: shown(NOTICES).filter(outsideChat).map(words).filter((text) => text.length < 600),
-        furniture: busy || parts.some((el) => el.textContent.trim()) ? [] : furniture(),
+        furniture: underWay ? [] : furniture(),
       };
     },
 
@@ -238,7 +240,7 @@ async ({ verb, site, args }) => {
       if (!button) return null;
       const copied = new Promise((resolve) => {
         const write = async ([item]) => resolve((await item.getType("text/plain")).text());
-        if (navigator.clipboard) Object.assign(navigator.clipboard, { write, writeText: async (text) => resolve(text) });
+        Object.assign(navigator.clipboard ?? {}, { write, writeText: async (text) => resolve(text) });
         document.execCommand = () => {
           resolve(document.activeElement.value ?? String(getSelection()));
           return true;

@@ -30,6 +30,7 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
     "error": re.compile(r"something went wrong|an error occurred|network error|server is busy", re.IGNORECASE),
 }
 _STATUSES: dict[int, Kind] = {401: "signed_out", 403: "challenge", 429: "limit"}
+_BARE_PAGE_LINES = 10
 _SENTENCE = re.compile(r"^you\b|[.!](\s|$)", re.IGNORECASE)
 _SIGN_IN_PATH = re.compile(r"/(log[-_]?in|sign[-_]?in|auth|oauth2?|sso)\b", re.IGNORECASE)
 
@@ -48,12 +49,12 @@ class Trouble:
 
     def failure(self, seat: Seat, place: str) -> Failure:
         said = f' ("{" ".join(self.words.split())[:200]}")' if self.words else ""
-        login = f"run `login {login_name(seat)}` (with --cdp-url, use your own browser)"
+        login = f"with `login {login_name(seat)}` (or in the browser at --cdp-url), then `run --retry`"
         match self.kind:
             case "signed_out":
-                return Failure("blocked", f"{place} asks you to sign in{said}; {login}, then `run --retry`")
+                return Failure("blocked", f"{place} asks you to sign in{said}; do so {login}")
             case "challenge":
-                return Failure("blocked", f"{place} wants a person{said}; {login} and answer it, then `run --retry`")
+                return Failure("blocked", f"{place} wants a person{said}; answer it {login}")
             case "limit":
                 return Failure("rate_limited", f"{place} is at its limit{said}; when that resets, `run --retry`")
             case "error":
@@ -84,7 +85,8 @@ class Lookout:
     def _is_notice(self, line: str, look: Look) -> bool:
         """Whether a loose line is the site speaking, and not our prompt or the title of an earlier chat."""
         is_new = self._before_send is not None and line not in self._before_send
-        return bool(is_new or not look.like_a_chat or _SENTENCE.search(line)) and letters(line) not in self._prompt
+        is_all_there_is = look.loaded and not look.like_a_chat and len(look.furniture) <= _BARE_PAGE_LINES
+        return bool(is_new or is_all_there_is or _SENTENCE.search(line)) and letters(line) not in self._prompt
 
     def _trouble(self, look: Look) -> Trouble | None:
         marked = [Trouble(kind, words) for kind in _WORDS if (words := look.signs.get(kind)) is not None]

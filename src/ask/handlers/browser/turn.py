@@ -123,7 +123,7 @@ class Turn:
 
     async def _wait(self) -> None:
         """Until the turn's done sign shows, with no busy or error sign, and the text has then stayed quiet."""
-        began = present = restless = time.monotonic()
+        began = present = active = restless = time.monotonic()
         started = False
         self._emit.status("waiting for the first word")
         while True:
@@ -140,6 +140,11 @@ class Turn:
                 raise Failure("stale_tab", f"its window left the conversation. {self._after_loss()}")
             if clear and not started and now - began > self._row.wait_s:
                 raise self._never_started()
+            if changed or look.busy or look.done or not started:
+                active = now
+            elif self._collecting and now - active > self._row.wait_s:
+                # Some sites give an answer up when its window closes, and collecting that would never end.
+                raise Failure("cut_off", f"the answer at {self._address} never finished; `run --retry` asks anew")
             if changed or look.busy or not (clear and look.done and present == now):
                 restless = now
             elif now - restless >= self._row.quiet_s + (0 if self._reply.text else _EMPTY_S):

@@ -170,8 +170,8 @@ def _messages(say, model, pieces, tokens):
 class ModelServer(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.received = []
         self.released = threading.Event()

@@ -14,7 +14,8 @@ from ask.records.errors import BadInput
 def init(roster: str | None, as_json: bool) -> None:
     """Draft a roster from what this machine has.
 
-    It looks for key variables, agent CLIs and local servers. No model is called, and an existing roster is never overwritten.
+    It looks for key variables, agent CLIs and local servers. No model is called,
+    and an existing roster is never overwritten.
     """
     from ask.api import roster_draft
 

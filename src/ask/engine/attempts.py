@@ -74,6 +74,7 @@ class Attempts:
             prompt=prompt,
             deadline=min(began + timeout_s, execution.deadline),
             key=execution.keys.read(seat),
+            key_variables=frozenset(each.key_env for each in self.run.dag.seats.values() if each.key_env),
             schema=self.question.schema,
             grammar=self.question.grammar if attempt.purpose == "ask" else None,
             seed=int(sha256(f"{self.run.request.seed} {self.node} {attempt.number} {parent}")[:7], 16),

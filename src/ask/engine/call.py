@@ -45,6 +45,7 @@ class CallNode:
                 if not any(turn.saved for turn in turns):
                     raise
                 turns[-1] = _noted(turns[-1], f"{seat.name} was not asked in its place: {cap}")
+                self._write_prompt(turns[-1].seat)
                 break
             # To ask another seat after an abstention would be to shop for a vote.
             if turns[-1].verdict.outcome in ("responded", "abstained"):
@@ -55,10 +56,14 @@ class CallNode:
             )
         return self._ruling(turns)
 
+    def _write_prompt(self, seat: Seat) -> str:
+        """prompt.md is that of the seat which the receipt names."""
+        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), prompt := self.question.prompt(seat))
+        return prompt
+
     async def _turn(self, seat: Seat) -> _Turn:
         self._time_used = 0.0
-        prompt = self.question.prompt(seat)
-        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), prompt)
+        prompt = self._write_prompt(seat)
         try:
             saved = await self._ask(seat, prompt, "ask")
         except Failure as failure:

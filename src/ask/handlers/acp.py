@@ -51,7 +51,7 @@ class AcpHandler(Handler):
         login, argv = Login(call.seat, None), command.located(call.seat.command or ())
         heard = Transcript("the agent", emit)
         heard.end_proven = False  # gemini, for one, says end_turn after a stop at the token cap
-        with empty_folders(argv, login.environment(call.key)) as start:
+        with empty_folders(argv, login.environment(call)) as start:
             async with running(start, converse=True) as child:
                 turn = Turn(child, login, heard)
                 try:

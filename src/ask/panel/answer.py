@@ -153,7 +153,11 @@ class _Parser:
         if second := _SECOND_VALUE.match(rest, value.end()):
             self.votes.add(f"opt-{int(second[1])}")
         rest = rest[value.end() :].lstrip(_TRIMMINGS)
-        return len(line) - (0 if _same_words(rest, self.options.get(vote, "")) else len(rest))
+        if _same_words(rest, self.options.get(vote, "")):
+            return len(line)
+        if vote in self.options:  # one option's id beside another's text could mean either
+            self.votes.update(name for name, text in self.options.items() if _same_words(rest, text))
+        return len(line) - len(rest)
 
     def _same_slice(self, item: str) -> bool:
         """A slice's owner, artifact, check and boundary stay together, even as separate list items."""

@@ -52,6 +52,7 @@ class Call:
     prompt: str = field(repr=False)
     deadline: float  # on the event loop's clock; the call node cancels the handler then
     key: str | None = field(default=None, repr=False)  # from the seat's key_env or key_command
+    key_variables: frozenset[str] = frozenset()  # where the run's keys are: keep these from any program
     schema: dict[str, Any] | None = None  # JSON Schema of the wanted reply
     grammar: str | None = None  # Lark grammar of the wanted reply, for models too small to keep a format
     seed: int = 0

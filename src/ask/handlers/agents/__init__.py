@@ -39,7 +39,7 @@ class CliHandler(Handler):
             raise Failure("blocked", problem, unbilled=True)
         login, argv = Login(seat, program), _argv(seat, program)
         heard = program.reader(program.name, emit) if program else Transcript("its command", emit)
-        with empty_folders(command.located(argv), login.environment(call.key)) as start:
+        with empty_folders(command.located(argv), login.environment(call)) as start:
             start.stdin = call.prompt
             if program:
                 _furnish(start, program, login)

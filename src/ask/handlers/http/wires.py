@@ -31,6 +31,7 @@ class Wire(ABC):
         self.reasoned = False
         self.finish: str | None = None
         self.ended = False
+        self.end_proven = True
         self.substituted = False
         self.model: str | None = None
         self.selected_effort: str | None = None
@@ -90,6 +91,7 @@ class Wire(ABC):
             selected_reasoning=self.selected_effort,
             usage=self.usage,
             cost_usd=self.cost_usd,
+            end_proven=self.end_proven,
             warnings=warnings,
         )
 
@@ -219,6 +221,11 @@ class Responses(Wire):
                         self.say(part.get("text"))
                         self.refusal += part.get("refusal") or ""
         self.finish = (data.get("incomplete_details") or {}).get("reason") or data.get("status")
+        # llama.cpp says `completed` of a reply that it cut, so only a vendor's word proves the end.
+        self.end_proven = self.provider.hosted
+        written = self.usage.output_tokens if self.usage else None
+        if self.finish == "completed" and written and written == self.seat.max_tokens:
+            self.finish = "max_output_tokens"
 
 
 class Messages(Wire):

@@ -64,7 +64,7 @@ class SeatQuestion(Question):
             if _REFUSES.search(text):
                 return Verdict("refused", f"its whole reply was: {one_line(text)}")
         if not end_proven and answer.SLICES not in read.sections:
-            return Verdict("cut_off", "it stops before its last section, and this program does not report a cut reply")
+            return Verdict("cut_off", "it stops before its last section, and this route does not report a cut reply")
         if read.vote == answer.ABSTAIN:
             return Verdict("abstained", "it said that it cannot judge")
         if read.position is None:

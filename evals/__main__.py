@@ -1,0 +1,36 @@
+"""`./run.sh eval [NAME…]` runs the evals, and `./run.sh bench [NAME…]` the files named bench-*."""
+
+import runpy
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import pytest
+
+
+def main(arguments):
+    bench, wanted = "--bench" in arguments, [each for each in arguments if each != "--bench"]
+    files = [path for path in sorted(Path(__file__).parent.glob("*-*.py")) if path.name.startswith("bench-") == bench]
+    chosen = [path for path in files if not wanted or any(word in path.stem for word in wanted)]
+    if not chosen:
+        print("No name matches. There are:", *(path.stem for path in files), sep="\n  ", file=sys.stderr)
+        return 2
+    counts = dict.fromkeys(("passed", "failed", "skipped"), 0)
+    for path in chosen:
+        began, outcome = time.monotonic(), "passed"
+        try:
+            runpy.run_path(str(path))["main"]()
+        except pytest.skip.Exception as reason:
+            outcome = "skipped"
+            print(reason)
+        except (Exception, pytest.fail.Exception):
+            outcome = "failed"
+            traceback.print_exc()
+        counts[outcome] += 1
+        print(f"{outcome.upper()} {path.stem} ({time.monotonic() - began:.0f} s)", flush=True)
+    print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    return int(counts["failed"] > 0)
+
+
+sys.exit(main(sys.argv[1:]))

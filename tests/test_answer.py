@@ -1,0 +1,123 @@
+"""How one answer is split into statements, and what counts as its vote."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ask.panel.answer import parse, without_reasoning
+
+OPTIONS = {"opt-1": "Keep Redis", "opt-2": "Use PostgreSQL", "opt-3": "Buy one"}
+
+
+def read(text):
+    return parse(text, "B", OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("lines", "vote"),
+    [
+        ("CHOICE: opt-2\nopt-1 is tempting, but no.", "opt-2"),
+        ("**CHOICE:** opt-2", "opt-2"),
+        ("**CHOICE: opt-2**", "opt-2"),
+        ("- Choice: `OPT-2`.", "opt-2"),
+        ("CHOICE: option 2", "opt-2"),
+        ("CHOICE: opt‑2 (Use PostgreSQL)", "opt-2"),
+        ("CHOICE: Use PostgreSQL", "opt-2"),
+        ("CHOICE: opt-2, opt-1 being too risky", "opt-2"),
+        ("CHOICE: opt-2\nCHOICE: opt-2", "opt-2"),
+        ("CHOICE: other — split the queue", "other"),
+        ("CHOICE: abstain", "abstain"),
+        ("CHOICE: opt-1\nCHOICE: opt-2", None),
+        ("CHOICE: opt-1 or opt-2", None),
+        ("CHOICE: opt-1 (Use PostgreSQL)", None),
+        ("CHOICE: opt-22", None),
+        ("I choose opt-2.", None),
+        ("Choice: other teams went another way.", None),
+        ("> CHOICE: opt-2", None),
+        ('"CHOICE: opt-2" is what the log says.', None),
+        ("```\nCHOICE: opt-2\n```", None),
+        ("Text.\n\n    CHOICE: opt-2", None),
+        ("CHOICE: opt-1\n~~~\nCHOICE: opt-2\n~~~\n> CHOICE: opt-3", "opt-1"),
+    ],
+)
+def test_a_vote_is_a_choice_line_outside_quotes_and_code(lines, vote):
+    assert read(f"POSITION\n{lines}\nMy reasons.").vote == vote
+
+
+@pytest.mark.parametrize("form", ["{}", "## {}", "**{}**", "{}:", "**{}:**", "### **{}**:", "1. {}", "## 2) {}"])
+@pytest.mark.parametrize("wrap", ["{}", "```markdown\n{}\n```", "```\n{}\n```\nCHECK: amber1234 kelp5678"])
+def test_headings_are_found_however_they_are_written(form, wrap):
+    names = ["POSITION", "Evidence", "RISKS", "questions", "Executable Slices"]
+    answer = read(wrap.format("\n".join(f"{form.format(name)}\nOn {len(name)} things." for name in names)))
+    assert [each.section for each in answer.statements] == [
+        "POSITION",
+        "EVIDENCE",
+        "RISKS",
+        "QUESTIONS",
+        "EXECUTABLE_SLICES",
+    ]
+    assert [each.id for each in answer.statements] == ["B1", "B2", "B3", "B4", "B5"]
+    assert answer.position == "On 8 things."
+
+
+def test_a_heading_and_a_vote_can_share_a_line_with_the_position():
+    answer = read("POSITION: CHOICE: opt-2 — it is durable.\nRISKS: Locks.")
+    assert (answer.vote, answer.position, answer.under("RISKS")[0].text) == ("opt-2", "it is durable.", "Locks.")
+
+
+def test_a_think_tag_in_the_text_and_a_heading_in_code_split_nothing():
+    position = "Strip the <think>x</think> tag, as here:\n```\n# POSITION\n\n# RISKS\n```"
+    text = without_reasoning(f"<think>CHOICE: opt-1</think>\nPOSITION\nCHOICE: opt-2\n{position}\nRISKS\n- One.")
+    answer = read(text)
+    assert (answer.vote, answer.position) == ("opt-2", position)
+    assert [each.text for each in answer.statements] == [position, "One."]
+
+
+def test_a_list_item_keeps_its_sub_items_and_a_slice_its_fields():
+    answer = read(
+        "POSITION\nGo.\nRISKS\n- One\n  - sub\n\n  more\n- Two\nEXECUTABLE_SLICES\n"
+        "- Owner: Ops\n- Command: make\n- Acceptance check: green\n- Owner: Dev\n- Artifact: a patch"
+    )
+    assert [each.text for each in answer.statements][1:] == [
+        "One\n  - sub\n\n  more",
+        "Two",
+        "Owner: Ops\n- Command: make\n- Acceptance check: green",
+        "Owner: Dev\n- Artifact: a patch",
+    ]
+
+
+def test_a_long_paragraph_is_cut_at_sentences():
+    paragraph = " ".join(f"This is sentence number {number} of many." for number in range(60))
+    parts = [each.text for each in read(f"POSITION\n{paragraph}").statements]
+    assert " ".join(parts) == paragraph and len(parts) >= 4
+    assert all(len(part) <= 500 and part.endswith(".") for part in parts)
+
+
+PIECES = [
+    "POSITION",
+    "## RISKS",
+    "CHOICE: opt-1",
+    "```",
+    "- ",
+    "  ",
+    "1. ",
+    "> ",
+    "\n",
+    "\n",
+    "\n\n",
+    ". ",
+    "**",
+    "---",
+    "é🚀 ",
+]
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*PIECES, None, None, None]), max_size=60))
+def test_statements_are_exact_spans_that_cover_every_word(pieces):
+    text = "".join(piece or f" w{index}x " for index, piece in enumerate(pieces))
+    answer = read(text)
+    assert all(each.text in text for each in answer.statements) and (answer.position or "") in text
+    assert re.findall(r"w\d+x", " ".join(each.text for each in answer.statements)) == re.findall(r"w\d+x", text)

@@ -1,0 +1,206 @@
+"""The preview, the charts, the terminal and the commands that read runs."""
+
+import json
+import os
+import pty
+import re
+import select
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import networkx as nx
+import pytest
+
+from tests.support.server import Say, answer, error
+from tests.support.user import QUEUE
+
+
+def test_the_preview_says_what_goes_where_and_ends_with_the_command_that_runs_it(ask, server):
+    ask.roster(server.seats("alpha", "bravo", "charlie") | server.seats("delta", key_env="HOUSE_KEY"))
+    ask.write("notes.txt", "x" * 3000)
+    done = ask("tau-dag", QUEUE, "--attach-file", "notes.txt", "--run-output-root", "my runs")
+    assert done.code == 0 and not server.received
+    text = " ".join(done.out.split())
+    for words in (
+        "handler-alpha",
+        f"alpha at 127.0.0.1:{server.server_port} ready",
+        "HOUSE_KEY is not set",
+        "5 planned",
+    ):
+        assert words in text
+    assert "notes.txt (2.9 KiB)" in text and "the odds of quorum are 51%; with five seats they are 94%" in text
+    assert ask(*shlex.split(done.out.splitlines()[-1])[1:], "--json").json["status"] == "DEGRADED"
+
+
+def test_the_run_directory_has_the_files_of_the_contract(ask, five):
+    done = ask.roundtable()
+    names = {path.relative_to(done.run_dir).as_posix() for path in done.run_dir.rglob("*")}
+    assert names >= {
+        *("request.json", "dag.json", "compile-status.json", "execution-status.json", "journal.jsonl"),
+        *("dag-chart.initial.txt", "dag-chart.final.txt", "command-specs/handler-alpha/tau-dispatch-command.json"),
+        *(f"node-artifacts/handler-alpha/{n}" for n in ("prompt.md", "response.raw.md", "response.md")),
+        *(f"node-artifacts/join/{n}" for n in ("synthesis.json", "roundtable-summary.md", "node-receipt.json")),
+    }
+    assert json.loads((done.run_dir / "request.json").read_text())["format_version"] == 1
+    assert done.receipt("alpha").keys() >= {
+        *("status", "outcome", "detail", "packet_sha256", "prompt_sha256", "response_sha256", "inputs", "usage"),
+        *("requested_model", "served_model", "requested_reasoning", "selected_reasoning", "delivery", "cost_usd"),
+    }
+
+
+@pytest.mark.parametrize(
+    "readers", [[], ["--synthesizer", "alpha", "--synthesizer", "bravo"], ["--synthesizer", "none"]]
+)
+def test_dag_json_keeps_taus_rules(ask, five, readers):
+    seats = [flag for seat in five[:4] for flag in ("--handler", seat)]
+    dag = json.loads((ask("tau-dag", QUEUE, "--json", *seats, *readers).run_dir / "dag.json").read_text())
+    minimal = json.loads((Path(__file__).parent / "data/minimal-dag.json").read_text())
+    assert dag.keys() == minimal.keys() and dag["schema"] == minimal["schema"]
+    assert all(dag[key].keys() == minimal[key].keys() for key in ("goal", "target", "limits"))
+    assert dag["fail_closed_on"] == minimal["fail_closed_on"] and dag["limits"]["max_concurrency"] == 4
+
+    graph = nx.DiGraph((edge["from"], edge["to"]) for edge in dag["edges"])
+    assert nx.is_directed_acyclic_graph(graph) and graph.number_of_edges() == len(dag["edges"])
+    assert [name for name in graph if not graph.out_degree(name)] == dag["terminal_nodes"] == ["human"]
+    assert nx.descendants(graph, dag["entry_node"]) | {dag["entry_node"]} == {"human", *(n["id"] for n in dag["nodes"])}
+    assert set(graph.predecessors("join-gate")) == {f"handler-{seat}" for seat in five[:4]}
+    for node in dag["nodes"]:
+        assert re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", node["id"])
+        assert node.keys() <= {"id", "agent", "join", "extensions"}
+        sources = list(graph.predecessors(node["id"]))
+        assert ("join" in node) == (len(sources) > 1)
+        if "join" in node:
+            assert all(graph.out_degree(source) == 1 for source in sources)
+            assert type(node["join"]["timeout_seconds"]) is int and 1 <= node["join"]["timeout_seconds"] <= 86_400
+
+
+def test_each_line_of_the_final_chart_ends_in_its_nodes_verdict(ask, server):
+    ask.roster(server.seats("alpha", "bravo", "charlie") | server.seats("delta", key_env="UNSET_KEY"))
+    server.script("charlie", Say(""))
+    done = ask.roundtable()
+    final = (done.run_dir / "dag-chart.final.txt").read_text()
+    assert {line.split()[1]: line.split()[-1] for line in final.splitlines()} == {
+        **dict.fromkeys(["packet", "handler-alpha", "handler-bravo"], "PASS"),
+        **dict.fromkeys(["handler-charlie", "audit", "join"], "NEEDS_ATTENTION"),
+        "handler-delta": "BLOCKED",
+        "reader-1": "SKIPPED",
+    }
+    assert final in done.err and ask("chart", "latest").out == final
+
+
+def test_charts_keep_a_providers_words_as_text(ask, server, five):
+    server.script("echo", error(400, '"]; <b>\\N &amp;'))
+    ask.roundtable()
+    assert "Install graphviz" in ask("chart", "latest", "--format", "svg").err
+    mermaid = ask("chart", "latest", "--format", "mermaid").out
+    assert mermaid.startswith("flowchart") and "#34;#93;#59; #60;b#62;" in mermaid and mermaid.count("-->") == 13
+    assert 'audit -> "reader-1"' in ask("chart", "latest", "--format", "dot").out
+    ask.install("dot")
+    svg = ElementTree.fromstring(ask("chart", "latest", "--format", "svg").out)
+    texts = [each.text for each in svg.iter("{http://www.w3.org/2000/svg}text")]
+    assert texts.count("PASS") == 7 and any('"]; <b>\\N &amp;' in text for text in texts)
+
+
+def test_runs_lists_searches_and_deletes_and_latest_is_this_projects_newest_executed(ask, five):
+    executed = ask.roundtable().run_dir.name
+    compiled = ask("tau-dag", "Adopt a zebra cache? Immutable goal: x", "--json").run_dir.name
+
+    def listed(*args):
+        return [(row["run_id"], row["state"]) for row in ask("runs", "--json", *args).json["runs"]]
+
+    assert listed() == [(compiled, "ready"), (executed, "PASS")] and executed in ask("runs").out
+    assert listed("ZEBRA") == [(compiled, "ready")] and listed("fears", "bravo") == [(executed, "PASS")]
+    assert ask("show", "latest", "--json").run_dir.name == executed
+    assert ask("show", "zebra", "--json").json["status"] == "READY"
+    assert ask("run", "latest", "--json").run_dir.name == compiled
+
+    ask.cwd = ask.home
+    assert listed() == [] and len(listed("--all")) == 2 and ask("show", "latest").code == 2
+    assert ask("runs", "--delete", compiled).code == 0 and listed("--all") == [(executed, "PASS")]
+    assert ask("runs", "--delete", ask.home).code == 2 and ask.home.exists()
+
+
+def test_show_gives_the_report_the_calls_the_failures_and_one_node(ask, server, five):
+    server.script("echo", error(500), Say("Half a", "length"))
+    done = ask.roundtable()
+    assert ask("show", "latest", "--format", "md").out == done.report
+    calls = ask("show", "latest", "--calls", "--json").json["calls"]
+    assert len(calls) == 7 and [c["outcome"] for c in calls if c["node_id"] == "handler-echo"] == ["failed", "cut_off"]
+    assert "cut off" in ask("show", "latest", "--calls").out
+    assert [node["node_id"] for node in ask("show", "latest", "--failed", "--json").json["failed"]] == [
+        "handler-echo",
+        "join",
+    ]
+    assert "Half a" in ask("show", "latest", "--node", "handler-echo").out
+    assert "First check word" in ask("show", "latest", "--node", "packet").out
+
+
+def test_help_imports_no_heavy_library(ask):
+    done = ask("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = set(re.findall(r"\| +(\w+)", done.err))
+    assert "roundtable" in done.out and "click" in imported
+    assert not imported & {"pydantic", "networkx", "httpx", "jinja2", "rich", "yaml", "playwright"}
+
+
+def test_api_seats_load_no_other_transport(ask, five):
+    imported = set(re.findall(r"\| +(\w+)", ask.roundtable(env={"PYTHONPROFILEIMPORTTIME": "1"}).err))
+    assert "httpx" in imported and not imported & {"playwright", "xllamacpp", "numpy", "acp", "genai_prices"}
+
+
+class Terminal:
+    """ask on a real pseudo-terminal, with its standard input a pipe."""
+
+    def __init__(self, ask, *args, stdin=b""):
+        self.master, slave = pty.openpty()
+        takes_it = (
+            "import fcntl, os, sys, termios; fcntl.ioctl(1, termios.TIOCSCTTY); os.execv(sys.argv[1], sys.argv[1:])"
+        )
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", takes_it, sys.executable, "-P", "-m", "ask", *args],
+            env=ask.env | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"},
+            cwd=ask.cwd,
+            stdin=subprocess.PIPE,
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+        )
+        os.close(slave)
+        self.process.stdin.write(stdin)
+        self.process.stdin.close()
+        self.seen = b""
+
+    def expect(self, words):
+        while words.encode() not in self.seen:
+            assert select.select([self.master], [], [], 60)[0], self.seen.decode()
+            self.seen += os.read(self.master, 65536)
+        self.seen = self.seen.partition(words.encode())[2]
+
+    def type(self, keys):
+        os.write(self.master, keys.encode())
+
+
+def test_on_a_terminal_it_asks_for_the_goal_then_once_for_leave_and_shows_each_seat_live(ask, server, five):
+    server.script("echo", server.held(answer()))
+    terminal = Terminal(ask, "roundtable", "-", stdin=b"Use a cache?")
+    terminal.expect("acceptable answer?")
+    terminal.type("No stale reads.\n")
+    terminal.expect("[y/N]")
+    assert not server.received
+    terminal.type("y\n")
+    terminal.expect("4 of 6 done")
+    server.released.set()
+    terminal.expect("Its seal")
+    assert terminal.process.wait(60) == 0 and "No stale reads." in server.received[0].prompt
+
+
+def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
+    terminal = Terminal(ask, "roundtable", QUEUE)
+    terminal.expect("[y/N]")
+    terminal.type("\n")
+    terminal.expect("Nothing was called")
+    assert terminal.process.wait(60) == 0
+    done = ask("roundtable", QUEUE, stdin="y\n")
+    assert done.code == 2 and "--yes" in done.err and not server.received

@@ -43,10 +43,10 @@ def tally(votes: Mapping[str, str | None]) -> tuple[Agreement, dict[str, list[st
 
 def _model(seat: Seat, served: str | None) -> str:
     """The best name that there is for what answered, without a host's prefix."""
-    site = seat.site and (seat.site.name or seat.site.url)
-    return (
-        (served or seat.model or "").rpartition("/")[2].lower() or seat.program or site or " ".join(seat.command or ())
-    )
+    model = (served or seat.model or "").rpartition("/")[2].lower()
+    if seat.site:  # a picker's label, such as "Auto", names a model only on its own site
+        return f"{seat.site.name or seat.site.url or seat.name} {model}".strip()
+    return model or seat.program or " ".join(seat.command or ())
 
 
 def same_voice(speakers: Mapping[str, tuple[Seat, str | None]]) -> list[list[str]]:

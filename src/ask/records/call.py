@@ -1,6 +1,7 @@
 """What passes between the call node and a handler."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -55,6 +56,7 @@ class Call:
     key_variables: frozenset[str] = frozenset()  # where the run's keys are: keep these from any program
     schema: dict[str, Any] | None = None  # JSON Schema of the wanted reply
     grammar: str | None = None  # Lark grammar of the wanted reply, for models too small to keep a format
+    workspace: Path | None = None  # the repository that a seat with `access: repo` may read
     seed: int = 0
     resume_token: str | None = None  # what an earlier, unfinished try emitted: collect, do not send again
 

@@ -115,7 +115,16 @@ class Seating:
     def _unnamed(self, spec: str) -> Seat:
         provider, colon, rest = spec.partition(":")
         if colon and provider.lower() in provider_names():
-            return _explicit(spec, provider.lower(), rest.strip())
+            seat = _explicit(spec, provider.lower(), rest.strip())
+            mended = self.roster.seats.get(seat.site.name or "") if seat.site else None
+            if isinstance(mended, Seat) and mended.site:
+                site = (
+                    mended.site
+                    if mended.site.name or mended.name not in self.builtin.seats
+                    else mended.site.model_copy(update={"name": mended.name})
+                )
+                return mended.model_copy(update={"name": spec, "model": seat.model or mended.model, "site": site})
+            return seat
         if chutes := re.fullmatch(r"chutes[ /](\S+/\S+)", spec, re.IGNORECASE):
             spec = chutes[1]
         name = spec if "/" in spec else spec.lower()

@@ -52,7 +52,7 @@ def real(packages, vendors, ask):
     node, bin_folder = packages
     provider = (
         f'{{name="stub",base_url="{vendors.url}",wire_api="responses",requires_openai_auth=true,'
-        "request_max_retries=0,stream_max_retries=0}"
+        "supports_standalone_web_search=true,request_max_retries=0,stream_max_retries=0}"
     )
     settings = ["model_provider=stub", f"model_providers.stub={provider}", "analytics.enabled=false"]
     commands = {

@@ -91,7 +91,7 @@ class Seats:
         with self.as_user():
             return Handlers(Settings()).route(Seat(name="s", provider=provider, **settings))
 
-    def call(self, prompt="Which queue?", *, provider="cli", key=None, until=None, **settings):
+    def call(self, prompt="Which queue?", *, provider="cli", key=None, key_variables=(), workspace=None, until=None, **settings):
         """With `until`, the call is cancelled once that text has been emitted."""
         seat = Seat(name="s", provider=provider, **settings)
         handler, self.heard = Handlers(Settings()).of(seat), Heard()
@@ -99,7 +99,8 @@ class Seats:
         async def calling():
             await handler.prepare([seat], lambda *_: None)
             deadline = asyncio.get_running_loop().time() + 240
-            task = asyncio.create_task(handler(Call(seat, prompt, deadline, key), self.heard))
+            call = Call(seat, prompt, deadline, key, frozenset(key_variables), workspace=workspace)
+            task = asyncio.create_task(handler(call, self.heard))
             async with asyncio.timeout_at(deadline):
                 while until and not task.done() and until not in self.heard.said:
                     await asyncio.sleep(0.02)

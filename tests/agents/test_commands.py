@@ -31,6 +31,13 @@ def test_a_command_is_given_its_own_key_and_no_other(seats, ask):
     assert {name: value for name, value in started()["env"].items() if "KEY" in name} == {"MINE_API_KEY": "mine"}
 
 
+def test_another_seats_key_does_not_reach_a_program_whatever_its_name(seats, ask):
+    started = recording_program(ask, "mine", "Yes.")
+    ask.env |= {"HOUSE": "another-seats-key", "GARDEN": "kept"}
+    seats.call(command=["mine"], key_variables={"HOUSE"})
+    assert started()["env"].keys() & {"HOUSE", "GARDEN"} == {"GARDEN"}
+
+
 def test_the_preview_shows_the_whole_command_and_does_not_take_it_to_be_free(seats):
     route = seats.route(command=[sys.executable, "-c", "print(1) # " + "x" * 500, "a\n\x1b[2Kb"], max_tokens=10)
     assert route.destination == f"the command {sys.executable} -c 'print(1) # {'x' * 500}' 'a\\n\\x1b[2Kb'"

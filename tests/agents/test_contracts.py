@@ -61,7 +61,7 @@ ARGUMENTS = {
         "--approval-mode=default",
         "--extensions=none",
         "--allowed-mcp-server-names=none",
-        "--policy={aside}/no-tools.toml",
+        "--policy={aside}/tools.toml",
         "--model=m1",
     ],
     "grok": [

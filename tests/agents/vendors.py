@@ -33,9 +33,8 @@ class Arrived(Received):
         body = self.body.get("request", self.body)
         added = [tool for item in body.get("input", ()) for tool in item.get("tools", ())]
         offered = [*body.get("tools", ()), *added]
-        return {
-            each["name"] for tool in offered for each in tool.get("tools", tool.get("functionDeclarations", [tool]))
-        }
+        tools = [each for tool in offered for each in tool.get("tools", tool.get("functionDeclarations", [tool]))]
+        return {tool.get("name") or tool["type"] for tool in tools}
 
     @property
     def credential(self):
@@ -75,7 +74,7 @@ def _anthropic(got, say):
     message = {"id": f"msg_{id(got)}", "type": "message", "role": "assistant", "content": [], "model": model}
     yield {"type": "message_start", "message": message | {"usage": usage}}
     if tool:
-        block = {"type": "tool_use", "id": "toolu_1", "name": say.name, "input": {}}
+        block = {"type": "tool_use", "id": f"toolu_{id(got)}", "name": say.name, "input": {}}
         delta, finish = {"type": "input_json_delta", "partial_json": json.dumps(say.arguments)}, "tool_use"
     else:
         block, delta, finish = {"type": "text", "text": ""}, {"type": "text_delta", "text": say.text}, say.finish
@@ -91,7 +90,7 @@ def _anthropic(got, say):
 def _openai(got, say):
     yield {"type": "response.created", "response": {"id": "resp_1"}}
     if isinstance(say, UseTool):
-        item, finish = {"call_id": "call_1", "name": say.name}, "stop"
+        item, finish = {"call_id": f"call_{id(got)}", "name": say.name}, "stop"
         if "input" in say.arguments:
             item |= {"type": "custom_tool_call", **say.arguments}
         else:

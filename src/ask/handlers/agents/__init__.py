@@ -1,12 +1,13 @@
 """Seats behind a program: the agent CLIs that a subscription pays for, or any command that answers a prompt."""
 
 import codecs
+from pathlib import Path
 
 from ask import process
 from ask.handlers.agents import command, failures
-from ask.handlers.agents.child import Child, Start, empty_folders, running
+from ask.handlers.agents.child import WORKSPACE, Child, Start, empty_folders, running
 from ask.handlers.agents.login import Login
-from ask.handlers.agents.programs import ASIDE, PROGRAMS, Program, installed_programs
+from ask.handlers.agents.programs import ASIDE, PROGRAMS, RESEARCHERS, Program, installed_programs
 from ask.handlers.agents.readers import Reader, Transcript
 from ask.handlers.base import Emit, Handler
 from ask.records.call import Call, Failure, Outcome, Reply, Route
@@ -14,6 +15,8 @@ from ask.records.errors import BadInput, did_you_mean
 from ask.records.seat import Seat
 
 __all__ = ["CliHandler", "installed_programs"]
+
+_ACCESS = {"web": "with web search only", "repo": "with read-only access to the repository"}
 
 
 class CliHandler(Handler):
@@ -38,9 +41,9 @@ class CliHandler(Handler):
         if problem := self.route(seat).problem:
             raise Failure("blocked", problem, unbilled=True)
         login, argv = Login(seat, program), _argv(seat, program)
-        heard = program.reader(program.name, emit) if program else Transcript("its command", emit)
+        heard = program.reader(program.name, emit, program.tools) if program else Transcript("its command", emit)
         with empty_folders(command.located(argv), login.environment(call)) as start:
-            start.stdin = call.prompt
+            start.stdin, start.workspace = call.prompt, _workspace(call)
             if program:
                 _furnish(start, program, login)
             heard.warnings += start.warnings
@@ -76,7 +79,16 @@ def _program(seat: Seat) -> Program | None:
         raise BadInput(f"{program.name} cannot take effort {seat.effort}. {way_out}.")
     if seat.model and seat.model.startswith("-"):
         raise BadInput(f"the model {seat.model!r} looks like a flag. Give the name of a model.")
-    return program
+    return RESEARCHERS[program.name][seat.access] if seat.access else program
+
+
+def _workspace(call: Call) -> Path | None:
+    if call.seat.access != "repo":
+        return None
+    if not (call.workspace and call.workspace.is_dir()):
+        detail = f"there is no repository to read ({call.workspace or 'none was given'}); start the run inside one"
+        raise Failure("blocked", detail, unbilled=True)
+    return call.workspace.resolve()
 
 
 def _argv(seat: Seat, program: Program | None) -> list[str]:
@@ -98,6 +110,7 @@ def _destination(login: Login) -> str:
         runs = f"{seat.model or 'the default model'} through {login.program.name}" + (
             f", run as {runs}" if runs else ""
         )
+    runs += f", {_ACCESS[seat.access]}" if seat.access else ""
     return runs + (f", profile {seat.profile}" if seat.profile else "") + (f", {login.key_source}" * login.metered)
 
 
@@ -115,7 +128,7 @@ def _warnings(login: Login) -> list[str]:
 
 def _furnish(start: Start, program: Program, login: Login) -> None:
     def placed(text: str) -> str:
-        return text.replace(ASIDE, str(start.aside))
+        return text.replace(ASIDE, str(start.aside)).replace(WORKSPACE, str(start.workspace))
 
     start.argv = [placed(word) if word in program.arguments else word for word in start.argv]
     start.env = {name: value for name, value in start.env.items() if name not in program.unset}

@@ -15,6 +15,9 @@ from ask import process
 from ask.records.call import Failure
 from ask.records.limits import MIB
 
+# In an argument or a system prompt this stands for the repository that the program may read.
+WORKSPACE = "{workspace}"
+
 _MAX_OUTPUT_BYTES = 64 * MIB  # room for the largest reply when every few characters have an event of their own
 _KEPT_STDERR_BYTES = 16 * 1024
 _COMPLAINT_CHARS = 400
@@ -35,6 +38,7 @@ class Start:
     env: dict[str, str] = field(repr=False)
     cwd: Path
     aside: Path  # for files that it needs but must not find in its working folder
+    workspace: Path | None = None
     stdin: str = field(default="", repr=False)
     warnings: list[str] = field(default_factory=list)
 

@@ -1,6 +1,7 @@
 """Turns what an agent program says about a failure into one that says what to change."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ask.records.call import Failure, Outcome
@@ -44,7 +45,10 @@ def explained(said: str, login: str, otherwise: Outcome = "failed") -> Failure:
     return failure(otherwise, "run the program yourself to see why, or replace the seat")
 
 
-def used_tool(name: str, tool: object) -> Failure:
+def used_tool(name: str, tool: object, granted: Sequence[str] = ()) -> Failure:
+    if granted:
+        detail = f"{name} used a tool ({str(tool)[:100]}) beyond its access ({', '.join(granted)})"
+        return Failure("failed", f"{detail}; reword the query, or use another researcher")
     return Failure(
         "failed",
         f"{name} used a tool ({str(tool)[:100]}), so its answer would rest on more than the packet; "

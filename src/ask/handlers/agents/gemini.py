@@ -1,16 +1,18 @@
 """What gemini has no flags for is set in files of its working folder."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ask.handlers.agents.child import Start
+from ask.handlers.agents.child import WORKSPACE, Start
 
-POLICY_FILE, SYSTEM_FILE = "no-tools.toml", "system.md"
+POLICY_FILE, SYSTEM_FILE = "tools.toml", "system.md"
 
-_POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+_DENY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
+_ALLOW = '[[rule]]\ntoolName = "{}"\ndecision = "allow"\npriority = 999\n'
 _SETTINGS: dict[str, Any] = {
     "context": {"includeDirectoryTree": False, "fileFiltering": {"respectGeminiIgnore": True}},
     "experimental": {"enableAgents": False, "autoMemory": False},  # `@generalist` in a brief would summon one
@@ -24,13 +26,18 @@ _LOGIN_ONLY = {"security": {"auth": {"enforcedType": "oauth-personal"}}}
 _MENTION = re.compile(r"(?<!\\)@(?=\S)")
 
 
-def furnish(start: Start, home: Path, metered: bool, system_prompt: str) -> None:
-    (start.aside / POLICY_FILE).write_text(_POLICY)
-    (start.aside / SYSTEM_FILE).write_text(system_prompt)
+def furnish(start: Start, home: Path, metered: bool, system_prompt: str, tools: tuple[str, ...] = ()) -> None:
+    (start.aside / POLICY_FILE).write_text(_DENY + "".join(map(_ALLOW.format, tools)))
+    (start.aside / SYSTEM_FILE).write_bytes(os.fsencode(system_prompt.replace(WORKSPACE, str(start.workspace))))
     (start.cwd / ".geminiignore").write_text("*\n")  # so that no `@path` names the files below
-    (settings := start.cwd / ".gemini").mkdir()
-    (settings / "settings.json").write_text(json.dumps(_SETTINGS if metered else _SETTINGS | _LOGIN_ONLY))
-    _pin_dotenv(settings / ".env", home)
+    settings = _SETTINGS | ({} if metered else _LOGIN_ONLY)
+    if start.workspace:
+        # Through a variable, since its flag splits a path at a comma and its settings expand a $ in one.
+        start.env["ASK_WORKSPACE"] = str(start.workspace)
+        settings["context"] = settings["context"] | {"includeDirectories": ["$ASK_WORKSPACE"]}
+    (folder := start.cwd / ".gemini").mkdir()
+    (folder / "settings.json").write_text(json.dumps(settings))
+    _pin_dotenv(folder / ".env", home)
     if _includes_folders(home) and _MENTION.search(start.stdin):
         start.stdin = _MENTION.sub(r"\\@", start.stdin)
         start.warnings.append(

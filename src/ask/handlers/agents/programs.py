@@ -3,17 +3,23 @@
 import json
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from ask.handlers.agents import gemini, readers
-from ask.handlers.agents.child import Start
+from ask.handlers.agents.child import WORKSPACE, Start
 from ask.records.seat import Effort
 
 # In an argument or a variable this stands for a temporary folder that is not the program's working folder.
 ASIDE = "{aside}"
 SYSTEM_PROMPT = "Answer the message from its own text and what you know. You have no tools and no files."
+_WEB_PROMPT = "Research the message with your web search tool, then answer it. You have no other tools and no files."
+_REPO_PROMPT = (
+    f"Research the message in the repository at {WORKSPACE} (not your working folder, so use full paths), "
+    "then answer it. Read nothing outside it. You cannot change files or reach the web."
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Program:
     install: str  # how to get it
     login: str  # the command that logs in
     arguments: tuple[str, ...]
+    tools: tuple[str, ...] = ()  # those that it may use, as its events name them
     efforts: tuple[str, ...] = ()
     effort_argument: str = "--effort={}"
     last_arguments: tuple[str, ...] = ()
@@ -50,20 +57,37 @@ def _prompt_as_an_event(start: Start, home: Path, metered: bool) -> None:
     start.stdin = json.dumps({"event": "user", "message": {"content": start.stdin}}) + "\n"
 
 
+def _claude_arguments(system_prompt: str, tools: tuple[str, ...] = ()) -> tuple[str, ...]:
+    return (
+        *("-p", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
+        *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
+        *("--no-session-persistence", f"--tools={','.join(tools)}", f"--system-prompt={system_prompt}"),
+    )
+
+
 # As settings, since `--disable` is an error for a feature that the installed version does not have.
 _CODEX_FEATURES_OFF = (
     *("apps", "plugins", "hooks", "shell_tool", "unified_exec", "view_image", "multi_agent", "goals"),
     *("image_generation", "sleep_tool", "code_mode_host", "unbounded_connection_retries"),
 )
-_CODEX_SETTINGS = (
-    "approval_policy=never",
-    "web_search=disabled",
-    "project_doc_max_bytes=0",
-    "agents.enabled=false",
-    "skills.include_instructions=false",
-    "tools.experimental_request_user_input.enabled=false",
-    *(f"features.{name}=false" for name in _CODEX_FEATURES_OFF),
-)
+_CODEX_SETTINGS = {
+    "approval_policy": "never",
+    "web_search": "disabled",
+    "project_doc_max_bytes": "0",
+    "agents.enabled": "false",
+    "skills.include_instructions": "false",
+    "tools.experimental_request_user_input.enabled": "false",
+    **{f"features.{name}": "false" for name in _CODEX_FEATURES_OFF},
+}
+
+
+def _codex_arguments(settings: Mapping[str, str]) -> tuple[str, ...]:
+    return (
+        *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
+        "--sandbox=read-only",
+        *(f"--config={name}={value}" for name, value in settings.items()),
+    )
+
 
 _ROWS = (
     Program(
@@ -71,11 +95,7 @@ _ROWS = (
         readers.Claude,
         install="run `npm install -g @anthropic-ai/claude-code`",
         login="claude auth login",
-        arguments=(
-            *("-p", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
-            *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
-            *("--no-session-persistence", "--tools=", f"--system-prompt={SYSTEM_PROMPT}"),
-        ),
+        arguments=_claude_arguments(SYSTEM_PROMPT),
         efforts=("low", "medium", "high", "xhigh", "max"),
         env={
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a brief uploads that file
@@ -99,11 +119,7 @@ _ROWS = (
         readers.Codex,
         install="run `npm install -g @openai/codex`",
         login="codex login",
-        arguments=(
-            *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
-            "--sandbox=read-only",
-            *(f"--config={setting}" for setting in _CODEX_SETTINGS),
-        ),
+        arguments=_codex_arguments(_CODEX_SETTINGS),
         efforts=get_args(Effort),
         effort_argument="--config=model_reasoning_effort={}",
         last_arguments=("-",),
@@ -136,7 +152,7 @@ _ROWS = (
         home_variable="GEMINI_CLI_HOME",
         instruction_files=(".gemini/GEMINI.md",),
         loses_piped_output=True,
-        furnish=lambda start, home, metered: gemini.furnish(start, home, metered, SYSTEM_PROMPT),
+        furnish=partial(gemini.furnish, system_prompt=SYSTEM_PROMPT),
     ),
     Program(
         "grok",
@@ -171,6 +187,62 @@ _ROWS = (
     ),
 )
 PROGRAMS = {program.name: program for program in _ROWS}
+
+
+def _claude_with(tools: tuple[str, ...], system_prompt: str, grant: str) -> Program:
+    arguments = (*_claude_arguments(system_prompt, tools), "--permission-prompts=none", grant)
+    return replace(PROGRAMS["claude"], tools=tools, arguments=arguments)
+
+
+def _codex_with(tool: str, instructions: str, grants: Mapping[str, str], caveat: str | None = None) -> Program:
+    # Its newer models reach every tool through scripts, which have no files or network of their own.
+    settings = {**_CODEX_SETTINGS, "features.code_mode_host": "true", **grants, "developer_instructions": instructions}
+    return replace(PROGRAMS["codex"], tools=(tool,), arguments=_codex_arguments(settings), caveat=caveat)
+
+
+def _gemini_with(tools: tuple[str, ...], system_prompt: str, caveat: str | None = None) -> Program:
+    furnish = partial(gemini.furnish, system_prompt=system_prompt, tools=tools)
+    return replace(PROGRAMS["gemini"], tools=tools, furnish=furnish, caveat=caveat)
+
+
+# The programs that can be held to one `access`. Each still starts in an empty folder: started in the repository, it
+# would take settings and hooks from there.
+RESEARCHERS = {
+    "claude": {
+        "web": _claude_with(("WebSearch",), _WEB_PROMPT, "--allowed-tools=WebSearch"),
+        "repo": _claude_with(("Read", "Glob", "Grep"), _REPO_PROMPT, f"--add-dir={WORKSPACE}"),
+    },
+    "codex": {
+        "web": _codex_with("web_search", _WEB_PROMPT, {"web_search": "live"}),
+        "repo": _codex_with(
+            "command_execution",
+            _REPO_PROMPT,
+            {
+                "features.shell_tool": "true",
+                "features.unified_exec": "true",
+                # Keeps its login, and whatever the user's shell profile exports, from the model's commands.
+                "shell_environment_policy.inherit": "core",
+                "allow_login_shell": "false",
+                "features.shell_snapshot": "false",
+            },
+            caveat=(
+                "codex reads through a shell whose sandbox stops writes and the network, but not reads outside the "
+                "repository: it can read any file that you can; claude is confined to the repository"
+            ),
+        ),
+    },
+    "gemini": {
+        "web": _gemini_with(("google_web_search",), _WEB_PROMPT),
+        "repo": _gemini_with(
+            ("read_file", "list_directory", "glob", "grep_search"),
+            _REPO_PROMPT,
+            caveat=(
+                "gemini takes the repository's GEMINI.md files as instructions, and can also read the "
+                "includeDirectories of your settings; claude does neither"
+            ),
+        ),
+    },
+}
 
 
 def installed_programs() -> list[str]:

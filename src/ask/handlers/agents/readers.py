@@ -64,9 +64,20 @@ class Transcript:
 class Reader(Transcript, ABC):
     """Reads a program that prints one JSON event a line."""
 
+    def __init__(self, name: str, emit: Emit, tools: tuple[str, ...]) -> None:
+        super().__init__(name, emit)
+        self.tools, self.used_tools = tools, False
+
     @abstractmethod
     def event(self, data: Json) -> None:
         """Raises Failure as soon as the answer cannot count, so that the program is ended and spends no more."""
+
+    def use_tool(self, tool: object) -> None:
+        if tool not in self.tools:
+            raise failures.used_tool(self.name, tool, self.tools)
+        self.used_tools = True
+        self.say("", replace=True)  # what it said on the way to a tool is not its answer
+        self.emit.status(f"using {tool}")
 
     def count_with_cache_apart(self, usage: Json, reasoning: int | None) -> None:
         cached, written = (usage.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
@@ -84,7 +95,7 @@ class Claude(Reader):
                 self.warnings.append("claude is logged in to an API account, so this call was billed by the token")
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:
                 for block in blocks:
-                    self._refuse_tool(block)
+                    self._notice_tool(block)
                 if model != "<synthetic>":  # the program's own words
                     self.model = model
             case {"type": "result"}:
@@ -101,20 +112,22 @@ class Claude(Reader):
             case {"type": "message_start", "message": dict(message)}:
                 self.model, self._opening_usage = message.get("model"), message.get("usage")
             case {"type": "content_block_start", "content_block": dict(block)}:
-                self._refuse_tool(block)
+                self._notice_tool(block)
             case {"delta": {"type": "text_delta", "text": text}}:
                 self.say(text)
             case {"delta": {"type": "thinking_delta"}}:
                 self.emit.status("thinking")
+            case {"delta": {"stop_reason": "tool_use"}} if self.used_tools:
+                pass
             case {"delta": {"stop_reason": str(reason)}} if reason not in ("end_turn", "stop_sequence"):
                 # Left alone, claude would prompt the model again in its own words and report only the last piece.
                 closing = {name: value for name, value in (event.get("usage") or {}).items() if value}
                 self.count_with_cache_apart((self._opening_usage or {}) | closing, None)
                 raise failures.stopped(self.name, reason)
 
-    def _refuse_tool(self, block: Json) -> None:
+    def _notice_tool(self, block: Json) -> None:
         if block["type"].endswith("tool_use"):
-            raise failures.used_tool(self.name, block.get("name"))
+            self.use_tool(block.get("name"))
 
 
 class Codex(Reader):
@@ -128,8 +141,10 @@ class Codex(Reader):
                     self.warnings.append(message)
             case {"item": {"type": "reasoning"}}:
                 self.emit.status("thinking")
+            case {"type": "item.updated" | "item.completed", "item": {"type": kind}} if kind in self.tools:
+                pass  # a command left running can end after the answer
             case {"item": {"type": kind}} if kind != "agent_message":
-                raise failures.used_tool(self.name, kind)
+                self.use_tool(kind)
             case {"type": "turn.completed"}:
                 names = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_output_tokens")
                 self.count(*map((data.get("usage") or {}).get, names))
@@ -155,7 +170,7 @@ class Gemini(Reader):
             case {"type": "message", "role": "assistant", "content": text}:
                 self.say(text)
             case {"type": "tool_use"}:
-                raise failures.used_tool(self.name, data.get("tool_name"))
+                self.use_tool(data.get("tool_name"))
             case {"type": "error", "message": str(message)}:
                 if data.get("severity") == "warning":
                     self.warnings.append(message)
@@ -167,7 +182,9 @@ class Gemini(Reader):
                 self.count(tokens_in, tokens_out + thoughts, stats.get("cached"), thoughts)
                 # With no model named, a router model speaks first.
                 spoke = [model for model, used in stats.get("models", {}).items() if used.get("output_tokens")]
-                self.model = spoke[-1] if spoke else None
+                # A search has a model of its own too, and then the order tells nothing.
+                unclear = self.used_tools and "google_web_search" in self.tools and len(spoke) > 1
+                self.model = spoke[-1] if spoke and not unclear else None
                 if status != "success":
                     self.error = (data.get("error") or {}).get("message") or self._last_error or str(status)
                 elif not self.pieces and not self.usage:

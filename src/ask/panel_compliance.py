@@ -5,15 +5,16 @@ It trusts no narration, calls nothing and executes nothing. A rule yields its pr
 
 import re
 from collections import Counter
+from contextlib import suppress
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
 
 from ask import rundir
-from ask.panel import answer, tally
+from ask.panel import answer, forms, tally
 from ask.panel.evidence import Evidence, Lane
-from ask.records.dag import JOIN, Round
+from ask.records.dag import JOIN, Node
 from ask.records.receipt import Receipt
 from ask.records.result import Audit, Check
 from ask.records.synthesis import Synthesis
@@ -25,7 +26,8 @@ COMPETITION_MIN_ANSWERING = 2
 _DISCLOSED = ("NEEDS_ATTENTION", "BLOCKED")
 _CLAIMS_AGREEMENT = re.compile(r"the panel agrees|(?<!not )unanimous|all seats agree|consensus reached", re.IGNORECASE)
 _LEAK_WORDS = 6
-_SYNTHESIS, _SUMMARY, _JOIN_RECEIPT = (node_file(JOIN, n) for n in (rundir.SYNTHESIS, rundir.SUMMARY, rundir.RECEIPT))
+_SYNTHESIS, _JOIN_RECEIPT = node_file(JOIN, rundir.SYNTHESIS), node_file(JOIN, rundir.RECEIPT)
+_CHAINS = ("chain", "critique")
 
 
 def equal_context(evidence: Evidence) -> Iterator[str]:
@@ -49,26 +51,28 @@ def seat_status(evidence: Evidence) -> Iterator[str]:
         elif lane.status == "PASS" and not lane.answer:
             yield f"{lane.file(rundir.RESPONSE)} is missing or empty, yet its receipt says PASS"
         elif lane.receipt and lane.answer:
-            read = answer.parse(lane.answer, "", evidence.run.request.brief.choices)
+            read = _read(evidence, lane)
             if read.position is None or read.vote == answer.ABSTAIN or lane.receipt.delivery == "truncated":
                 yield f"{lane.file(rundir.RESPONSE)} was counted, but is not an answer that counts"
 
 
 def no_silent_consensus(evidence: Evidence) -> Iterator[str]:
-    silent = [lane for lane in evidence.rounds[-1] if not lane.answer]
+    silent = [lane for lane in evidence.lanes if not lane.answer]
     if evidence.ours:
-        listed = {seat.node_id: seat.counted for seat in evidence.run.load(_SYNTHESIS, Synthesis).seats}
-        report = _bare(evidence.run.text(_SUMMARY))
-        for lane in evidence.rounds[-1]:
-            if listed.get(lane.node) != bool(lane.answer):
+        told = evidence.run.load(_SYNTHESIS, Synthesis)
+        listed = {(seat.node_id, seat.counted) for seat in told.all_seats}
+        named, report = {seat.seat for seat in told.seats}, _bare(evidence.run.text(evidence.run.summary))
+        for lane in evidence.lanes:
+            counted = bool(lane.answer)
+            if lane.name not in named or (lane.node, counted) not in listed or (lane.node, not counted) in listed:
                 yield f"{_SYNTHESIS} omits {lane.name}, or is wrong about whether it counted"
             if _bare(lane.name) not in report:
-                yield f"{_SUMMARY} does not name {lane.name}"
+                yield f"{evidence.run.summary} does not name {lane.name}"
     elif silent:
         lines = list(evidence.join_lines())
-        told = "\n".join(lines).lower()
+        text = "\n".join(lines).lower()
         yield from (
-            f"the join does not name {lane.name}, which gave no answer" for lane in silent if lane.name not in told
+            f"the join does not name {lane.name}, which gave no answer" for lane in silent if lane.name not in text
         )
         quoted = _bare(" ".join(lane.answer for lane in evidence.lanes))
         if any(_CLAIMS_AGREEMENT.search(line) and not _is_quoted(line, quoted) for line in lines):
@@ -86,6 +90,13 @@ def isolation(evidence: Evidence) -> Iterator[str]:
 
 
 def roundtable_quorum(evidence: Evidence) -> Iterator[str]:
+    if evidence.ours:
+        if evidence.workflow != "roundtable":
+            yield f"{rundir.DAG} is that of a {evidence.workflow}, not a roundtable"
+            return
+        for lanes, result in zip(evidence.rounds, evidence.run.load(_SYNTHESIS, Synthesis).rounds, strict=False):
+            if result.tallied and sum(bool(lane.answer) for lane in lanes) < ROUNDTABLE_MIN_ANSWERING:
+                yield f"{_SYNTHESIS} tallies round {result.round}, which is below quorum"
     answered = sum(bool(lane.answer) for lane in evidence.rounds[0])
     if answered >= ROUNDTABLE_MIN_ANSWERING:
         return
@@ -100,6 +111,9 @@ def roundtable_quorum(evidence: Evidence) -> Iterator[str]:
 
 def competition_outcome(evidence: Evidence) -> Iterator[str]:
     name = node_file(JOIN, rundir.SCORECARD)
+    if evidence.ours and evidence.workflow != "compete":
+        yield f"{rundir.DAG} is that of a {evidence.workflow}, not a competition"
+        return
     card = evidence.json(name)
     answered = [lane for lane in evidence.rounds[0] if lane.answer]
     if len(answered) < COMPETITION_MIN_ANSWERING and card.get("status") not in _DISCLOSED:
@@ -111,19 +125,35 @@ def competition_outcome(evidence: Evidence) -> Iterator[str]:
 
 def packet_hashes(evidence: Evidence) -> Iterator[str]:
     for declared, lanes in zip(evidence.declared, evidence.rounds, strict=True):
-        packet = node_file(declared.packet, rundir.PACKET)
         for lane in lanes:
-            if lane.packet_sha256 and lane.packet_sha256 != evidence.hash(packet):
-                yield f"{lane.file(rundir.PROMPT)} does not hold the packet in {packet}"
-            elif lane.receipt and lane.packet_sha256 and lane.receipt.packet_sha256 != lane.packet_sha256:
-                yield f"{lane.file(rundir.RECEIPT)} records another packet than its prompt holds"
+            yield from _holds_packet(evidence, lane, declared.packet)
+
+
+def own_packets(evidence: Evidence) -> Iterator[str]:
+    dag = evidence.run.dag
+    for lane in evidence.links:
+        if lane.packet_sha256 is None or not lane.addressed_rightly:
+            yield f"{lane.file(rundir.PROMPT)} is missing, or does not end in the addressing lines that it was given"
+        yield from _holds_packet(evidence, lane, lane.node)
+        # The receipt chain shows that what a node needs had ended before it began, and that nothing after it had.
+        if strangers := set(dag.by_id[lane.node].quotes) - {node.id for node in dag.before(lane.node)}:
+            yield f"{lane.file(rundir.PACKET)} quotes {min(strangers)}, which does not come before it"
+
+
+def _holds_packet(evidence: Evidence, lane: Lane, owner: str) -> Iterator[str]:
+    packet = node_file(owner, rundir.PACKET)
+    if lane.packet_sha256 and lane.packet_sha256 != evidence.hash(packet):
+        yield f"{lane.file(rundir.PROMPT)} does not hold the packet in {packet}"
+    elif lane.receipt and lane.packet_sha256 and lane.receipt.packet_sha256 != lane.packet_sha256:
+        yield f"{lane.file(rundir.RECEIPT)} records another packet than its prompt holds"
 
 
 def receipt_chain(evidence: Evidence) -> Iterator[str]:
-    run, only = evidence.run, evidence.only
-    yield from _links(evidence, [only.packet, *only.seats] if only else run.dag.by_id)
-    if only:
+    run = evidence.run
+    yield from _links(evidence, evidence.nodes)
+    if evidence.only:
         return
+    yield from _addenda(evidence)
     yield from (
         f"{rundir.NODES}/{name} is no node of {rundir.DAG}"
         for name in run.names_in(rundir.NODES)
@@ -142,7 +172,25 @@ def receipt_chain(evidence: Evidence) -> Iterator[str]:
 
 def broken_links(run: RunDir) -> Iterator[str]:
     """What has changed under the receipts that a run has so far."""
-    return _links(Evidence(run), filter(run.is_done, run.dag.by_id))
+    evidence = Evidence(run)
+    yield from _links(evidence, filter(run.is_done, run.dag.by_id))
+    try:
+        yield from _addenda(evidence)
+    except Damaged as damage:
+        yield damage.problem
+
+
+def _addenda(evidence: Evidence) -> Iterator[str]:
+    previous, names = _JOIN_RECEIPT, []
+    for number, addendum in enumerate(evidence.run.addenda(), 1):
+        names.append(name := rundir.addendum_file(number))
+        if addendum.sha256 != addendum.digest():
+            yield f"{name} has changed since it was written"
+        elif addendum.previous != evidence.hash(previous):
+            yield f"{previous} is not what {name} was chained to"
+        previous = name
+    found = (f"{rundir.ADDENDA}/{name}" for name in evidence.run.names_in(rundir.ADDENDA))
+    yield from (f"{name} is not in the chain of addenda" for name in found if name not in names)
 
 
 def _links(evidence: Evidence, nodes: Iterable[str]) -> Iterator[str]:
@@ -177,27 +225,34 @@ def quotes(evidence: Evidence) -> Iterator[str]:
         words = evidence.text(lane.file(rundir.RAW_RESPONSE)).replace("\r\n", "\n") if abstained else lane.answer
         spoken.setdefault(lane.name, []).append(words)
     cited = [(quote.seat, quote.quote) for quote in told.quotes]
-    cited += [(seat.seat, seat.position or "") for seat in told.seats if seat.position or seat.counted]
+    cited += [(seat.seat, seat.position or "") for seat in told.all_seats if seat.position or seat.counted]
     for seat, words in dict.fromkeys(cited):
         if not words or not any(words in text for text in spoken.get(seat, [])):
             yield f"{_SYNTHESIS} quotes {seat} with words that its answer lacks: {words[:60]!r}"
 
 
 def votes(evidence: Evidence) -> Iterator[str]:
-    options = evidence.run.request.brief.choices
-    cast = {lane.node: answer.parse(lane.answer, "", options).vote for lane in evidence.lanes if lane.answer}
+    cast = {lane.node: _read(evidence, lane).vote for lane in evidence.lanes if lane.answer}
     for lane in evidence.lanes:
         if lane.receipt and lane.answer and lane.receipt.vote != cast[lane.node]:
             yield f"the CHOICE line of {lane.file(rundir.RESPONSE)} is not the vote in its receipt"
     if evidence.only:
         return
     told = evidence.run.load(_SYNTHESIS, Synthesis)
-    for seat in told.seats:
+    for seat in told.all_seats:
         if seat.counted and seat.vote != cast.get(seat.node_id):
             yield f"{_SYNTHESIS} gives {seat.seat} another vote than the CHOICE line of its answer"
-    counted = {lane.name: cast[lane.node] for lane in evidence.rounds[0] if lane.answer}
-    if told.finding and (told.agreement, told.votes) != tally.tally(counted):
-        yield f"the tally in {_SYNTHESIS} is not that of the CHOICE lines"
+    last: dict[str, str | None] = {}  # a seat that is lost keeps its vote
+    for lanes, result in zip(evidence.rounds, told.rounds, strict=False):
+        last |= {lane.name: cast[lane.node] for lane in lanes if lane.answer}
+        true = tally.tally({lane.name: last[lane.name] for lane in lanes if lane.name in last})
+        claimed = [(result.agreement, result.votes)] if result.tallied else []
+        claimed += [(told.agreement, told.votes)] if told.finding and result.round == 1 else []
+        if any(each != true for each in claimed):
+            yield f"the tally of round {result.round} in {_SYNTHESIS} is not that of the CHOICE lines"
+    verdicts = [cast[lane.node] for lane in evidence.links if cast.get(lane.node)]
+    if evidence.workflow == "critique" and told.verdict != (verdicts[-1] if verdicts else None):
+        yield f"the verdict in {_SYNTHESIS} is not that of the last critique"
 
 
 def own_windows(evidence: Evidence) -> Iterator[str]:
@@ -213,6 +268,10 @@ def own_windows(evidence: Evidence) -> Iterator[str]:
 def _has_seal(wanted: str, evidence: Evidence) -> Iterator[str]:
     if (found := evidence.hash(_JOIN_RECEIPT)) != wanted.strip().lower().removeprefix("sha256:"):
         yield f"{_JOIN_RECEIPT} has the hash {found}, not the seal that was given"
+
+
+def _read(evidence: Evidence, lane: Lane) -> answer.Answer:
+    return forms.read(evidence.run.dag.by_id[lane.node], lane.answer, evidence.run.request.brief.choices)
 
 
 def _bare(text: str) -> str:
@@ -247,30 +306,35 @@ class _Rule:
     needs_panel: bool = False
 
 
-def _rules(mode: str) -> list[_Rule]:
+def _rules(mode: str, has_links: bool) -> list[_Rule]:
     three = "three seats really answered, or the run says that they did not"
     two = "two candidates really answered, and the winner is one of them"
-    return [
+    outcome = {
+        "roundtable": _Rule("roundtable_quorum", roundtable_quorum, three, needs_join=True),
+        "compete": _Rule("competition_outcome", competition_outcome, two, needs_join=True),
+    }
+    own = _Rule("own_packets", own_packets, "each turn or link got its own packet, which quotes only those before it")
+    rules = [
         _Rule("equal_context", equal_context, "every seat of a round got the same packet", needs_panel=True),
         _Rule("seat_status", seat_status, "every seat is accounted for, and only real answers count"),
         _Rule("no_silent_consensus", no_silent_consensus, "the report names every missing seat", needs_join=True),
         _Rule("isolation", isolation, "no seat saw another's answer to the same packet", needs_panel=True),
-        _Rule("competition_outcome", competition_outcome, two, needs_join=True)
-        if mode == "compete"
-        else _Rule("roundtable_quorum", roundtable_quorum, three, needs_join=True, needs_panel=True),
-        _Rule("packet_hashes", packet_hashes, "that packet is the one that was previewed", needs_hashes=True),
+        outcome.get(mode),
+        _Rule("packet_hashes", packet_hashes, "that packet is the one on file", needs_hashes=True, needs_panel=True),
+        own if has_links else None,
         _Rule("receipt_chain", receipt_chain, "no file has changed since its receipt", needs_hashes=True),
         _Rule("quotes", quotes, "every quote stands in its seat's answer", needs_hashes=True, needs_join=True),
         _Rule("votes", votes, "every vote is its seat's CHOICE line", needs_hashes=True),
         _Rule("own_windows", own_windows, "no two seats of a round shared a browser window", needs_hashes=True),
     ]
+    return [rule for rule in rules if rule]
 
 
-def _apply(rule: _Rule, evidence: Evidence) -> Check:
+def _apply(rule: _Rule, evidence: Evidence, workflow: str) -> Check:
     verdict = partial(Check, rule=rule.name, source=rule.promise)
     if rule.needs_hashes and not evidence.ours:
         return verdict(compliant=True, checked=False, detail="not checked: the older tool records no hashes")
-    if rule.needs_panel and evidence.is_chain:
+    if rule.needs_panel and workflow in _CHAINS:
         return verdict(compliant=True, checked=False, detail="not checked: this run is a chain, not a panel")
     problems: dict[str, None] = {}
     try:
@@ -281,13 +345,16 @@ def _apply(rule: _Rule, evidence: Evidence) -> Check:
     return verdict(compliant=not problems, problems=list(problems), detail="; ".join(problems) or rule.promise)
 
 
-def audit(run: RunDir, *, mode: str = "roundtable", seal: str | None = None, only: Round | None = None) -> Audit:
-    """Check a finished run, or with `only` one round of a run that has yet to write its report."""
-    evidence = Evidence(run, only)
-    rules = [rule for rule in _rules(mode) if not (only and rule.needs_join)]
+def audit(run: RunDir, *, mode: str | None = None, seal: str | None = None, only: Node | None = None) -> Audit:
+    """Check a finished run, by default as the workflow that it says it is. With `only`, what precedes that node."""
+    evidence, workflow, has_links = Evidence(run, only), "roundtable", False
+    with suppress(Damaged):  # the rules name the file
+        workflow, has_links = evidence.workflow, evidence.ours and bool(run.dag.links())
+    mode = mode or workflow
+    rules = [rule for rule in _rules(mode, has_links) if not (only and rule.needs_join)]
     if seal is not None:
         rules.append(_Rule("seal", partial(_has_seal, seal), "the run is the one that was sealed"))
-    checks = [_apply(rule, evidence) for rule in rules]
+    checks = [_apply(rule, evidence, workflow) for rule in rules]
     violations = [check.rule for check in checks if not check.compliant]
     return Audit(
         run_dir="." if only else str(run.path),

@@ -4,17 +4,21 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from ask.records.addendum import Addendum
 from ask.records.base import FORMAT_VERSION, Record, now, sha256
 from ask.records.dag import JOIN, Dag
 from ask.records.errors import BadInput
+from ask.records.hearing import Hearing, Message
 from ask.records.receipt import CallReceipt, Entry, Receipt, SavedReply
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, ExecutionStatus
@@ -27,8 +31,14 @@ JOURNAL = "journal.jsonl"
 INITIAL_CHART = "dag-chart.initial.txt"
 FINAL_CHART = "dag-chart.final.txt"
 DETACHED_LOG = "detached.log"
+INTERVIEW = "interview-required.json"
+TAU_RECEIPTS = "tau-receipts"
+DAG_RECEIPT = f"{TAU_RECEIPTS}/dag-receipt.json"
 NODES = "node-artifacts"
+ADDENDA = "addenda"
+_INBOX = "inbox"
 _LOCK = ".lock"
+_POST_LOCK = ".post.lock"
 _FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
 # Inside a node's folder.
@@ -39,7 +49,8 @@ RAW_RESPONSE = "response.raw.md"
 RESPONSE = "response.md"
 AUDIT = "audit.json"
 SYNTHESIS = "synthesis.json"
-SUMMARY = "roundtable-summary.md"
+HEARING = "hearing.json"
+LANES = "one-shot-verdict.json"
 SCORECARD = "compete-scorecard.json"
 RECOVERED_RESPONSE = "response.recovered.md"  # only in the older tool's runs
 
@@ -66,8 +77,16 @@ def attempt_file(node: str, number: int, suffix: str = "json") -> str:
     return node_file(node, f"attempt-{number}.{suffix}")
 
 
+def addendum_file(number: int) -> str:
+    return f"{ADDENDA}/{number}.json"
+
+
 def as_json(data: Any) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+def stamp(moment: datetime) -> str:
+    return f"{moment:%Y%m%d-%H%M%S}-{moment.microsecond // 250:03x}"
 
 
 class RunDir:
@@ -78,14 +97,16 @@ class RunDir:
         self.id = self.path.name
 
     @classmethod
-    def create(cls, root: Path, title: str) -> "RunDir":
-        """A new, private directory whose name sorts by the time of its making."""
+    def create(cls, root: Path, title: str, name: str | None = None) -> "RunDir":
+        """A new, private directory. Unless it is given a name, that sorts by the time of its making."""
         words = [word for word in re.findall(r"[a-z0-9]{3,12}", title.lower()) if word not in _FILLER]
         slug = "-".join(words[:2])
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if name:
+            (root / name).mkdir(mode=0o700)
+            return cls(root / name)
         while True:
-            moment = now()
-            path = root / f"{moment:%Y%m%d-%H%M%S}-{moment.microsecond // 250:03x}-{slug or 'run'}"
+            path = root / f"{stamp(now())}-{slug or 'run'}"
             with suppress(FileExistsError):
                 path.mkdir(mode=0o700)
                 return cls(path)
@@ -175,6 +196,11 @@ class RunDir:
     def compiled(self) -> CompileStatus:
         return self.load(COMPILE_STATUS, CompileStatus)
 
+    @property
+    def summary(self) -> str:
+        """The report as Markdown, named for its workflow."""
+        return node_file(JOIN, f"{self.dag.workflow_mode}-summary.md")
+
     def compiled_files(self) -> list[str]:
         return [REQUEST, DAG, COMPILE_STATUS, INITIAL_CHART, *(command_spec(node.id) for node in self.dag.calls())]
 
@@ -196,6 +222,11 @@ class RunDir:
 
     def call_receipt(self, node: str) -> CallReceipt | None:
         return self.load(node_file(node, RECEIPT), CallReceipt) if self.is_done(node) else None
+
+    def halts(self, node: str) -> Receipt | None:
+        """Its receipt, if that skips the nodes which name it in `unless`."""
+        receipt = self.receipt(node)
+        return receipt if receipt and (receipt.stop or receipt.status == "SKIPPED") else None
 
     def node_files(self, node: str) -> list[str]:
         return [node_file(node, name) for name in self.names_in(f"{NODES}/{node}") if name != RECEIPT]
@@ -230,6 +261,36 @@ class RunDir:
         """Those that the run was last executed with."""
         last = next((entry.settings for entry in reversed(self.journal()) if entry.settings is not None), None)
         return self.request.settings if last is None else Settings.model_validate(last)
+
+    # What others hand to it: messages while it runs, and addenda once it is sealed.
+
+    @contextmanager
+    def posting(self) -> Iterator[None]:
+        """Held to check that a message is in time and drop it, to close a hearing, and to add an addendum."""
+        from filelock import FileLock
+
+        with FileLock(self.locate(_POST_LOCK), mode=0o600):
+            yield
+
+    def drop(self, message: Message) -> None:
+        self.write(f"{_INBOX}/{time.time_ns()}-{os.getpid()}.json", message.to_json())
+
+    def inbox(self) -> list[Message]:
+        messages = []
+        for name in self.names_in(_INBOX):
+            with suppress(Damaged):  # a stray file must not end a run
+                messages.append(self.load(f"{_INBOX}/{name}", Message))
+        return messages
+
+    def hearings(self) -> list[Hearing]:
+        files = (node_file(node.id, HEARING) for node in self.dag.nodes if node.kind == "step")
+        return [self.load(name, Hearing) for name in files if self.has(name)]
+
+    def addenda(self) -> list[Addendum]:
+        found: list[Addendum] = []
+        while self.has(name := addendum_file(len(found) + 1)):
+            found.append(self.load(name, Addendum))
+        return found
 
     @contextmanager
     def executing(self) -> Iterator[None]:

@@ -1,21 +1,28 @@
-"""Child runs. Receipts never change, so a retry, a replacement or a new reading copies what it keeps."""
+"""Child runs. Receipts never change, so a retry, a new reading or a further round copies what it keeps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from ask.api import compiling, executing
-from ask.panel.sitting import Member, Sitting
+from ask.api import compiling, executing, history
+from ask.panel.sitting import Member, Sitting, last_round
 from ask.records.base import now
+from ask.records.dag import JOIN, Node
 from ask.records.errors import BadInput, did_you_mean
-from ask.records.request import Parent, Settings
-from ask.request import compiler
+from ask.records.limits import MAX_ROUNDS
+from ask.records.request import Parent, Request, RoundPlan, Settings
+from ask.records.seat import Seat
+from ask.request import compiler, shape
+from ask.request import text as texts
 from ask.request.seats import Seating, distinct
 from ask.rundir import RunDir
 
 
-def child_of(
+def retried(
     run: RunDir,
-    root: Path,
+    root: str | Path | None,
     seating: Seating,
     settings: Settings,
     *,
@@ -23,66 +30,164 @@ def child_of(
     replace: Mapping[str, str] = {},
     synthesizers: Sequence[str] = (),
 ) -> RunDir:
-    if run.is_running():
-        raise BadInput(f"Run {run.id} is still being executed. Wait for it with `show --wait`, then try again.")
-    executing.require_intact(run)
-    old, sitting = run.request, Sitting(run, run.dag.rounds[-1])
-    seats = {member.node.id: member.seat for member in sitting.members}
-    reopened = {member.node.id for member in sitting.members if retry and member.receipt and not member.counted}
-    asked_again = [member.seat.name for member in sitting.members if member.node.id in reopened]
-    changes = []
+    """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
+    family, old = _Family(run, root, seating, settings), run.request
+    members, readers = family.members, [node for node in family.calls if not node.letter and node.unless]
+    # A chain cannot go on past a link that did not count, so that one is always asked again.
+    again = [m for m in members if (retry or not run.dag.rounds) and _failed(run, m.node)]
+    seats, stand_ins, newcomers, changes = list(old.seats), {}, [], []
+    reopened = {member.node.id for member in again}
     for name, spec in replace.items():
-        member = _member(sitting, name)
+        member = _member(members, name)
         # The newcomer takes the chair's lens and mood, which stand in the packet that the others have answered.
         seat = seating.seat(spec).model_copy(update={"lens": member.seat.lens, "mood": member.seat.mood})
-        others = [each.name for node, each in seats.items() if node != member.node.id]
-        seats[member.node.id] = seat = distinct([seat], others)[0]
+        if any(node.letter == member.letter for node in run.dag.before(member.node.id)):
+            seat = distinct([seat], [*old.everyone, *(each.name for each in newcomers)])[0]
+            stand_ins[member.seat.name] = seat.name  # the chair keeps its name, under which it has spoken before
+        else:
+            seat = distinct([seat], [each.name for each in seats if each != member.seat])[0]
+            seats[old.seats.index(member.seat)] = seat
+        newcomers.append(seat)
         reopened.add(member.node.id)
-        vote = member.answer.vote if member.answer else None
-        had = f", whose counted answer{f' for {vote}' if vote else ''} was set aside" if member.counted else ""
-        changes.append(f"{seat.name} replaced {member.seat.name}{had}.")
-    changes += [f"Asked again after not counting: {', '.join(asked_again)}."] if asked_again else []
-
-    readers = compiler.choose_readers(seating, synthesizers) if synthesizers else old.readers
+        again = [each for each in again if each is not member]
+        had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
+        changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
+    changes += [f"Asked again after not counting: {', '.join(m.seat.name for m in again)}."] if again else []
     changes += ["The reader was changed after the answers were in."] if synthesizers and run.seal() else []
-    unread = [reader for reader in sitting.readers if reader.reading is None]
-    if not (reopened or synthesizers or unread or run.seal() is None):
-        raise BadInput(f"Every seat of run {run.id} counted and no reading is missing, so there is nothing to retry.")
 
-    parent = Parent(run_id=run.id, seal=run.seal(), changes=[*(old.parent.changes if old.parent else []), *changes])
-    update = {"seats": list(seats.values()), "readers": readers, "settings": run.settings().overlaid(settings)}
-    request = old.model_copy(update=update | {"created_at": now(), "parent": parent})
-    request = compiler.seated(request, seating, known=[*old.fallbacks, *(old.readers or []), *old.seats])
-    kept_ids = {member.seat.name: member.node.id for member in sitting.members if seats[member.node.id] == member.seat}
-    dag = compiling.graph_of(request, kept_ids)
+    weighing = [node for node in readers if node.id in run.dag.rounds[family.last - 1].readers]
+    reopened |= {node.id for node in weighing if _failed(run, node) or (synthesizers and node.task != "review")}
+    if not (reopened or synthesizers or run.seal() is None):
+        raise BadInput(f"Nothing is missing from the last round of run {run.id}, so there is nothing to retry.")
 
-    keep = [sitting.round.packet, *(name for name in sitting.round.seats if name not in reopened)]
-    if not reopened and not synthesizers and run.is_done(sitting.round.audit):
-        keep += [sitting.round.audit, *(reader.node.id for reader in sitting.readers if reader.reading)]
-    child = compiling.save(request, dag, root, parent=run, keep=keep)
-    _hand_on_tokens(run, child, sitting)
+    update = family.choose(newcomers, synthesizers)
+    # Rounds that were ruled unnecessary stay so.
+    ruled = any((receipt := run.receipt(n.id)) and receipt.stop for n in run.dag.nodes if n.round > family.last)
+    rounds = [
+        plan.model_copy(update=update | {"stand_ins": plan.stand_ins | stand_ins}) if number >= family.last else plan
+        for number, plan in enumerate(old.rounds[: family.last if ruled else None], 1)
+    ]
+    # A new reading has new claims, so a check of an old one is kept by its words alone.
+    checks = [c.model_copy(update={"claim": None}) if c.after_round >= family.last else c for c in family.checks]
+    child = family.child(newcomers, changes, reopened, seats=seats, rounds=rounds, checks=checks)
+    _hand_on_tokens(run, child, members)
     return child
 
 
-def _member(sitting: Sitting, name: str) -> Member:
-    exact = (member for member in sitting.members if name in (member.seat.name, member.node.id))
-    loose = (member for member in sitting.members if name.lower() in (member.seat.name.lower(), member.letter.lower()))
+def continued(
+    run: RunDir,
+    root: str | Path | None,
+    seating: Seating,
+    settings: Settings,
+    *,
+    focus: str = "",
+    turns: int = 0,
+    synthesizers: Sequence[str] = (),
+    researcher: str | None = None,
+    evidence: Sequence[str | Path] = (),
+) -> RunDir:
+    """Keeps every round that was held, and adds one: a revision, a discussion, or another pass of a critique."""
+    family, old = _Family(run, root, seating, settings), run.request
+    if old.workflow_mode not in (("roundtable",) if turns or researcher else ("roundtable", "critique")):
+        raise BadInput(f"Run {run.id} is a {old.workflow_mode}, which has no such round. Use `roundtable --after`.")
+    if not (join := run.receipt(JOIN)):
+        raise BadInput(f"Run {run.id} has not finished. Execute it with `run` first.")
+    if join.status == "NEEDS_ATTENTION" or (run.dag.rounds and not Sitting.around(run, family.calls[-1]).has_quorum):
+        raise BadInput(f"Run {run.id} gives nothing to go on from: {join.detail}. Mend that with `run --retry`.")
+    if family.last == MAX_ROUNDS:
+        raise BadInput(
+            f"Run {run.id} is at the limit of {MAX_ROUNDS} rounds. Settle what is left with `check` and `decide`, "
+            "or ask a new question with `roundtable --after`."
+        )
+    newcomers: list[Seat] = []
+    plan = RoundPlan(
+        **old.rounds[family.last - 1].model_dump(include={"readers", "researcher", "stand_ins"})
+        | family.choose(newcomers, synthesizers, researcher),
+        focus=texts.argument(focus, "The focus").strip(),
+        turns=turns,
+    )
+    rounds, files = [*old.rounds[: family.last], plan], compiler.more_evidence(old, evidence)
+    return family.child(newcomers, [], (), rounds=rounds, checks=family.checks, evidence=files)
+
+
+@dataclass
+class _Family:
+    run: RunDir
+    root: str | Path | None
+    seating: Seating
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        run = self.run
+        if run.is_running():
+            raise BadInput(f"Run {run.id} is still being executed. Wait for it with `show --wait`, then try again.")
+        executing.require_intact(run)
+        self.last = last_round(run)
+        self.calls = [node for node in run.dag.calls() if node.round == self.last]
+        self.checks = [*run.request.checks, *(each.check for each in run.addenda() if each.check)]
+        self._flags: list[str] = []
+
+    @cached_property
+    def members(self) -> list[Member]:
+        """Those who answer in the last round. A turn is not asked again, since all after it heard the thread."""
+        return [Member.of(self.run, node) for node in self.calls if node.letter and node.task != "turn"]
+
+    def choose(self, newcomers: list[Seat], specs: Sequence[str], researcher: str | None = None) -> dict[str, Any]:
+        """Changes to a round's plan. The seats that they name are added to `newcomers`."""
+        update: dict[str, Any] = {}
+        if (readers := compiler.choose_readers(self.seating, specs)) is not None:
+            self._flags.append("--synthesizer")
+            newcomers += readers
+            update["readers"] = [seat.name for seat in readers]
+        if researcher:
+            newcomers.append(self.seating.researcher(researcher))
+            update["researcher"] = newcomers[-1].name
+        return update
+
+    def child(self, newcomers: list[Seat], changes: list[str], reopened: Collection[str], **update: Any) -> RunDir:
+        run, old = self.run, self.run.request
+        parent = Parent(run_id=run.id, seal=run.seal(), changes=[*(old.parent.changes if old.parent else []), *changes])
+        settings = run.settings().overlaid(self.settings)
+        request: Request = old.model_copy(update=update | {"created_at": now(), "parent": parent, "settings": settings})
+        stayed = [seat.name for seat in old.seats if seat in request.seats]
+        # A kept prompt is addressed to the seat as it then was.
+        spoke = {name for n in run.dag.nodes if n.letter and n.seats[0] in stayed for name in n.seats}
+        request = compiler.seated(request, self.seating, newcomers, fixed=spoke)
+        shape.require_fit(request, self._flags)
+        ids = {node.seats[0]: node.id for node in run.dag.nodes if node.id.startswith("handler-")}
+        dag = compiling.graph_of(request, {name: ids[name] for name in stayed})
+
+        keep: list[str] = []
+        for node in dag.nodes:
+            was = run.dag.by_id.get(node.id)
+            same = was and was.needs == node.needs and node.round <= self.last and node.id not in (JOIN, *reopened)
+            # A call that has not ended may have a saved reply.
+            useful = node.kind == "call" or run.is_done(node.id)
+            if same and useful and all(need in keep and run.is_done(need) for need in node.needs):
+                keep.append(node.id)
+        return compiling.save(request, dag, history.root_for_child(run, self.root), parent=run, keep=keep)
+
+
+def _failed(run: RunDir, node: Node) -> bool:
+    receipt = run.call_receipt(node.id)
+    return receipt is not None and not receipt.counted and receipt.status != "SKIPPED"
+
+
+def _member(members: list[Member], name: str) -> Member:
+    members = sorted(members, key=lambda member: member.counted)  # a proposer speaks twice
+    exact = (member for member in members if name in (member.seat.name, member.node.id))
+    loose = (member for member in members if name.lower() in (member.seat.name.lower(), member.letter.lower()))
     if found := next(exact, None) or next(loose, None):
         return found
-    names = [member.seat.name for member in sitting.members]
+    names = sorted({member.seat.name for member in members})
     raise BadInput(f"--replace: the run has no seat {name!r}.{did_you_mean(name, names)} It has {', '.join(names)}.")
 
 
-def _hand_on_tokens(run: RunDir, child: RunDir, sitting: Sitting) -> None:
-    """An answer that may be waiting in a conversation is collected, not asked for again."""
-    waiting = {
-        member.node.id
-        for member in sitting.members
-        if member.receipt is None or member.receipt.outcome in ("stale_tab", "timed_out")
-    }
+def _hand_on_tokens(run: RunDir, child: RunDir, members: list[Member]) -> None:
+    """An answer that may be waiting in a conversation is collected, not asked for again, even by mended selectors."""
+    waiting = {m.node.id for m in members if m.receipt is None or m.receipt.outcome in ("stale_tab", "timed_out")}
     for entry in run.journal():
-        same_seat = (
-            entry.seat in run.dag.seats and child.dag.seats.get(entry.seat or "") == run.dag.seats[entry.seat or ""]
-        )
-        if entry.event == "token" and entry.node in waiting and same_seat:
+        was, now_ = (each.dag.seats.get(entry.seat or "") for each in (run, child))
+        same = was and now_ and (was.provider, was.model) == (now_.provider, now_.model)
+        if entry.event == "token" and entry.node in waiting and same:
             child.log("token", node=entry.node, seat=entry.seat, token=entry.token)

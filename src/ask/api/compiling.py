@@ -1,5 +1,6 @@
 """Brief -> a run directory that is ready to execute. Nothing is called."""
 
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,8 +21,8 @@ from ask.request import compiler
 from ask.request.compiler import Subject, Wanted
 from ask.rundir import RunDir, as_json
 from ask.views import chart
-from ask.workflows.roundtable.graph import compile_dag
-from ask.workflows.table import TASKS
+from ask.workflows.shared.chairs import Chairs
+from ask.workflows.table import TASKS, WORKFLOWS
 
 
 def compile(
@@ -34,6 +35,10 @@ def compile(
     options: Sequence[str] = (),
     attach_files: Sequence[str | Path] = (),
     synthesizers: Sequence[str] = (),
+    rounds: int = 1,
+    evidence: Sequence[str | Path] = (),
+    researcher: str | None = None,
+    research_query: str | None = None,
     seat_timeout: float | None = None,
     execution_timeout_seconds: float | None = None,
     max_spend: float | None = None,
@@ -48,6 +53,7 @@ def compile(
     Each argument means what the flag of that name does. Raises BadInput.
     """
     lists = {"handlers": handlers, "options": options, "attach_files": attach_files, "synthesizers": synthesizers}
+    lists["evidence"] = evidence
     if lone := next((name for name, value in lists.items() if isinstance(value, str | Path)), None):
         raise BadInput(f"`{lone}` takes a list. Put the value in brackets.")
     settings = settings_of(
@@ -68,6 +74,10 @@ def compile(
         target,
         scillm_base_url,
         settings,
+        rounds=rounds,
+        evidence=evidence,
+        researcher=researcher,
+        research_query=research_query,
     )
     return results.previewed(compile_subject(Subject.of_brief(brief, wanted), wanted, run_output_root))
 
@@ -83,20 +93,25 @@ def settings_of(**given: Any) -> Settings:
 
 def compile_subject(subject: Subject, wanted: Wanted, root: str | Path | None) -> RunDir:
     request = compiler.build(subject, wanted)
-    return save(request, graph_of(request), history.run_root(root))
+    return save(request, graph_of(request), history.run_root(root), name=wanted.ask_id)
 
 
 def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     handlers = Handlers(request.settings)
-    for seat in (*request.seats, *(request.readers or []), *request.fallbacks):
+    for seat in request.everyone.values():
         handlers.route(seat)  # settings that can never work are refused before a directory is made
-    return compile_dag(request, lambda seat: handlers.of(seat).reader_rank, node_ids)
+    chairs = Chairs(request, lambda seat: handlers.of(seat).reader_rank, node_ids)
+    return WORKFLOWS[request.workflow_mode].compile_dag(chairs)
 
 
-def save(request: Request, dag: Dag, root: Path, *, parent: RunDir | None = None, keep: Sequence[str] = ()) -> RunDir:
+def save(request: Request, dag: Dag, root: Path, *, name: str | None = None, parent: RunDir | None = None, keep: Sequence[str] = ()) -> RunDir:
     """Make the run's directory. A child run starts with the nodes in `keep`, copied from its parent."""
+    if name is not None and (not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name) or name == history.LATEST):
+        raise BadInput("--ask-id takes up to 100 letters, digits, dots, dashes and underscores, and not `latest`.")
+    if name and (root / name).exists():
+        raise BadInput(f"There is already a run {name}, and a directory is never reused. Give another --ask-id.")
     try:
-        run = RunDir.create(root, request.brief.title)
+        run = RunDir.create(root, request.brief.title, name)
     except OSError as error:
         raise BadInput(f"Cannot make a run in {root}: {error.strerror}. Choose another --run-output-root.") from error
     try:
@@ -130,10 +145,9 @@ def _write(run: RunDir, request: Request, dag: Dag, parent: RunDir | None, keep:
             run.copy_node(name, parent)
 
     # The packet is written now, so that what was previewed is, byte for byte, what is sent.
-    packet = dag.by_id[dag.rounds[0].packet]
-    if not run.is_done(packet.id):
-        conclude(run, packet, TASKS.steps[packet.task](run, packet))
-    hopeless = len(dag.rounds[0].seats) < dag.quorum
+    if (first := dag.nodes[0]).kind == "step" and not run.is_done(first.id):
+        conclude(run, first, TASKS.steps[first.task](run, first))
+    hopeless = len(request.seats) < dag.quorum
     run.compiled = CompileStatus(
         status="BLOCKED" if hopeless else "READY",
         detail=(plan.refusal() or "") if hopeless else "compiled; nothing was called",

@@ -1,11 +1,13 @@
 """Closer looks at one run: its calls, its nodes that did not pass, and a single node."""
 
 from ask import panel_compliance, rundir
+from ask.panel.sitting import last_round
+from ask.records.dag import JOIN
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.result import CallRow, NodeDetail
 from ask.rundir import RunDir, node_file
 
-_WRITINGS = (rundir.RESPONSE, rundir.RAW_RESPONSE, rundir.PACKET, rundir.SUMMARY, rundir.AUDIT)
+_WRITINGS = (rundir.RESPONSE, rundir.RAW_RESPONSE, rundir.PACKET, rundir.AUDIT, rundir.HEARING)
 
 
 def tampering(run: RunDir) -> str | None:
@@ -15,16 +17,16 @@ def tampering(run: RunDir) -> str | None:
 def calls(run: RunDir) -> list[CallRow]:
     rows = {
         (entry.node or "", entry.attempt.number): CallRow(
-            node_id=entry.node or "", outcome="no reply yet", attempt=entry.attempt
+            node_id=entry.node or "", task=run.dag.by_id[entry.node].task, outcome="no reply yet", attempt=entry.attempt
         )
         for entry in run.journal()
-        if entry.attempt
+        if entry.attempt and entry.node in run.dag.by_id
     }
     for each in run.dag.calls():
         for saved in run.saved_replies(each.id):
             attempt = saved.attempt
             rows[each.id, attempt.number] = CallRow(
-                node_id=each.id, outcome=attempt.failure or "replied", attempt=attempt
+                node_id=each.id, task=each.task, outcome=attempt.failure or "replied", attempt=attempt
             )
     return list(rows.values())
 
@@ -34,12 +36,13 @@ def failed(run: RunDir) -> list[NodeDetail]:
 
 
 def node(run: RunDir, name: str) -> NodeDetail:
-    """By its id, or by its seat's name or letter."""
-    known = {key: each.id for each in reversed(run.dag.nodes) if each.letter for key in (each.letter, each.seats[0])}
+    """By its id, or by its seat's name or letter, which gives that seat's last."""
+    spoken = (each for each in run.dag.nodes if each.letter and each.round <= last_round(run))
+    known = {key: each.id for each in spoken for key in (each.letter or "", each.seats[0])}
     known |= {key: key for key in run.dag.by_id}
     if name not in known:
         raise BadInput(f"The run has no node or seat {name!r}.{did_you_mean(name, known)} `chart` lists its nodes.")
-    files = (node_file(known[name], each) for each in _WRITINGS)
+    files = [run.summary] if name == JOIN else [node_file(known[name], each) for each in _WRITINGS]
     return _detail(run, known[name]).model_copy(update={"text": next((run.text(f) for f in files if run.has(f)), None)})
 
 

@@ -74,7 +74,7 @@ def require_intact(run: RunDir) -> None:
             raise BadInput(f"The run's {name} has changed since it was compiled. Compile the brief again.")
     if problem := next(panel_compliance.broken_links(run), None):
         raise BadInput(f"Run {run.id} cannot go on: {problem}. Restore that file, or compile the brief again.")
-    tasks = {*TASKS.steps, *TASKS.questions}
+    tasks = {*TASKS.steps, *TASKS.live_steps, *TASKS.questions}
     if unknown := {node.task for node in run.dag.nodes} - tasks:
         raise Damaged(rundir.DAG, f"names the task {min(unknown)}, which this release of ask does not have")
 
@@ -116,6 +116,7 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
     join, final = run.receipt(JOIN), chart.text(run, verdicts=True)
     status = join.status if join else "BLOCKED" if blocked else "NEEDS_ATTENTION"
     receipts = {node.id: run.receipt(node.id) for node in run.dag.calls()}
+    scorecard = node_file(JOIN, rundir.SCORECARD)
     ended = ExecutionStatus.model_validate(
         {
             "status": status,
@@ -128,10 +129,14 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
                 for name, receipt in receipts.items()
                 if receipt
             ],
-            "join_artifact_path": node_file(JOIN, rundir.SUMMARY) if join else None,
+            "join_artifact_path": (scorecard if run.has(scorecard) else run.summary) if join else None,
+            "join_receipt": join and join.model_dump(mode="json", exclude={"files", "handler_response_index"}),
+            "receipt_dir": rundir.TAU_RECEIPTS,
+            "receipt_path": rundir.DAG_RECEIPT,
         }
     )
     run.write(rundir.FINAL_CHART, final)
+    run.write(rundir.DAG_RECEIPT, rundir.as_json(ended.model_dump(include={"status", "ok", "detail", "seal"})))
     run.write(rundir.EXECUTION_STATUS, ended.to_json())
     run.log("end", detail=ended.detail)
 

@@ -1,9 +1,11 @@
 """Finds, lists and audits the runs that are on disk."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import platformdirs
@@ -28,12 +30,23 @@ def is_own(run: RunDir, root: str | Path | None) -> bool:
     return run.path.parent in (run_root(root), run_root())
 
 
+def root_for_child(run: RunDir, root: str | Path | None) -> Path:
+    """A stranger's run does not become trusted by having a child in the user's own folder."""
+    return run_root(root) if root and is_own(run, root) else run.path.parent
+
+
 def this_project() -> str:
     return texts.name_of(project_root(Path.cwd()))
 
 
 def _newest_first(root: Path) -> Iterator[RunDir]:
-    names = sorted((entry.name for entry in root.iterdir()), reverse=True) if root.is_dir() else []
+    def made(name: str) -> str:
+        with suppress(OSError):
+            if not re.match(r"\d{8}-\d{6}-", name):  # named by --ask-id
+                return rundir.stamp(datetime.fromtimestamp((root / name / rundir.REQUEST).stat().st_mtime, UTC))
+        return name
+
+    names = sorted((entry.name for entry in root.iterdir()), key=made, reverse=True) if root.is_dir() else []
     return (
         RunDir(root / name)
         for name in names
@@ -76,12 +89,12 @@ def find_ours(given: str, root: str | Path | None, *, executed: bool = True) -> 
 def audit(
     run: Result | str | Path,
     *,
-    mode: str = "roundtable",
+    mode: str | None = None,
     seal: str | None = None,
     run_output_root: str | Path | None = None,
 ) -> Audit:
     """Check a run from its files alone. With `seal`, also that it is the run that was sealed."""
-    if mode not in MODES:
+    if mode not in (None, *MODES):
         raise BadInput(f"There is no audit mode {mode!r}. The modes are {' and '.join(MODES)}.")
     return panel_compliance.audit(find(run, run_output_root), mode=mode, seal=seal)
 
@@ -110,7 +123,7 @@ def listing(root: str | Path | None, text: str = "", *, everywhere: bool = False
 def _mentions(run: RunDir, text: str) -> bool:
     if not text.strip():
         return True
-    summary = rundir.node_file("join", rundir.SUMMARY)
+    summary = run.summary
     found = f"{run.id} {run.request.brief.model_dump_json()} {run.text(summary) if run.has(summary) else ''}".casefold()
     return all(word in found for word in text.casefold().split())
 
@@ -127,6 +140,7 @@ def _state(run: RunDir) -> str:
 
 
 def wait(run: RunDir, seconds: float) -> None:
+    """Until the run has ended, or has questions to be answered."""
     deadline = time.monotonic() + seconds
-    while run.is_running() and time.monotonic() < deadline:
+    while run.is_running() and not any(each.open for each in run.hearings()) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -2,33 +2,36 @@
 
 from math import comb
 
-from ask import rundir
 from ask.engine.plan import Plan
+from ask.panel import research
 from ask.panel.packet import count_words
 from ask.panel.tally import same_voice
 from ask.records.base import sha256
+from ask.records.dag import Node
+from ask.records.request import Attachment
 from ask.records.result import FilePreview, Preview, SeatPreview
-from ask.rundir import node_file
 from ask.views import chart
 from ask.views.document import listed
+from ask.workflows.table import packet_of
 
+_ROLES = {"read": "reader", "review": "reviewer", research.RESEARCH: "researcher"}
 _ADVISED_SEATS = 5
 _ASSUMED_DELIVERY = 0.8
 
 
 def preview_of(plan: Plan) -> Preview:
     run, dag, request = plan.run, plan.dag, plan.run.request
-    packet = run.text(node_file(dag.rounds[0].packet, rundir.PACKET))
-    roles = {
-        name: "reader" if not node.letter and name == node.seats[0] else "fallback"
-        for node in dag.calls()[::-1]
-        for name in node.seats
-    }
-    chairs = {node.seats[0]: node.letter for node in dag.calls() if node.letter}
-    roles = chairs | {name: role for name, role in reversed(roles.items()) if name not in chairs}
+    spoken = [node for node in dag.calls() if node.letter]
+    packet = packet_of(run, next((node for node in spoken if node in plan.pending), spoken[0]))
+    chairs = {node.seats[0]: node.letter or "" for node in spoken}
+    roles = dict(chairs)
+    for node in dag.calls():
+        for place, name in enumerate(node.seats[node.skip :]):
+            roles.setdefault(name, "fallback" if place else node.letter or _ROLES.get(node.task, node.task))
     worst = plan.worst_case()
     caps = plan.settings
     return Preview(
+        workflow=dag.workflow_mode,
         question=request.brief.objective,
         goal=request.brief.immutable_goal,
         options=request.brief.choices,
@@ -49,7 +52,11 @@ def preview_of(plan: Plan) -> Preview:
         packet_bytes=len(packet.encode()),
         packet_words=count_words(packet),
         packet_sha256=sha256(packet),
-        files=[FilePreview(path=file.path, bytes=file.bytes, sha256=file.sha256) for file in request.attachments],
+        files=_files(request.attachments),
+        evidence=_files(request.evidence),
+        criteria=request.criteria,
+        research=[_research(plan, node) for node in plan.pending if node.task == research.RESEARCH],
+        focus=request.rounds[-1].focus,
         skipped=request.skipped,
         calls_planned=len(plan.pending),
         calls_worst_case=len(worst),
@@ -66,6 +73,18 @@ def preview_of(plan: Plan) -> Preview:
     )
 
 
+def _files(files: list[Attachment]) -> list[FilePreview]:
+    return [FilePreview(path=file.path, bytes=file.bytes, sha256=file.sha256) for file in files]
+
+
+def _research(plan: Plan, node: Node) -> str:
+    run, seat = plan.run, plan.dag.candidates(node)[0]
+    known = node.round == 1 or run.is_done(plan.dag.rounds[node.round - 2].audit)
+    asked = "; ".join(f"“{query}”" for query in research.queries(run, node)) if known else ""
+    where = f" in {run.request.project}" if seat.access == "repo" else ""
+    return f"before round {node.round}, {seat.name} looks up{where}: {asked or 'the load-bearing claims, if any'}"
+
+
 def _warnings(plan: Plan) -> list[str]:
     dag, request = plan.dag, plan.run.request
     shared: dict[str, list[str]] = {}
@@ -74,6 +93,8 @@ def _warnings(plan: Plan) -> list[str]:
             shared.setdefault(remark, []).append(name)
     warnings = [f"{listed(names)}: {remark}" for remark, names in shared.items()]
 
+    if dag.workflow_mode != "roundtable":
+        return warnings
     panel = [dag.by_id[name] for name in dag.rounds[0].seats]
     able = sum(bool(plan.ready(node)) or node not in plan.pending for node in panel)
     if len(panel) == 1:

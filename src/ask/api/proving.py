@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ask import panel_compliance
 from ask.api.compiling import compile_subject
 from ask.panel.sitting import Sitting
-from ask.panel_compliance import ROUNDTABLE_MIN_ANSWERING
+from ask.panel_compliance import COMPETITION_MIN_ANSWERING, ROUNDTABLE_MIN_ANSWERING
 from ask.request.compiler import NO_READER, Subject, Wanted
 from ask.rundir import RunDir
 
@@ -29,14 +29,16 @@ class Proof:
 def compile_proof(name: str, wanted: Wanted, root: str | None) -> Proof:
     """`name` is a workflow, or one seat to prove alone."""
     token = f"proof-{secrets.token_hex(4)}"
-    alone = name != "roundtable"
+    quorum = {"roundtable": ROUNDTABLE_MIN_ANSWERING, "compete": COMPETITION_MIN_ANSWERING}.get(name)
+    alone = quorum is None
     wanted = replace(
         wanted,
         handlers=[name] if alone else wanted.handlers,
         panel=None if alone else wanted.panel,
-        synthesizers=[NO_READER],
+        workflow="compete" if name == "compete" else "roundtable",
+        synthesizers=[] if name == "compete" else [NO_READER],
         immutable_goal=f"Your position contains the token {token}, exactly as written.",
     )
     brief = f"This is a test of the connection. State as your position that you received the token {token}."
     run = compile_subject(Subject.of_brief(brief, wanted), wanted, root)
-    return Proof(run, token, 1 if alone else ROUNDTABLE_MIN_ANSWERING)
+    return Proof(run, token, quorum or 1)

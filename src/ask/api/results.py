@@ -1,7 +1,8 @@
 """A run's state, read from its files, as a Result."""
 
 from ask import rundir
-from ask.panel.synthesis import synthesize
+from ask.api import steering
+from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
 from ask.records.request import Settings
 from ask.records.result import CompileStatus, Result, Status
@@ -27,26 +28,31 @@ def current(run: RunDir) -> Result:
     if not (running or join or ended or journal):
         return previewed(run)
 
-    synthesis = None
+    synthesis = hearing = None
     status: Status
     if join:
-        synthesis = run.load(node_file(JOIN, rundir.SYNTHESIS), Synthesis)
+        synthesis = overlaid(run.load(node_file(JOIN, rundir.SYNTHESIS), Synthesis), run.addenda())
         status, detail = synthesis.status, join.detail
     elif running:
-        status, detail, ended = "RUNNING", "it has not finished yet", None
+        hearing = steering.open_hearing(run)
+        status, detail, ended = "RUNNING", "it is waiting for answers" if hearing else "it has not finished yet", None
     elif ended and (not journal or journal[-1].event == "end"):
         status, detail = ended.status, ended.detail
     else:
         status, detail, ended = "NEEDS_ATTENTION", "it was interrupted before it finished", None
     if not join and status != "BLOCKED":
-        synthesis = synthesize(run, unfinished=detail)
+        from ask.workflows.table import WORKFLOWS
 
-    summary = str(run.path / node_file(JOIN, rundir.SUMMARY)) if join else None
+        synthesis = WORKFLOWS[run.dag.workflow_mode].synthesize(run, detail)
+
+    summary = str(run.path / ((ended and ended.join_artifact_path) or run.summary)) if join else None
     if ended:
         receipts = [
             each.model_copy(update={"path": str(run.path / each.path)}) for each in ended.node_provider_receipts
         ]
-        ended = ended.model_copy(update={"node_provider_receipts": receipts, "join_artifact_path": summary})
+        paths = {"receipt_dir": str(run.path / ended.receipt_dir), "receipt_path": str(run.path / ended.receipt_path)}
+        whole = {"join_receipt": run.json(node_file(JOIN, rundir.RECEIPT)) if join else None}
+        ended = ended.model_copy(update={"node_provider_receipts": receipts, "join_artifact_path": summary} | paths | whole)
     live = bool(synthesis and synthesis.spending)
     return Result.model_validate(
         {
@@ -55,6 +61,7 @@ def current(run: RunDir) -> Result:
             "detail": detail,
             "seal": run.seal(),
             "synthesis": synthesis,
+            "hearing": hearing,
             "bundle": _bundle(run),
             "execution": ended,
             "join_artifact_path": summary,

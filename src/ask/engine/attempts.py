@@ -1,11 +1,14 @@
 """One node's calls to models. Each is journalled before it is sent and saved when it ends, so none is paid twice."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any, Literal
+
+from pathlib import Path
 
 from ask import rundir
 from ask.engine.budget import Charge
-from ask.engine.execution import Execution
+from ask.engine.execution import TOLD_TO_FINISH, Execution
 from ask.engine.tasks import Question
 from ask.handlers import prices
 from ask.records.base import sha256
@@ -33,6 +36,12 @@ class Attempts:
                 lost = {"failure": "interrupted", "detail": "the run was killed during this call"}
                 self._save(SavedReply(attempt=entry.attempt.model_copy(update=lost)))
         self._unused = [saved for saved in self.saved if saved.attempt.failure != "interrupted"]
+        # Done once no more is to be asked. For a part of the synthesis that is never.
+        self.cut = asyncio.get_running_loop().create_future() if question.closing else execution.finishing
+
+    def is_over(self) -> bool:
+        """Whether no call may be made, and no reply of an earlier process is left to use."""
+        return self.cut.done() and not self._unused
 
     def earlier(self, seat: Seat, prompt: str) -> SavedReply | None:
         """What an earlier process got for this same call."""
@@ -77,6 +86,7 @@ class Attempts:
             key_variables=frozenset(each.key_env for each in self.run.dag.seats.values() if each.key_env),
             schema=self.question.schema,
             grammar=self.question.grammar if attempt.purpose == "ask" else None,
+            workspace=Path(self.run.request.project) if seat.access == "repo" else None,
             seed=int(sha256(f"{self.run.request.seed} {self.node} {attempt.number} {parent}")[:7], 16),
             resume_token=self.tokens.get(seat.name) if attempt.purpose == "ask" else None,
         )
@@ -87,6 +97,12 @@ class Attempts:
 
         heard.status("sending")
         limit = asyncio.timeout_at(call.deadline)
+
+        def cut_short(_: object) -> None:
+            with suppress(RuntimeError):  # the call has just ended
+                limit.reschedule(clock())
+
+        self.cut.add_done_callback(cut_short)
         try:
             async with limit:
                 reply = await execution.plan.handlers.of(seat)(call, heard)
@@ -104,10 +120,14 @@ class Attempts:
                 raise heard.disk_error from None
             if not limit.expired():
                 return keep(None, Failure("failed", f"its handler broke ({type(error).__name__}: {error})"))
+            if self.cut.done():
+                return keep(None, Failure("timed_out", f"{TOLD_TO_FINISH} before this reply was in"))
             if call.deadline == execution.deadline:
                 return keep(None, Failure("timed_out", "the run's deadline passed; raise --execution-timeout-seconds"))
             seconds = execution.plan.timeout_s(seat)
             return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))
+        finally:
+            self.cut.remove_done_callback(cut_short)
         return keep(reply)
 
     def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:

@@ -81,6 +81,13 @@ class Budget:
         self._spent.append(charge.settled(attempt))
         self._changed.set()
 
+    def reserve(self, planned: Mapping[str, list[Charge]]) -> str | None:
+        """Keep room for more nodes, or give the cap that they would pass."""
+        before, self._planned = self._planned, self._planned | dict(planned)
+        if excess := self.excess():
+            self._planned = before
+        return excess
+
     def release(self, node: str) -> None:
         """Stop keeping room for a node's first call."""
         self._planned.pop(node, None)

@@ -48,7 +48,7 @@ class CallNode:
                 self._write_prompt(turns[-1].seat)
                 break
             # To ask another seat after an abstention would be to shop for a vote.
-            if turns[-1].verdict.outcome in ("responded", "abstained"):
+            if turns[-1].verdict.outcome in ("responded", "abstained") or self.attempts.is_over():
                 break
         if not turns:
             turns.append(
@@ -90,9 +90,9 @@ class CallNode:
             else:
                 if saved:
                     execution.watcher.working(self.node.id, f"{saved.attempt.failure}; trying again in {pause:g} s")
-                    await asyncio.sleep(pause)
+                    await asyncio.wait([self.attempts.cut], timeout=pause)
                 try:
-                    await execution.clear(seat)
+                    await execution.clear(seat, self.attempts.cut)
                     saved = await self.attempts.send(seat, prompt, purpose, limit - self._time_used)
                 except (Failure, OverBudget) as reason:
                     if saved is None:
@@ -148,7 +148,7 @@ class CallNode:
             "provider_live": any(not attempt.unbilled for attempt in attempts),
         }
         status: Status = "PASS" if counted else "BLOCKED" if verdict.outcome == "blocked" else "NEEDS_ATTENTION"
-        return Ruling(status, verdict.detail, files, keys=keys)
+        return Ruling(status, verdict.detail, files, stop=self.question.vital and not counted, keys=keys)
 
 
 def _failed(saved: SavedReply) -> Verdict | None:

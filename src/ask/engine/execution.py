@@ -1,4 +1,4 @@
-"""What the nodes of one execution share: handlers, keys, the budget and the deadline."""
+"""What the nodes of one execution share: handlers, keys, the budget, the deadline and the inbox."""
 
 import asyncio
 import math
@@ -9,6 +9,13 @@ from ask.handlers.base import Handler
 from ask.handlers.keys import Keyring
 from ask.records.call import Failure
 from ask.records.seat import Seat
+
+POLL_S = 0.1
+TOLD_TO_FINISH = "the run was told to finish"
+
+
+class Stopped(Exception):
+    """A `stop` arrived in the inbox."""
 
 
 class Execution:
@@ -28,9 +35,26 @@ class Execution:
         self.deadline = asyncio.get_running_loop().time() + (plan.settings.execution_timeout_seconds or math.inf)
         self.closed_accounts: dict[str, Failure] = {}
         self._prepared: dict[Handler, asyncio.Task[None]] = {}
+        self.finishing: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._began = next(entry.at for entry in reversed(self.journal) if entry.event == "start")
 
-    async def clear(self, seat: Seat) -> None:
-        """Wait until this seat can be called. Raises Failure if it cannot."""
+    def read_inbox(self) -> None:
+        """A `finish` holds for every later execution, and a `stop` only for the one that it was sent to."""
+        for message in self.run.inbox():
+            if message.order == "finish" and not self.finishing.done():
+                self.finishing.set_result(None)
+            elif message.order == "stop" and message.at >= self._began:
+                raise Stopped
+
+    async def listen(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_S)
+            self.read_inbox()
+
+    async def clear(self, seat: Seat, cut: asyncio.Future[None]) -> None:
+        """Wait until this seat can be called. Raises Failure if it cannot, or once `cut` is done."""
+        if cut.done():
+            raise Failure("not_run", f"{TOLD_TO_FINISH} first")
         if problem := self.plan.routes[seat.name].problem:
             raise Failure("blocked", problem)
         handler = self.plan.handlers.of(seat)
@@ -38,7 +62,10 @@ class Execution:
             ready = (each for each in self._wanted.values() if not self.plan.routes[each.name].problem)
             seats = [each for each in ready if self.plan.handlers.of(each) is handler]
             self._prepared[handler] = asyncio.create_task(handler.prepare(seats, self.watcher.preparing))
-        await asyncio.wait([self._prepared[handler]], timeout=min(self.time_left(), 10**9))
+        either = [self._prepared[handler], cut]
+        await asyncio.wait(either, timeout=min(self.time_left(), 10**9), return_when=asyncio.FIRST_COMPLETED)
+        if cut.done():
+            raise Failure("not_run", f"{TOLD_TO_FINISH} first")
         if self.time_left() <= 0 or not self._prepared[handler].done():
             raise Failure("not_run", "the run's deadline had passed; raise --execution-timeout-seconds")
         if error := self._prepared[handler].exception():

@@ -40,6 +40,24 @@ class Plan:
     def pending(self) -> list[Node]:
         return [node for node in self.dag.calls() if not self.run.is_done(node.id)]
 
+    def due(self, opening: Node | None = None) -> list[Node]:
+        """The pending calls that nothing has ruled out, and that wait for no gate but `opening`."""
+        nodes, run = self.dag.nodes, self.run
+        unruled = [node.id for node in nodes if node.gate and node != opening and not run.is_done(node.id)]
+        barred = self.dag.after(*unruled)
+        for node in nodes:
+            if node.unless and (node.unless in barred or run.halts(node.unless)):
+                barred.add(node.id)
+        return [node for node in self.pending if node.id not in barred and not run.is_done(node.id)]
+
+    def first_calls(self, nodes: list[Node]) -> dict[str, list[Charge]]:
+        """For each of these that still needs a call, what its first may be."""
+        return {
+            node.id: [self.at_worst(node, seat) for seat in self.ready(node)[: None if node.tries else 1]]
+            for node in nodes
+            if not self._has_reply(node)
+        }
+
     def block(self, seat: Seat, problem: str) -> None:
         self.routes[seat.name] = self.routes[seat.name].model_copy(update={"problem": problem})
 
@@ -66,7 +84,7 @@ class Plan:
         return charges
 
     def budget(self) -> Budget:
-        """What this run has spent, with room kept for the first call of every node that still needs one."""
+        """What this run has spent, with room kept for the first call of every node that is due."""
         saved = {node.id: self.run.saved_replies(node.id) for node in self.dag.calls()}
         spent = []
         for entry in self.run.journal():
@@ -74,32 +92,30 @@ class Plan:
                 charge = Charge(self.dag.seats[entry.attempt.seat], entry.worst_usd, entry.worst_tokens or 0)
                 ended = saved[entry.node][entry.attempt.number - 1 : entry.attempt.number]
                 spent.append(charge.settled(ended[0].attempt) if ended else charge)
-        planned = {
-            node.id: [self.at_worst(node, seat) for seat in self.ready(node)[: None if node.tries else 1]]
-            for node in self.pending
-            if not self._has_reply(node)
-        }
-        return Budget(self.settings, spent, planned)
+        return Budget(self.settings, spent, self.first_calls(self.due()))
 
     def refusal(self) -> str | None:
         """Why the run must not start."""
         if not self.pending:
             return None
-        first, quorum = [self.dag.by_id[name] for name in self.dag.rounds[0].seats], self.dag.quorum
+        due = {node.id for node in self.due()}
+        names = next((each.seats for each in self.dag.rounds if due.intersection(each.seats)), None)
+        first, quorum = ([self.dag.by_id[name] for name in names], self.dag.quorum) if names else ([], 0)
+        if not self.dag.rounds:  # a chain needs every link
+            first = list({node.letter: node for node in self.dag.links() if node.id in due}.values())
+            quorum = len(first)
         if len(first) < quorum:
             return (
                 f"{len(first)} seats cannot reach the quorum of {quorum}. Add seats with --handler (five is best), "
                 "or name one alone for a single answer."
             )
-        unready = [
-            node for node in first if node in self.pending and not self.ready(node) and not self._has_reply(node)
-        ]
+        unready = [node for node in first if node.id in due and not self.ready(node) and not self._has_reply(node)]
         if unready and len(first) - len(unready) < quorum:
             problems: dict[str | None, list[str]] = {}
             for node in unready:
-                problems.setdefault(self.routes[node.seats[0]].problem, []).append(node.seats[0])
+                problems.setdefault(self.routes[node.seats[node.skip]].problem, []).append(node.seats[node.skip])
             told = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
-            return f"{len(first) - len(unready)} of {len(first)} seats are ready, and quorum is {quorum}. {told}."
+            return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {told}."
         if excess := self.budget().excess():
             return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
         return None

@@ -5,7 +5,7 @@ import asyncio
 from ask import rundir
 from ask.engine.budget import OverBudget
 from ask.engine.call import CallNode
-from ask.engine.execution import Execution
+from ask.engine.execution import Execution, Stopped
 from ask.engine.tasks import Ruling, Tasks
 from ask.records.base import now
 from ask.records.dag import JOIN, Node
@@ -35,21 +35,37 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
 
     try:
         async with asyncio.TaskGroup() as group:
+            execution.read_inbox()
+            listener = group.create_task(execution.listen())
             for layer in run.dag.layers():
                 ended |= {node.id: group.create_task(see_through(node)) for node in layer}
+            await asyncio.wait(ended.values())
+            listener.cancel()
     except ExceptionGroup as errors:
+        if isinstance(errors.exceptions[0], Stopped):
+            return "it was told to stop"
         raise errors.exceptions[0] from None
     return next(iter(stopped), None)
 
 
 async def _rule(execution: Execution, tasks: Tasks, node: Node) -> Ruling:
     run = execution.run
-    if node.unless and (ruler := run.receipt(node.unless)) and (ruler.stop or ruler.status == "SKIPPED"):
-        keys = {"handler": node.seats[0], "outcome": "not_run"} if node.kind == "call" else {}
-        return Ruling("SKIPPED", ruler.detail, keys=keys)
+    if node.unless and (ruler := run.halts(node.unless)):
+        lost = isinstance(ruler, CallReceipt) and ruler.status != "SKIPPED"
+        return _skipped(node, f"{node.unless} did not count" if lost else ruler.detail)
+    if node.task in tasks.live_steps:
+        return await tasks.live_steps[node.task](execution, node)
     if node.kind == "step":
         return tasks.steps[node.task](run, node)
-    return await CallNode(execution, tasks.questions[node.task](run, node)).run()
+    question = tasks.questions[node.task](run, node)
+    if why := question.needless():
+        return _skipped(node, why)
+    return await CallNode(execution, question).run()
+
+
+def _skipped(node: Node, why: str) -> Ruling:
+    keys = {"handler": node.seats[node.skip], "outcome": "not_run"} if node.kind == "call" else {}
+    return Ruling("SKIPPED", why, keys=keys)
 
 
 def conclude(run: RunDir, node: Node, ruling: Ruling) -> Receipt:

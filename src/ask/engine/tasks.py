@@ -1,15 +1,19 @@
 """What a workflow gives the engine for each kind of node, and what the engine tells whoever is watching."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ask.records.call import Delivery, Outcome, Reply
 from ask.records.dag import Node
+from ask.records.hearing import Hearing
 from ask.records.receipt import Receipt, Status
 from ask.records.seat import Seat
 from ask.rundir import RunDir
+
+if TYPE_CHECKING:
+    from ask.engine.execution import Execution
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,18 @@ class Question(ABC):
     packet_sha256: str | None = None
     schema: dict[str, Any] | None = None
     grammar: str | None = None
+    closing = False  # it is part of the synthesis, so `finish` does not end it
+    vital = False  # if it does not count, the nodes that name it in `unless` are skipped
 
     def __init__(self, run: RunDir, node: Node) -> None:
         self.run, self.node = run, node
 
     def candidates(self) -> list[Seat]:
         return self.run.dag.candidates(self.node)
+
+    def needless(self) -> str | None:
+        """Why there is nothing to ask, if that is so."""
+        return None
 
     @abstractmethod
     def prompt(self, seat: Seat) -> str: ...
@@ -60,20 +70,26 @@ class Question(ABC):
         return replace(self.judge(reply), delivery=first.delivery)
 
 
-Step = Callable[[RunDir, Node], Ruling]
+Step = Callable[[RunDir, Node], Ruling]  # a function of the run's files alone
+LiveStep = Callable[["Execution", Node], Awaitable[Ruling]]  # one that needs the clock, the budget or the inbox
 
 
 @dataclass(frozen=True)
 class Tasks:
-    steps: Mapping[str, Step]
-    questions: Mapping[str, Callable[[RunDir, Node], Question]]
+    steps: Mapping[str, Step] = field(default_factory=dict)
+    live_steps: Mapping[str, LiveStep] = field(default_factory=dict)
+    questions: Mapping[str, Callable[[RunDir, Node], Question]] = field(default_factory=dict)
 
 
 class Watcher:
     """Hears of progress. This one ignores it."""
 
+    patience_s = 0.0  # how long questions wait for whoever is watching, if the run's settings do not say
+
     def preparing(self, what: str, done: int, total: int | None) -> None: ...
 
     def working(self, node: str, words: str, chars: int = 0) -> None: ...
+
+    def asking(self, hearing: Hearing) -> None: ...
 
     def finished(self, receipt: Receipt) -> None: ...

@@ -10,7 +10,7 @@ from typing import Any
 from ask import rundir
 from ask.panel.packet import ADDRESSING_LABELS, addressing
 from ask.records.base import sha256
-from ask.records.dag import JOIN, Round
+from ask.records.dag import JOIN, Node, Round
 from ask.records.receipt import CallReceipt
 from ask.rundir import Damaged, RunDir, node_file
 
@@ -35,9 +35,9 @@ class Lane:
 
 
 class Evidence:
-    """`only` limits it to one round of a run that is still going, which has no join yet."""
+    """`only` is an audit node of a run that has no join yet, and limits it to what that node follows."""
 
-    def __init__(self, run: RunDir, only: Round | None = None) -> None:
+    def __init__(self, run: RunDir, only: Node | None = None) -> None:
         self.run, self.only = run, only
         self.hash = cache(run.hash)
 
@@ -48,8 +48,28 @@ class Evidence:
     @cached_property
     def declared(self) -> list[Round]:
         """The rounds of one of our runs, less those that were ruled unnecessary."""
-        rounds = [self.only] if self.only else self.run.dag.rounds
-        return [each for each in rounds if self.json(node_file(each.packet, rundir.RECEIPT)).get("status") != "SKIPPED"]
+        return [each for each in self.run.dag.rounds if self._was_held(each.packet)]
+
+    @cached_property
+    def nodes(self) -> list[str]:
+        return [node.id for node in (self.run.dag.before(self.only.id) if self.only else self.run.dag.nodes)]
+
+    @cached_property
+    def links(self) -> list[Lane]:
+        """The turns and links of one of our runs, which are in no round."""
+        return [self._our_lane(node.id) for node in self.run.dag.links() if self._was_held(node.id)] if self.ours else []
+
+    def _was_held(self, node: str) -> bool:
+        return node in self.nodes and self.json(node_file(node, rundir.RECEIPT)).get("status") != "SKIPPED"
+
+    @property
+    def workflow(self) -> str:
+        if self.ours:
+            return self.run.dag.workflow_mode
+        request = self.json(rundir.REQUEST)
+        if request.get("topology") == "sequential":
+            return "chain"
+        return "compete" if request.get("workflow_mode") == "compete" else "roundtable"
 
     @cached_property
     def rounds(self) -> list[list[Lane]]:
@@ -62,12 +82,7 @@ class Evidence:
 
     @property
     def lanes(self) -> list[Lane]:
-        return [lane for lanes in self.rounds for lane in lanes]
-
-    @property
-    def is_chain(self) -> bool:
-        """An older run whose seats were meant to see those before them."""
-        return not self.ours and self.json(rundir.REQUEST).get("topology") == "sequential"
+        return [lane for lanes in (*self.rounds, self.links) for lane in lanes]
 
     def json(self, name: str) -> dict[str, Any]:
         with suppress(Damaged):

@@ -13,6 +13,8 @@ ADDRESSING_LABELS = ("Handler", "Model", "Seat", "node_id", "Browser model prefe
 
 _WORDS = "amber birch cedar delta ember fjord grove heron indigo juniper kelp lotus maple nectar otter pebble".split()  # noqa: SIM905
 _CHECK_WORD = re.compile(r"\AFirst check word: (\S+)\n")
+_ONE = rf"(?:{'|'.join(_WORDS)})\d{{4}}"
+_REPEATED = re.compile(rf"[*_`# -]*(?:CHECK\W*)?{_ONE}\W+(?:and\W+)?{_ONE}\W*\Z", re.IGNORECASE)
 _LAST_CHECK_WORD = "\nLast check word: "
 
 
@@ -20,6 +22,12 @@ def check_words(seed: str) -> tuple[str, str]:
     """Two words that a seat can repeat only if both ends of the packet reached it."""
     first, last = (int(sha256(f"{seed} check word {end}"), 16) for end in ("first", "last"))
     return f"{_WORDS[first % 8]}{1000 + first // 8 % 9000}", f"{_WORDS[8 + last % 8]}{1000 + last // 8 % 9000}"
+
+
+def without_check_words(reply: str) -> str:
+    """Free text less the line that ends it by repeating the check words."""
+    found = _REPEATED.search(reply, max(len(reply) - 100, 0))
+    return reply[: found.start() if found else None].strip()
 
 
 def letters(count: int, seed: str) -> list[str]:
@@ -72,7 +80,7 @@ def cut_by_count(prompt: str, reply: Reply) -> str | None:
     if not (tokens := reply.usage.input_tokens if reply.usage else None):
         return None
     words = count_words(prompt)
-    at_a_context_size = any(abs(tokens - 2**power) <= 4 for power in range(11, 25))
+    at_a_context_size = reply.may_be_cut and any(abs(tokens - 2**power) <= 4 for power in range(11, 25))
     if tokens < words or at_a_context_size:
         return f"the server read {tokens:,} tokens of a prompt of {words:,} words; give it a larger context"
     return None

@@ -2,14 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ask.panel.answer import OTHER, Answer, without_reasoning
+from ask.panel.schemas import TEXT, many, maybe, one_of, record
+from ask.records.base import Record
 from ask.records.call import well_formed
 from ask.records.reading import Reading
+
+R = TypeVar("R", bound=Record)
 
 _MOST_PROBLEMS = 8
 
@@ -20,18 +24,23 @@ class BadReading(Exception):
 
 def accept(reply: str, answers: Mapping[str, Answer], options: Mapping[str, str]) -> Reading:
     """The reading in a reply, given each counted seat's answer by letter. Raises BadReading."""
+    return checked(reply, Reading, lambda reading: _problems(reading, answers, options))
+
+
+def checked(reply: str, model: type[R], faults: Callable[[R], Iterator[str]]) -> R:
+    """The record in a reply, if it has no faults. Raises BadReading."""
     try:
-        reading = Reading.model_validate(_json_in(without_reasoning(reply)))
+        found = model.model_validate(json_in(without_reasoning(reply)))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
     else:
-        problems = list(dict.fromkeys(_problems(reading, answers, options)))
+        problems = list(dict.fromkeys(faults(found)))
     if problems:
         raise BadReading("; ".join(problem[:200] for problem in problems[:_MOST_PROBLEMS]))
-    return reading
+    return found
 
 
-def _json_in(reply: str) -> Any:
+def json_in(reply: str) -> Any:
     """The object in the reply, whatever words or fence stand around it."""
     try:
         found = json.loads(reply[reply.index("{") : reply.rindex("}") + 1], strict=False)
@@ -61,32 +70,18 @@ def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[
 
 
 def schema(answers: Mapping[str, Answer], options: Mapping[str, str]) -> dict[str, Any]:
-    """The reading's JSON Schema, in the subset that providers enforce, with only ids that exist."""
-
-    def record(**fields: Any) -> dict[str, Any]:
-        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-    def one_of(values: Sequence[str]) -> dict[str, Any]:
-        return {"type": "string", "enum": list(values)} if 0 < len(values) <= 200 else {"type": "string"}
-
-    def many(item: dict[str, Any]) -> dict[str, Any]:
-        return {"type": "array", "items": item}
-
-    def maybe(item: dict[str, Any]) -> dict[str, Any]:
-        return {"anyOf": [item, {"type": "null"}]}
-
-    text = {"type": "string"}
+    """The reading's JSON Schema, with only ids that exist."""
     statement = one_of([statement.id for answer in answers.values() for statement in answer.statements])
     sides = {"for": many(statement), "against": many(statement)}
     option = maybe(one_of(list(options))) if options else {"type": "null"}
     return record(
-        camps=many(record(stance=text, seats=many(one_of(list(answers))))),
-        claims=many(record(text=text, **sides, load_bearing={"type": "boolean"})),
-        recommendation=record(option=option, text=text, because=many(statement)),
-        kill_criteria=many(text),
-        open_questions=many(text),
+        camps=many(record(stance=TEXT, seats=many(one_of(list(answers))))),
+        claims=many(record(text=TEXT, **sides, load_bearing={"type": "boolean"})),
+        recommendation=record(option=option, text=TEXT, because=many(statement)),
+        kill_criteria=many(TEXT),
+        open_questions=many(TEXT),
         next_slice=maybe(statement),
-        proof=maybe(text),
+        proof=maybe(TEXT),
     )
 
 

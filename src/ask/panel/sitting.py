@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ask import rundir
-from ask.panel import answer, reading
+from ask.panel import answer, forms, reading
 from ask.panel.answer import Answer
 from ask.panel.packet import by_letter
 from ask.records.dag import Node, Round
 from ask.records.reading import Reading
 from ask.records.receipt import CallReceipt
 from ask.records.seat import Seat
+from ask.records.synthesis import SeatResult
 from ask.rundir import Damaged, RunDir, node_file
+
+_UNCOUNTED_CHARS = 2000
 
 
 @dataclass(frozen=True)
@@ -20,14 +23,63 @@ class Member:
     node: Node
     letter: str
     seat: Seat
-    speaker: Seat  # the seat itself, or the fallback that answered for it
+    speaker: Seat  # the seat itself, or the one that answered for it
     receipt: CallReceipt | None
     text: str  # the answer if it counted, and otherwise whatever arrived
     answer: Answer | None  # for a seat that counted or abstained
 
+    @classmethod
+    def of(cls, run: RunDir, node: Node) -> "Member":
+        receipt, text, parsed = None, "", None
+        # A damaged file unseats its seat here. The audit is what names the file.
+        with suppress(Damaged):
+            receipt = run.call_receipt(node.id)
+            counted = receipt is not None and receipt.counted
+            text = run.text(node_file(node.id, rundir.RESPONSE if counted else rundir.RAW_RESPONSE))
+            if receipt and receipt.outcome in ("responded", "abstained"):
+                parsed = forms.read(node, answer.without_reasoning(text), run.request.brief.choices)
+        seat = run.dag.seats[node.seats[0]]
+        speaker = run.dag.seats.get(receipt.handler, seat) if receipt else seat
+        return cls(node, node.letter or "", seat, speaker, receipt, text, parsed)
+
     @property
     def counted(self) -> bool:
         return self.answer is not None and self.receipt is not None and self.receipt.counted
+
+    @property
+    def vote(self) -> str | None:
+        return self.answer.vote if self.answer and self.counted else None
+
+    @property
+    def position(self) -> str | None:
+        return self.answer.position if self.answer else None
+
+    def result(self) -> SeatResult:
+        receipt = self.receipt
+        lost = [f"{name}: {why}" for name, why in receipt.passed_over.items()] if receipt else []
+        outcome, detail = (receipt.outcome, receipt.detail) if receipt else ("not_run", "it has not answered yet")
+        if outcome == "responded" and not self.counted:
+            outcome, detail = "failed", "its answer is no longer on disk"
+        return SeatResult(
+            seat=self.seat.name,
+            letter=self.letter,
+            node_id=self.node.id,
+            outcome=outcome,
+            counted=self.counted,
+            vote=self.vote,
+            position=self.position,
+            detail="; ".join([*lost, f"{self.speaker.name}: {detail}"]) if lost else detail,
+            round=self.node.round,
+            stance=forms.stance(self.answer) if self.answer and self.node.round > 1 else None,
+            role=self.node.label or None,
+            answered_by=None if self.speaker.name == self.seat.name else self.speaker.name,
+            model=receipt.served_model if receipt else None,
+            lens=self.seat.lens,
+            mood=self.seat.mood,
+            delivery=receipt.delivery if receipt else "unconfirmed",
+            warnings=receipt.warnings if receipt else [],
+            uncounted_text=None if self.answer else answer.without_reasoning(self.text)[:_UNCOUNTED_CHARS] or None,
+        )
 
 
 @dataclass(frozen=True)
@@ -40,9 +92,15 @@ class Reader:
 class Sitting:
     def __init__(self, run: RunDir, round_: Round) -> None:
         self.run, self.round = run, round_
+        self.number = run.dag.by_id[round_.packet].round
         self.options = run.request.brief.choices
-        self.members = [self._member(run.dag.by_id[name]) for name in round_.seats]
+        self.members = [Member.of(run, run.dag.by_id[name]) for name in round_.seats]
         self.counted = [member for member in self.members if member.counted]
+        self.has_quorum = len(self.counted) >= run.dag.quorum
+
+    @classmethod
+    def around(cls, run: RunDir, node: Node) -> "Sitting":
+        return cls(run, run.dag.rounds[node.round - 1])
 
     @cached_property
     def answers(self) -> dict[str, Answer]:
@@ -54,18 +112,9 @@ class Sitting:
     def readers(self) -> list[Reader]:
         return [self._reader(self.run.dag.by_id[name]) for name in self.round.readers]
 
-    def _member(self, node: Node) -> Member:
-        receipt, text, parsed = None, "", None
-        # A damaged file unseats its seat here. The audit is what names the file.
-        with suppress(Damaged):
-            receipt = self.run.call_receipt(node.id)
-            counted = receipt is not None and receipt.counted
-            text = self.run.text(node_file(node.id, rundir.RESPONSE if counted else rundir.RAW_RESPONSE))
-            if receipt and receipt.outcome in ("responded", "abstained"):
-                parsed = answer.parse(answer.without_reasoning(text), node.letter or "", self.options)
-        seat = self.run.dag.seats[node.seats[0]]
-        speaker = self.run.dag.seats.get(receipt.handler, seat) if receipt else seat
-        return Member(node, node.letter or "", seat, speaker, receipt, text, parsed)
+    def statement_id(self, name: str) -> str:
+        """A reader sees B3 in every round. In the report a later round's is r2.B3."""
+        return name if self.number == 1 else f"r{self.number}.{name}"
 
     def _reader(self, node: Node) -> Reader:
         receipt = self.run.call_receipt(node.id)
@@ -74,3 +123,15 @@ class Sitting:
                 text = self.run.text(node_file(node.id, rundir.RESPONSE))
                 return Reader(node, receipt, reading.accept(text, self.answers, self.options))
         return Reader(node, receipt, None)
+
+
+def thread(run: RunDir) -> list[Member]:
+    """The turns or links that have been taken, or tried."""
+    members = (Member.of(run, node) for node in run.dag.links())
+    return [member for member in members if member.receipt and member.receipt.status != "SKIPPED"]
+
+
+def last_round(run: RunDir) -> int:
+    """The last round, or pass of a critique, that the run has reached."""
+    reached = (node for node in run.dag.calls() if node.letter and run.has(node_file(node.id, rundir.PROMPT)))
+    return max((node.round for node in reached), default=1)

@@ -2,109 +2,120 @@
 
 from typing import Any
 
-from ask.panel import spending, tally
-from ask.panel.answer import OTHER, QUESTIONS, RISKS, SLICES, without_reasoning
-from ask.panel.sitting import Member, Sitting
-from ask.panel.weighing import Weighing, position_quote
-from ask.records.synthesis import Agreement, Quote, RoundResult, RunStatus, SeatResult, Synthesis
+from ask.panel import addenda, research, spending, tally
+from ask.panel.answer import OTHER, QUESTIONS, RISKS, SLICES
+from ask.panel.rounds import Held, held
+from ask.panel.sitting import Member, thread
+from ask.panel.weighing import position_quote
+from ask.records.synthesis import Agreement, Quote, RoundResult, SeatResult, Synthesis
 from ask.rundir import RunDir
 
-_UNCOUNTED_CHARS = 2000
+
+def obstacle(run: RunDir) -> str | None:
+    """Why nothing can be made of the answers, if that is so."""
+    for node in run.dag.nodes:
+        if node.task == "audit" and (receipt := run.receipt(node.id)) and receipt.status == "FAIL":
+            return f"the audit failed: {receipt.detail}"
+    return None
 
 
-def synthesize(run: RunDir, *, unfinished: str | None = None) -> Synthesis:
+def counted_of(seats: list[SeatResult]) -> str:
+    return f"{sum(seat.counted for seat in seats)} of {len(seats)} seats counted"
+
+
+def assemble(run: RunDir, **fields: Any) -> Synthesis:
+    """A synthesis, from a workflow's own fields and those that all workflows share."""
+    request = run.request
+    gates = (run.receipt(node.id) for node in run.dag.nodes if node.kind == "step" and node.task != "audit")
+    shared = {
+        "workflow": run.dag.workflow_mode,
+        "question": request.brief.objective,
+        "goal": request.brief.immutable_goal,
+        "options": request.brief.choices,
+        "quorum": run.dag.quorum,
+        "finding": False,
+        "parent": request.parent and request.parent.run_id,
+        "notices": [*filter(None, [request.notice]), *(request.parent.changes if request.parent else [])],
+        "stopped": next((receipt.detail for receipt in gates if receipt and receipt.stop), None),
+        "thread": [member.result() for member in thread(run)],
+        "hearings": run.hearings(),
+        "research": research.gathered(run),
+        "evidence_files": [file.path for file in request.evidence],
+        "spending": spending.by_seat(run),
+    }
+    return addenda.with_checks(Synthesis.model_validate(shared | fields), request.checks)
+
+
+def roundtable(run: RunDir, unfinished: str | None = None) -> Synthesis:
     """`unfinished` says why the run has not reached its join; what it has so far is then shown with no finding."""
-    request, dag = run.request, run.dag
-    sitting = Sitting(run, dag.rounds[0])
-    seats = [_seat(member) for member in sitting.members]
-    obstacle = unfinished or _obstacle(sitting)
-    finding = obstacle is None and len(seats) > 1
-    found = _finding(sitting, seats) if finding else {}
+    rounds, quorum = held(run), run.dag.quorum
+    # A later round that falls below quorum is not tallied, and the report rests on the one before it.
+    last = next((each for each in reversed(rounds) if each.sitting.has_quorum), rounds[0])
+    blocked = unfinished or obstacle(run)
+    finding = not blocked and last.sitting.has_quorum and len(last.sitting.members) > 1
+    results = [each.result(tallied=finding and each.sitting.has_quorum) for each in rounds]
+    final = results[last.sitting.number - 1]
+    found = _finding(last, results[0], final) if finding else {}
 
-    unread = [reader for reader in found.get("readers", []) if reader.reader is None]
-    status: RunStatus = "DEGRADED" if unread or len(sitting.counted) < len(seats) else "PASS"
-    headline = f"{len(sitting.counted)} of {len(seats)} seats counted"
-    if obstacle:
-        status, headline = "NEEDS_ATTENTION", obstacle
-    elif not finding:
-        headline = "a single answer, not a panel"
+    gaps = _gaps(run, results, final)
+    headline = counted_of(final.seats) + (f" in round {final.round}" if len(rounds) > 1 else "")
+    if blocked or not last.sitting.has_quorum:
+        status, headline = "NEEDS_ATTENTION", blocked or f"{headline}, and quorum is {quorum}"
     else:
-        headline += ", and a reading is missing" if unread else ", and the audit holds"
+        status = "DEGRADED" if gaps or not all(seat.counted for seat in final.seats) else "PASS"
+        headline = f"{headline}, and {gaps[0] if gaps else 'the audit holds'}"
+        headline = headline if finding or gaps else "a single answer, not a panel"
 
     def said(section: str, members: list[Member]) -> list[Quote]:
         return [
-            Quote(seat=member.seat.name, quote=statement.text, statement=statement.id, section=section)
+            Quote(seat=member.seat.name, quote=each.text, statement=last.sitting.statement_id(each.id), section=section)
             for member in members
             if member.answer
-            for statement in member.answer.under(section)
+            for each in member.answer.under(section)
         ]
 
-    return Synthesis(
+    return assemble(
+        run,
         status=status,
         headline=headline,
-        question=request.brief.objective,
-        goal=request.brief.immutable_goal,
-        options=sitting.options,
-        quorum=dag.quorum,
         finding=finding,
-        notices=[*filter(None, [request.notice]), *(request.parent.changes if request.parent else [])],
-        seats=seats,
-        risks=said(RISKS, sitting.counted),
-        questions=said(QUESTIONS, sitting.members),  # a seat that abstained may say what it lacked
-        slices=said(SLICES, sitting.counted),
-        spending=spending.by_seat(run),
+        seats=final.seats,
+        rounds=results,
+        risks=said(RISKS, last.sitting.counted),
+        questions=said(QUESTIONS, last.sitting.members),  # a seat that abstained may say what it lacked
+        slices=said(SLICES, last.sitting.counted),
         **found,
     )
 
 
-def _obstacle(sitting: Sitting) -> str | None:
-    audit, quorum = sitting.run.receipt(sitting.round.audit), sitting.run.dag.quorum
-    if audit is None or audit.status == "FAIL":
-        return f"the audit failed: {audit.detail if audit else 'it has not run'}"
-    if len(sitting.counted) < quorum:
-        return f"{len(sitting.counted)} of {len(sitting.members)} seats counted, and quorum is {quorum}"
-    return None
+def _gaps(run: RunDir, results: list[RoundResult], final: RoundResult) -> list[str]:
+    """What is missing, apart from seats of the last round."""
+    gaps = [f"round {each.round} fell below quorum" for each in results if each.round > final.round]
+    for node in run.dag.calls():
+        receipt = run.call_receipt(node.id)
+        if receipt and not receipt.counted and receipt.status != "SKIPPED":
+            if node.task == research.RESEARCH:
+                gaps.append("the research is missing")
+            elif not node.letter:
+                gaps.append("a reading is missing")
+            elif node.id not in run.dag.rounds[final.round - 1].seats:
+                gaps.append(f"{node.seats[0]} missed " + ("a turn" if node.label else f"round {node.round}"))
+    return gaps
 
 
-def _seat(member: Member) -> SeatResult:
-    receipt, answer = member.receipt, member.answer
-    lost = [f"{name}: {why}" for name, why in receipt.passed_over.items()] if receipt else []
-    outcome, detail = (receipt.outcome, receipt.detail) if receipt else ("not_run", "it has not answered yet")
-    if outcome == "responded" and not member.counted:
-        outcome, detail = "failed", "its answer is no longer on disk"
-    return SeatResult(
-        seat=member.seat.name,
-        letter=member.letter,
-        node_id=member.node.id,
-        outcome=outcome,
-        counted=member.counted,
-        vote=answer.vote if answer and member.counted else None,
-        position=answer.position if answer else None,
-        detail="; ".join([*lost, f"{member.speaker.name}: {detail}"]) if lost else detail,
-        answered_by=member.speaker.name if lost else None,
-        model=receipt.served_model if receipt else None,
-        lens=member.seat.lens,
-        mood=member.seat.mood,
-        delivery=receipt.delivery if receipt else "unconfirmed",
-        warnings=receipt.warnings if receipt else [],
-        uncounted_text=None if answer else without_reasoning(member.text)[:_UNCOUNTED_CHARS] or None,
-    )
-
-
-def _finding(sitting: Sitting, seats: list[SeatResult]) -> dict[str, Any]:
-    counted = [seat for seat in seats if seat.counted]
-    agreement, votes = tally.tally({seat.seat: seat.vote for seat in counted})
-    majority = next(iter(votes)) if agreement in ("unanimous", "majority") else None
-    weighing = Weighing(sitting, majority)
-    speakers = {m.seat.name: (m.speaker, m.receipt.served_model) for m in sitting.counted if m.receipt}
-
-    apart = dict.fromkeys(_dissenters(counted, agreement, votes)) if votes or agreement == "split" else {}
-    dissent = apart or (weighing.outside_largest_camp() if agreement == "unknown" else {})
-    positions = {seat.seat: seat.position or "" for seat in counted}
+def _finding(last: Held, blind: RoundResult, final: RoundResult) -> dict[str, Any]:
+    weighing, standing = last.weighing, final.standing
+    speakers = {m.seat.name: (m.speaker, m.receipt.served_model) for m in last.standing.values() if m.receipt}
+    if final.agreement == "unknown":
+        # With no votes, a seat that was lost may have been the dissenter, but nothing shows that it was.
+        dissent: dict[str, Any] = weighing.outside_largest_camp()
+    else:
+        dissent = dict.fromkeys(_dissenters(standing, final.agreement, final.votes))
+    positions = {seat.seat: seat.position or "" for seat in standing}
     return weighing.fields() | {
-        "agreement": agreement,
-        "votes": votes,
-        "rounds": [RoundResult(round=1, agreement=agreement, votes=votes)],
+        "agreement": blind.agreement,
+        "votes": blind.votes,
+        "claims": [claim for each in (*last.earlier(), last) for claim in each.weighing.claims],
         "same_voice": tally.same_voice(speakers),
         "vendors": tally.vendors(speakers),
         "dissent": [
@@ -114,9 +125,9 @@ def _finding(sitting: Sitting, seats: list[SeatResult]) -> dict[str, Any]:
     }
 
 
-def _dissenters(counted: list[SeatResult], agreement: Agreement, votes: dict[str, list[str]]) -> list[str]:
+def _dissenters(standing: list[SeatResult], agreement: Agreement, votes: dict[str, list[str]]) -> list[str]:
     """Those who voted against the majority; with none, all who voted against each other. The fewest come first."""
-    voters = [seat for seat in counted if seat.vote]
+    voters = [seat for seat in standing if seat.vote]
     if agreement != "split":
         voters = [seat for seat in voters if seat.vote != next(iter(votes), None)]
     elif len(votes) == 1 and all(seat.vote != OTHER for seat in voters):

@@ -12,18 +12,19 @@ from ask.records.synthesis import Camp, Claim, Quote, ReaderResult, Recommendati
 
 
 class Weighing:
-    def __init__(self, sitting: Sitting, majority: str | None) -> None:
+    def __init__(self, sitting: Sitting, majority: str | None, first_claim: int) -> None:
+        """Claims are numbered through the whole run, so that an id names one claim."""
         self.sitting, self.majority = sitting, majority
         self.name_of = {member.letter: member.seat.name for member in sitting.counted}
         self.quotes = {
-            s.id: Quote(seat=self.name_of[letter], quote=s.text, statement=s.id, section=s.section)
+            s.id: Quote(seat=self.name_of[letter], quote=s.text, statement=sitting.statement_id(s.id), section=s.section)
             for letter, answer in sitting.answers.items()
             for s in answer.statements
         }
         self.readings = [(r.receipt.handler, r.reading) for r in sitting.readers if r.receipt and r.reading]
         self.readers = [self._reader(reader) for reader in sitting.readers]
         claims = [(name, claim) for name, reading in self.readings for claim in reading.claims]
-        self.claims = [self._claim(f"claim-{n}", name, claim) for n, (name, claim) in enumerate(claims, 1)]
+        self.claims = [self._claim(f"claim-{n}", name, claim) for n, (name, claim) in enumerate(claims, first_claim)]
 
     def fields(self) -> dict[str, Any]:
         """This round's readings, as fields of the synthesis."""
@@ -38,11 +39,9 @@ class Weighing:
             "readers": self.readers,
             "reader_disagreements": self._disagreements(),
             "camps": leading.camps,
-            "claims": self.claims,
             "common_ground": [q for claim in unopposed if not claim.silent for q in claim.quotes_for],
             "lone_findings": [q for claim in unopposed if len(claim.for_) <= few for q in claim.quotes_for],
             "not_weighed": self._not_weighed(),
-            "unverified_claims": [claim.id for claim in self.claims],
             "recommendation": next((reader.recommendation for reader in self.readers if reader.recommendation), None),
             "kill_criteria": [Remark(reader=name, text=t) for name, r in self.readings for t in r.kill_criteria],
             "open_questions": [Remark(reader=name, text=t) for name, r in self.readings for t in r.open_questions],
@@ -62,7 +61,7 @@ class Weighing:
         if advice := reading.recommendation:
             recommendation = Recommendation(
                 reader=name,
-                reader_vote=sat.answer.vote if sat and sat.answer else None,
+                reader_vote=sat.vote if sat else None,
                 option=advice.option,
                 text=advice.text,
                 because=self._cited(advice.because),
@@ -89,6 +88,7 @@ class Weighing:
             text=claim.text,
             reader=reader,
             load_bearing=claim.load_bearing,
+            round=self.sitting.number,
             for_=[seat for seat in seats if seat in pro],
             against=[seat for seat in seats if seat in con],
             silent=[seat for seat in seats if seat not in pro and seat not in con],

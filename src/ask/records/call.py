@@ -76,6 +76,7 @@ class Reply(Record):
     cost_usd: float | None = None  # only what the provider says that it charged
     delivery: Delivery = "unconfirmed"  # the handler's own proof, such as a page's read-back
     end_proven: bool = True  # False where a cut reply looks like a finished one
+    may_be_cut: bool = True  # False where the handler refuses a prompt that does not fit, and so never cuts one
     warnings: list[str] = []
 
 

@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from ask.records.base import Record, sha256
 from ask.records.seat import Seat
@@ -25,9 +25,12 @@ class Node(Record):
     task: str  # its name in the workflow's table
     label: str = ""
     needs: list[NodeId] = []
-    unless: NodeId | None = None  # the step whose ruling can skip this node
+    unless: NodeId | None = None  # the node whose ruling can skip this one
+    gate: bool = False  # a step that rules on going on: no money is kept for what follows until it has
+    round: int = Field(1, ge=1)
 
     seats: list[str] = []  # a call's candidates, in the order in which they are tried
+    skip: int = Field(0, ge=0)  # how many of the first have been replaced
     tries: int | None = None  # how many of them at most
     letter: Annotated[str, StringConstraints(pattern=r"^[A-Z]+$")] | None = None  # a panel seat's
     quotes: list[NodeId] = []  # the calls whose replies go into its prompt, which bound that prompt's size
@@ -47,7 +50,7 @@ class Dag(Record):
     workflow_mode: str
     quorum: int
     seats: dict[str, Seat]
-    rounds: list[Round]
+    rounds: list[Round] = []
     nodes: list[Node]
 
     @cached_property
@@ -78,7 +81,24 @@ class Dag(Record):
         return [node for node in self.nodes if node.kind == "call"]
 
     def candidates(self, node: Node) -> list[Seat]:
-        return [self.seats[name] for name in node.seats]
+        return [self.seats[name] for name in node.seats[node.skip :]]
+
+    def links(self) -> list[Node]:
+        """The turns of a discussion or the links of a chain: seats' calls that are in no round."""
+        in_rounds = {name for each in self.rounds for name in each.seats}
+        return [node for node in self.nodes if node.letter and node.id not in in_rounds]
+
+    def after(self, *names: str) -> set[str]:
+        """The nodes that need any of these, at any remove."""
+        import networkx as nx
+
+        return {later for name in names for later in nx.descendants(self.graph, name)}
+
+    def before(self, name: str) -> list[Node]:
+        import networkx as nx
+
+        earlier = nx.ancestors(self.graph, name)
+        return [node for node in self.nodes if node.id in earlier]
 
     def to_tau(self, *, run_id: str, goal: str, repo: str, target: str, timeout_s: float) -> dict[str, Any]:
         nodes: list[dict[str, Any]] = []
@@ -86,7 +106,7 @@ class Dag(Record):
         for node in self.nodes:
             sources = node.needs
             if len(sources) > 1:  # Tau joins branches only at a gate
-                gate = "join-gate" if node.id == self.rounds[0].audit else f"{node.id}-wait"
+                gate = "join-gate" if node.id == "audit" else f"{node.id}-wait"
                 policy = {"policy": "all_terminal", "timeout_seconds": min(math.ceil(timeout_s), 86_400)}
                 nodes.append({"id": gate, "agent": gate, "join": {"schema": "tau.dag_join_policy.v1", **policy}})
                 edges += [(source, gate) for source in sources]
@@ -128,6 +148,6 @@ class Dag(Record):
         named = [name for node in dag.nodes for name in (*node.needs, *node.quotes, node.unless or JOIN)]
         named += [name for r in dag.rounds for name in (r.packet, r.audit, *r.seats, *r.readers)]
         unknown = {JOIN, *named} - dag.by_id.keys() | {s for node in dag.nodes for s in node.seats} - dag.seats.keys()
-        if unknown or not dag.rounds or not all(node.seats for node in dag.calls()):
+        if unknown or not dag.calls() or not all(map(dag.candidates, dag.calls())):
             raise ValueError(f"it names {min(unknown)}, which it does not define" if unknown else "it has no seats")
         return dag

@@ -1,11 +1,16 @@
 """A request: everything that the user gave, in the form that a workflow compiles."""
 
 from datetime import datetime
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
-from ask.records.base import FORMAT_VERSION, Record, Strict
+from ask.records.addendum import CheckRun
+from ask.records.base import FORMAT_VERSION, Record, Strict, sha256
+from ask.records.limits import MAX_WAIT_S
 from ask.records.seat import Seat
+
+Workflow = Literal["roundtable", "one-shot", "compete", "chain", "critique"]
 
 # The brief's fields and their titles, in the order in which the packet shows them.
 FIELDS = {
@@ -52,6 +57,7 @@ class Attachment(Record):
     sha256: str
     bytes: int
     text: str
+    source: str | None = None  # where the file was; None for a diff or standard input
 
 
 class Skipped(Record):
@@ -67,6 +73,7 @@ class Settings(Strict):
     max_spend: float | None = Field(None, ge=0)
     max_calls: int | None = Field(None, ge=0)
     token_caps: dict[str, int] = {}  # a seat's or a provider's name to the tokens that it may use in the run
+    answer_timeout: float | None = Field(None, ge=0, le=MAX_WAIT_S)  # None: wait only if someone is watching
     cdp_url: str | None = None
     headless: bool | None = None
 
@@ -82,6 +89,17 @@ class Parent(Record):
     changes: list[str]
 
 
+class RoundPlan(Record):
+    """One round, or one pass of a critique. It names seats; the request defines them."""
+
+    optional: bool = False  # whether code may rule it unnecessary
+    focus: str = ""
+    turns: int = 0  # how often each seat speaks in the thread that comes before the round's answers
+    readers: list[str] | None = None  # None: the first seats that count do the reading, or the judging
+    researcher: str | None = None
+    stand_ins: dict[str, str] = {}  # a panel seat, to the seat that answers for it
+
+
 class Request(Record):
     schema_: str = Field("ask.tau_dag_request.v1", alias="schema")
     format_version: int = FORMAT_VERSION
@@ -89,14 +107,48 @@ class Request(Record):
     project: str
     repo: str
     target: str
+    workflow_mode: Workflow = "roundtable"
+    dag_template: str | None = None
     brief: Brief
     attachments: list[Attachment] = []
     skipped: list[Skipped] = []
     seats: list[Seat]  # the panel
-    readers: list[Seat] | None = None  # None: the first seats that count do the reading
-    fallbacks: list[Seat] = []  # the seats that `Seat.fallback` names
+    others: list[Seat] = []  # readers, researchers, stand-ins and fallbacks
+    rounds: list[RoundPlan] = [RoundPlan()]
+    evidence: list[Attachment] = []
+    research_query: str | None = None
+    checks: list[CheckRun] = []  # recorded on the runs before this one
+    criteria: list[str] = []
+    reviewers: list[tuple[str, str]] = []  # a seat, and the criterion that it reviews
+    min_answered: int = 1
     seed: str
     settings: Settings = Settings()
     notice: str | None = None  # a caveat on the whole panel, which the report repeats
     warnings: list[str] = []
     parent: Parent | None = None
+
+    @property
+    def everyone(self) -> dict[str, Seat]:
+        return {seat.name: seat for seat in (*self.others, *self.seats)}
+
+    # The older tool's keys.
+
+    @computed_field
+    def request(self) -> str:
+        return self.brief.objective
+
+    @computed_field
+    def immutable_goal(self) -> str:
+        return self.brief.immutable_goal
+
+    @computed_field
+    def goal(self) -> dict[str, str]:
+        return {"immutable_goal": self.brief.immutable_goal, "goal_hash": f"sha256:{sha256(self.brief.immutable_goal)}"}
+
+    @computed_field
+    def handlers(self) -> list[str]:
+        return [seat.name for seat in self.seats]
+
+    @computed_field
+    def topology(self) -> str:
+        return "sequential" if self.workflow_mode in ("chain", "critique") else "concurrent"

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ask.records.base import Record
 from ask.records.call import Billing
+from ask.records.hearing import Hearing
 from ask.records.receipt import Attempt
 from ask.records.request import Skipped
 from ask.records.synthesis import Synthesis
@@ -17,7 +18,7 @@ Status = Literal["READY", "RUNNING", "PASS", "DEGRADED", "NEEDS_ATTENTION", "BLO
 
 class SeatPreview(Record):
     seat: str
-    role: str  # its letter, "reader" or "fallback"
+    role: str  # its letter, or reader, judge, reviewer, researcher or fallback
     destination: str
     billing: Billing
     ready: bool
@@ -33,6 +34,7 @@ class FilePreview(Record):
 
 
 class Preview(Record):
+    workflow: str
     question: str
     goal: str
     options: dict[str, str]
@@ -43,6 +45,10 @@ class Preview(Record):
     packet_sha256: str
     files: list[FilePreview]
     skipped: list[Skipped]
+    evidence: list[FilePreview]
+    criteria: list[str]
+    research: list[str]  # what each researcher still to be called will be asked
+    focus: str
     calls_planned: int
     calls_worst_case: int  # with repairs and fallbacks, without retries
     cost_worst_case_usd: float | None  # of the seats whose price is known
@@ -83,6 +89,9 @@ class ExecutionStatus(Record):
     final_chart_sha256: str
     node_provider_receipts: list[NodeStatus]
     join_artifact_path: str | None
+    join_receipt: dict[str, Any] | None = None
+    receipt_dir: str
+    receipt_path: str
 
 
 class Check(Record):
@@ -114,6 +123,7 @@ class Result(Record):
     seal: str | None = None
     synthesis: Synthesis | None = None
     preview: Preview | None = None
+    hearing: Hearing | None = None  # questions that a running run is waiting on
     bundle: CompileStatus
     execution: ExecutionStatus | None = None
     join_artifact_path: str | None = None
@@ -144,6 +154,7 @@ class Listing(Record):
 
 class CallRow(Record):
     node_id: str
+    task: str
     outcome: str  # of this one call: `replied` if a finished reply came back, whether or not it counted
     attempt: Attempt
 

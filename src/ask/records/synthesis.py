@@ -4,8 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from ask.records.addendum import CheckRun, Decision
 from ask.records.base import Record
 from ask.records.call import Billing, Delivery, Outcome
+from ask.records.hearing import Hearing
+from ask.records.research import Research
+from ask.records.scorecard import Scorecard
 
 Agreement = Literal["unanimous", "majority", "split", "unknown"]
 RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
@@ -16,7 +20,7 @@ class Quote(Record):
 
     seat: str
     quote: str
-    statement: str | None = None  # such as B3
+    statement: str | None = None  # such as B3, or r2.B3 in a later round
     section: str | None = None
     claim: str | None = None  # the claim that a reader tied it to
     reader: str | None = None  # set where it is listed on a reader's word, not by the votes
@@ -31,7 +35,11 @@ class SeatResult(Record):
     vote: str | None
     position: str | None
     detail: str = ""
-    answered_by: str | None = None  # a fallback that spoke in its place
+    round: int = 1
+    carried_from: int | None = None  # it did not count, so its vote and position are those of that earlier round
+    stance: Literal["HOLD", "REVISE"] | None = None  # as it says itself, in a later round
+    role: str | None = None  # in a thread: turn, link, proposal, critique or reply
+    answered_by: str | None = None  # a fallback or a replacement that spoke in its place
     model: str | None = None  # as served
     lens: str | None = None
     mood: str | None = None
@@ -40,10 +48,27 @@ class SeatResult(Record):
     uncounted_text: str | None = None  # the start of whatever arrived instead of an answer
 
 
+class Move(Record):
+    """A seat that changed its vote, or with no option to its name said REVISE, after seeing the others."""
+
+    seat: str
+    from_: str | None = Field(alias="from")
+    to: str | None
+
+
 class RoundResult(Record):
     round: int
-    agreement: Agreement
-    votes: dict[str, list[str]]
+    tallied: bool  # False below quorum, and whenever the run makes no finding
+    agreement: Agreement = "unknown"
+    votes: dict[str, list[str]] = {}  # carried votes included
+    moves: list[Move] = []
+    focus: str = ""
+    seats: list[SeatResult]
+
+    @property
+    def standing(self) -> list[SeatResult]:
+        """The seats whose votes the tally has."""
+        return [seat for seat in self.seats if seat.counted or seat.carried_from]
 
 
 class Camp(Record):
@@ -57,6 +82,8 @@ class Claim(Record):
     text: str
     reader: str
     load_bearing: bool
+    round: int = 1
+    checked: Literal["held", "refuted"] | None = None  # by the last check that the user recorded
     for_: list[str] = Field(alias="for")
     against: list[str]
     silent: list[str]
@@ -103,19 +130,28 @@ class Spending(Record):
 
 class Synthesis(Record):
     schema_: str = Field("ask.synthesis.v1", alias="schema")
+    workflow: str = "roundtable"
     status: RunStatus
+    verdict: str | None = None  # a critique's pass or fail, a competition's winner, or a one-shot's readiness
     headline: str  # why the run has that status
     question: str
     goal: str
     options: dict[str, str]
     quorum: int
     finding: bool  # False below quorum, after a failed audit and for a single answer: then nothing is tallied
+    parent: str | None = None  # the run that this one was made from
     notices: list[str] = []  # caveats that stand on the first screen
-    seats: list[SeatResult]
+    seats: list[SeatResult]  # as of the last round that was tallied
 
-    agreement: Agreement = "unknown"
+    agreement: Agreement = "unknown"  # of the blind round, as `votes` is
     votes: dict[str, list[str]] = {}
     rounds: list[RoundResult] = []
+    stopped: str | None = None  # why a planned round was not held
+    thread: list[SeatResult] = []
+    hearings: list[Hearing] = []
+    research: list[Research] = []
+    evidence_files: list[str] = []
+    scorecard: Scorecard | None = None
     same_voice: list[list[str]] = []
     vendors: dict[str, list[str]] = {}  # vendor, or "unknown", to its counted seats
 
@@ -139,6 +175,31 @@ class Synthesis(Record):
     next_slice: Quote | Literal["NEEDS_ATTENTION"] = "NEEDS_ATTENTION"
     proof: Remark | None = None
     spending: list[Spending] = []
+    checks: list[CheckRun] = []
+    decisions: list[Decision] = []  # the last one stands
+
+    @property
+    def final(self) -> RoundResult | None:
+        """The last round that was tallied, on which the report rests."""
+        return next((each for each in reversed(self.rounds) if each.tallied), None)
+
+    @property
+    def final_agreement(self) -> Agreement:
+        return self.final.agreement if self.final else "unknown"
+
+    @property
+    def standing(self) -> list[SeatResult]:
+        """The seats that have a position: those that counted, and those whose last one is carried."""
+        return self.final.standing if self.final else self.counted
+
+    @property
+    def final_claims(self) -> list[Claim]:
+        return [claim for claim in self.claims if self.final and claim.round == self.final.round]
+
+    @property
+    def all_seats(self) -> list[SeatResult]:
+        """Every seat's every answer, some of them twice."""
+        return [*self.seats, *(seat for each in self.rounds for seat in each.seats), *self.thread]
 
     @property
     def counted(self) -> list[SeatResult]:

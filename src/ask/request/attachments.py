@@ -40,21 +40,21 @@ class Attachments:
         self.warnings: list[str] = []
         self._size = brief_bytes
 
-    def add_all(self, given: Sequence[str | Path]) -> None:
+    def add_all(self, given: Sequence[str | Path], flag: str = "--attach-file") -> None:
         for each in dict.fromkeys(map(str, given)):
             path = Path(os.path.expanduser(each))  # noqa: PTH111 (it never raises)
             if each == texts.STDIN:
                 self.add("standard input", texts.decode(texts.read_bytes(each), "Standard input"))
             elif each and os.path.isdir(path):  # noqa: PTH112
-                self._add_found(self._walk(path, _ignores_above(path)), each)
+                self._add_found(self._walk(path, _ignores_above(path)), f"{flag} {each}")
             elif each and os.path.exists(path):  # noqa: PTH110
                 self.add(_shown(path), text := texts.decode(texts.read_bytes(path), _shown(path)))
                 if KEY_FILE.fullmatch(path.name) or _PRIVATE_KEY.search(text):
                     self.warnings.append(f"{_shown(path)} looks like a key file. It is sent because you named it.")
             elif matches := sorted(glob.glob(str(path), recursive=True) if each else []):  # noqa: PTH207
-                self._add_found(self._matched(map(Path, matches)), each)
+                self._add_found(self._matched(map(Path, matches)), f"{flag} {each}")
             else:
-                raise BadInput(f"--attach-file {texts.name_of(each)}: no such file or folder. Check the path.")
+                raise BadInput(f"{flag} {texts.name_of(each)}: no such file or folder. Check the path.")
 
     def add(self, path: str, text: str) -> None:
         if path not in self.files:
@@ -95,7 +95,7 @@ class Attachments:
         if not sent:
             why = "; ".join(f"{each.path}: {each.reason}" for each in list(self.skipped.values())[:5]) or "it is empty"
             raise BadInput(
-                f"--attach-file {given} holds no file that can be sent ({why}). Name a file to send it anyway."
+                f"{given} holds no file that can be sent ({why}). Name a file to send it anyway."
             )
 
     def _matched(self, paths: Iterator[Path]) -> Iterator[Path]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,12 +11,12 @@ from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
 from ask.records.errors import BadInput, NeedsInterview
-from ask.records.request import Brief, Request, Settings
+from ask.records.request import Attachment, Brief, Request, Settings, Workflow
 from ask.records.seat import Seat
 from ask.request import brief as briefs
 from ask.request import diff as diffs
 from ask.request import text as texts
-from ask.request import words
+from ask.request import shape, words
 from ask.request.attachments import Attachments, project_root
 from ask.request.roster import Panel
 from ask.request.seats import SUBSCRIPTIONS, Seating
@@ -41,6 +41,17 @@ class Wanted:
     target: str | None = None
     scillm_base_url: str | None = None
     settings: Settings = field(default_factory=Settings)
+    workflow: Workflow = "roundtable"
+    rounds: int = 1
+    turns: int = 0
+    evidence: Sequence[str | Path] = ()
+    researcher: str | None = None
+    research_query: str | None = None
+    criteria: Sequence[str] = ()
+    reviewers: Sequence[tuple[str, str]] = ()
+    min_answered: int = 1
+    dag_template: str | None = None
+    ask_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,25 +60,31 @@ class Subject:
 
     brief: Brief
     attachments: Attachments
+    evidence: list[str] = field(default_factory=list)  # those of the attachments that are evidence
+
+    def with_files(self, wanted: Wanted) -> "Subject":
+        self.attachments.add_all(wanted.attach_files)
+        before = len(self.attachments.files)
+        self.attachments.add_all(wanted.evidence, "--evidence")
+        self.evidence.extend(list(self.attachments.files)[before:])
+        return self
 
     @classmethod
     def of_brief(cls, given: str | Path, wanted: Wanted) -> "Subject":
-        if given == texts.STDIN and texts.STDIN in wanted.attach_files:
+        if [given, *set(wanted.attach_files), *set(wanted.evidence)].count(texts.STDIN) > 1:
             raise BadInput("Standard input cannot be both the brief and an attachment. Put one of them in a file.")
         text, name = briefs.source(given)
         seating = Seating.load(wanted.roster, wanted.scillm_base_url)
         named, rest = words.leading_seats(text, seating.recognises)
         brief = briefs.parse(rest, name)
-        attachments = Attachments(len(text.encode()))
-        attachments.add_all(wanted.attach_files)
-        return cls(brief.model_copy(update={"handlers": ", ".join(named)}) if named else brief, attachments)
+        brief = brief.model_copy(update={"handlers": ", ".join(named)}) if named else brief
+        return cls(brief, Attachments(len(text.encode()))).with_files(wanted)
 
     @classmethod
     def of_diff(cls, revision: str | None, wanted: Wanted) -> "Subject":
         diff = diffs.read(revision)
         attachments = Attachments(0)
         attachments.add(diff.name, diff.text)
-        attachments.add_all(wanted.attach_files)
         for name in diff.withheld:
             attachments.skip(name, "may hold keys")
         for name in diff.untracked:
@@ -80,38 +97,75 @@ class Subject:
             current_evidence=f"The output of `{diff.name}` is attached. No test was run for this review.",
             proof_boundary="A reading of the diff. It proves nothing that a test would.",
         )
-        return cls(brief, attachments)
+        return cls(brief, attachments).with_files(wanted)
 
 
-def build(subject: Subject, wanted: Wanted) -> Request:
+def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Request:
+    """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    seats, panel, advice = _panel(seating, wanted, subject.brief)
-    readers = choose_readers(seating, wanted.synthesizers or panel.synthesizer)
-    brief = _complete(subject.brief, wanted)
-    files = list(subject.attachments.files.values())
-    content = brief.model_dump_json() + "".join(file.sha256 for file in files)
+    inherits = after if after and not (wanted.handlers or wanted.panel or subject.brief.handlers) else None
+    seats, panel, advice = (inherits.seats, Panel(seats=[], notice=inherits.notice), []) if inherits else _panel(seating, wanted, subject.brief)
+    workflow = "roundtable" if wanted.workflow == "chain" and len(seats) == 1 else wanted.workflow
+    if workflow == "critique" and not (wanted.handlers or subject.brief.handlers):
+        seats = [seats[0], *seats[1:][-1:]]  # a panel's ends are the likeliest to differ
+    readers = choose_readers(seating, wanted.synthesizers or (panel.synthesizer if workflow == "roundtable" else ()))
+    reviewers = [(seating.seat(spec), criterion) for spec, criterion in wanted.reviewers]
+    researcher = [seating.researcher(wanted.researcher)] if wanted.researcher else []
+    names = None if readers is None else [seat.name for seat in readers]
+    rounds = shape.plan_rounds(wanted.rounds, wanted.turns, names, next((seat.name for seat in researcher), None))
+    if inherits:
+        kept = inherits.rounds[-1].model_dump(include={"stand_ins"} if wanted.synthesizers else {"stand_ins", "readers"})
+        rounds = [plan.model_copy(update=kept) for plan in rounds]
+
+    brief = _complete(subject.brief, wanted, after)
+    files, evidence = _sourced(subject.attachments, subject.evidence)
+    criteria = [one_line(texts.argument(each, "--criterion")) for each in wanted.criteria] + [c for _, c in reviewers]
     project = project_root(Path.cwd())
     request = Request(
         created_at=now(),
         project=texts.name_of(project),
         repo=texts.argument(wanted.repo or project.name or "local", "--repo"),
         target=texts.argument(wanted.target, "--target") if wanted.target else brief.title,
+        workflow_mode=workflow,
+        dag_template=wanted.dag_template,
         brief=brief,
         attachments=files,
         skipped=list(subject.attachments.skipped.values()),
         seats=seats,
-        readers=readers,
-        seed=sha256(content)[:16],  # so that the same brief makes the same packet
+        others=inherits.others if inherits else [],
+        rounds=rounds,
+        evidence=evidence,
+        research_query=one_line(texts.argument(wanted.research_query or "", "--research-query")) or None,
+        criteria=[*dict.fromkeys(filter(None, criteria))] or [one_line(brief.immutable_goal)] * (workflow == "compete"),
+        reviewers=[(seat.name, criterion) for seat, criterion in reviewers],
+        min_answered=wanted.min_answered,
+        # The same brief makes the same packet, and a follow-up keeps the seats' letters.
+        seed=inherits.seed if inherits else sha256(brief.model_dump_json() + "".join(f.sha256 for f in files))[:16],
         settings=Settings(token_caps=seating.roster.token_caps).overlaid(wanted.settings),
         notice=panel.notice,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
     )
-    request = seated(request, seating)
-    everyone = [*request.seats, *(request.readers or []), *request.fallbacks]
-    for name, text in [("The brief", content), *((file.path, file.text) for file in files)]:
-        if seat := seat_whose_key_is_in(text, everyone):
-            raise BadInput(f"{name} holds the API key of seat {seat.name}, which every seat would see. Remove it.")
+    newcomers = [*([] if inherits else seats), *(readers or []), *researcher, *(seat for seat, _ in reviewers)]
+    request = seated(request, seating, newcomers, fixed=[seat.name for seat in seats] if inherits else ())
+    flags = {"--rounds": wanted.rounds > 1, "--synthesizer": readers, "--criterion": wanted.criteria, "--reviewer": reviewers}
+    shape.require_fit(request, [flag for flag, given in flags.items() if given])
     return request
+
+
+def more_evidence(request: Request, paths: Sequence[str | Path]) -> list[Attachment]:
+    """The request's evidence, with these files added or read again."""
+    added = Attachments(sum(file.bytes for file in (*request.attachments, *request.evidence)))
+    added.add_all(paths, "--evidence")
+    return [*(file for file in request.evidence if file.path not in added.files), *_sourced(added, ())[0]]
+
+
+def _sourced(read: Attachments, evidence: Collection[str]) -> tuple[list[Attachment], list[Attachment]]:
+    """The attachments and the evidence, each with the place where `export --check` will look for it."""
+    files = [
+        file.model_copy(update={"source": texts.name_of(Path(file.path).resolve())}) if os.path.isfile(file.path) else file  # noqa: PTH113 (it never raises)
+        for file in read.files.values()
+    ]
+    return [file for file in files if file.path not in evidence], [file for file in files if file.path in evidence]
 
 
 def choose_readers(seating: Seating, specs: Sequence[str]) -> list[Seat] | None:
@@ -122,22 +176,22 @@ def choose_readers(seating: Seating, specs: Sequence[str]) -> list[Seat] | None:
     return []
 
 
-def seated(request: Request, seating: Seating, known: Sequence[Seat] = ()) -> Request:
-    """The request with its fallbacks resolved. `known` seats have been through this before."""
-    old = {seat.name: seat for seat in known}
-    fresh = [seat for seat in (*request.seats, *(request.readers or [])) if old.get(seat.name) != seat]
-    everyone = old | seating.with_fallbacks(fresh)
-    everyone |= {seat.name: seat for seat in request.seats if seat not in fresh}
-    seats = [everyone[seat.name] for seat in request.seats]
-    readers = request.readers and [everyone[seat.name] for seat in request.readers]
-    named = {seat.fallback for seat in everyone.values()} - {seat.name for seat in seats}
-    fallbacks = [seat for name, seat in everyone.items() if name in named]
-    return request.model_copy(update={"seats": seats, "readers": readers, "fallbacks": fallbacks})
+def seated(request: Request, seating: Seating, newcomers: Sequence[Seat], fixed: Collection[str]) -> Request:
+    """The request with these seats and all that they fall back to. Those named in `fixed` stay as they are."""
+    everyone = request.everyone
+    everyone |= {name: seat for name, seat in seating.with_fallbacks(newcomers).items() if name not in fixed}
+    seats = [everyone.pop(seat.name) for seat in request.seats]
+    request = request.model_copy(update={"seats": seats, "others": list(everyone.values())})
+    sent = {"The brief": request.brief.model_dump_json(), "The focus": request.rounds[-1].focus}
+    for name, text in (sent | {file.path: file.text for file in (*request.attachments, *request.evidence)}).items():
+        if seat := seat_whose_key_is_in(text, request.everyone.values()):
+            raise BadInput(f"{name} holds the API key of seat {seat.name}, which every seat would see. Remove it.")
+    return request
 
 
-def _complete(brief: Brief, wanted: Wanted) -> Brief:
-    if goal := texts.argument(wanted.immutable_goal or "", "--immutable-goal").strip():
-        brief = brief.model_copy(update={"immutable_goal": goal})
+def _complete(brief: Brief, wanted: Wanted, after: Request | None) -> Brief:
+    goal = texts.argument(wanted.immutable_goal or "", "--immutable-goal").strip() or brief.immutable_goal
+    brief = brief.model_copy(update={"immutable_goal": goal or (after.brief.immutable_goal if after else "")})
     if wanted.options:
         brief = brief.model_copy(
             update={"options": [one_line(texts.argument(each, "--option")) for each in wanted.options]}
@@ -148,7 +202,7 @@ def _complete(brief: Brief, wanted: Wanted) -> Brief:
             "objective",
             "What is to be decided?",
         )
-    if not brief.immutable_goal:
+    if not brief.immutable_goal and wanted.workflow != "one-shot":
         raise NeedsInterview(
             "The brief has no goal to judge answers by. Add a line `Immutable goal: …`, or pass --immutable-goal.",
             "immutable_goal",

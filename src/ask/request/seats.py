@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -37,6 +38,7 @@ _VENDORS = {
 _EFFORT = re.compile(r"(.+?)(?<!mistral)(?:-(low|medium|high|xhigh))?")  # mistral-medium is a model
 _MAX_TOKENS = 16_000
 _MAX_TOKENS_WHEN_THINKING_HARD = 32_000
+_RESEARCH_CLIS = ("claude", "codex", "gemini")  # after web: or repo:, `gemini` is the program and not the site
 _SUBSCRIPTION_LENSES = ("risk", "simplicity", "operations", "cost", "user")
 
 
@@ -68,6 +70,25 @@ class Seating:
         # Without a cap on its output, a paid call has no worst case.
         hard = seat.effort in ("high", "xhigh", "max")
         return seat.model_copy(update={"max_tokens": _MAX_TOKENS_WHEN_THINKING_HARD if hard else _MAX_TOKENS})
+
+    def researcher(self, spec: str) -> Seat:
+        """`brave`, `web:SEAT`, `repo:SEAT`, `command:COMMAND`, or any seat. An agent CLI searches the web by default."""
+        kind, _, rest = spec.strip().partition(":")
+        if spec.strip().lower() == "brave" and not self._named(self.roster, "brave"):
+            return Seat(name="brave", provider="brave", key_env="BRAVE_API_KEY")
+        if kind == "command":
+            try:
+                return Seat(name="research-command", provider="cli", command=shlex.split(rest))
+            except ValueError as error:
+                raise BadInput(f"--researcher {spec}: that is no command. Check its quotes.") from error
+        access = kind if kind in ("web", "repo") else None
+        named = rest if access else spec
+        seat = self.seat(f"cli:{named}" if access and named in _RESEARCH_CLIS and named not in self.roster.seats else named)
+        if access and not seat.program:
+            raise BadInput(f"--researcher {spec}: only an agent CLI can be held to that. Try {access}:claude.")
+        if (access := access or seat.access or (seat.program and "web")) == seat.access:
+            return seat
+        return seat.model_copy(update={"name": f"{access}:{named}", "access": access})
 
     def seats(self, specs: Sequence[str], beside: Sequence[Seat] = ()) -> list[Seat]:
         if (count := len(specs) + len(beside)) > MAX_SEATS:

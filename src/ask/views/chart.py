@@ -82,8 +82,9 @@ FORMATS = {"text": text, "dot": dot, "mermaid": mermaid, "svg": svg}
 def _box(run: RunDir, node: Node, verdicts: bool) -> _Box:
     note = node.label or " or ".join(node.seats)
     if node.letter:
-        seat = run.dag.seats[node.seats[0]]
-        note = f"seat {node.letter}: {seat.model or seat.name}" + "".join(f", or {name}" for name in node.seats[1:])
+        seat, *others = run.dag.candidates(node)
+        role = f", {node.label}" if node.label else ""
+        note = f"seat {node.letter}{role}: {seat.model or seat.name}" + "".join(f", or {each.name}" for each in others)
     try:
         receipt = run.receipt(node.id) if verdicts else None
     except Damaged:
@@ -92,7 +93,7 @@ def _box(run: RunDir, node: Node, verdicts: bool) -> _Box:
         return _Box(node, one_line(printable(note)), "NO_RECEIPT" if verdicts else "")
     note = receipt.detail
     if isinstance(receipt, CallReceipt) and receipt.status != "SKIPPED":
-        who = "" if node.letter and receipt.handler == node.seats[0] else f"{receipt.handler} "
+        who = "" if node.letter and not node.label and receipt.handler == node.seats[0] else f"{receipt.handler} "
         note = who + (note if receipt.counted else f"{receipt.outcome.replace('_', ' ')}: {note}")
     if receipt.status == "DEGRADED":  # a chart has no such verdict, and this node did not pass
         return _Box(node, one_line(printable(f"degraded: {note}")), "NEEDS_ATTENTION")

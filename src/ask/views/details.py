@@ -59,7 +59,7 @@ def calls(rows: list[CallRow]) -> d.Document:
         table.append(
             [
                 attempt.seat,
-                "repair" if attempt.purpose == "repair" else "answer" if "handler-" in row.node_id else "read",
+                "repair" if attempt.purpose == "repair" else "answer" if row.task == "say" else row.task,
                 row.outcome.replace("_", " "),
                 *map(number, (usage.input_tokens, usage.output_tokens)),
                 seconds(attempt.seconds),

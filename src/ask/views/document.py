@@ -93,6 +93,11 @@ Block = Title | Heading | Paragraph | Rows | Items | Quotation | Table | Verbati
 Document = list[Block]
 
 
+def section(title: str, items: list[Item], level: int = 3) -> Document:
+    """A list under its heading, or nothing if the list is empty."""
+    return [Heading(title, level), Items(items)] if items else []
+
+
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
-from ask.views import phrases
+from ask.views import others, phrases
 from ask.views.terminal import clipped, height, label_width
 
 LINES = 24
@@ -21,14 +21,27 @@ _SHRINK = [
     ("tally", 3),
     ("Dissent", 2),
     ("Note", 1),
+    ("Checked", 1),
+    ("Stopped", 0),
     ("tally", 0),
     ("Camp", 0),
     ("Dissent", 1),
     ("Lone finding", 0),
     ("Note", 0),
     ("Voices", 0),
+    ("Meaning", 0),
+    ("Checked", 0),
+    ("Entry", 1),
 ]
-_COUNTED_WHEN_CUT = ("Dissent", "Lone finding", "Position", "Camp", "Note")
+_COUNTED_WHEN_CUT = {
+    "Dissent": "dissent",
+    "Lone finding": "lone finding",
+    "Position": "position",
+    "Camp": "camp",
+    "Note": "note",
+    "Checked": "check",
+    "Entry": "answer",
+}
 
 
 @dataclass
@@ -47,8 +60,8 @@ def first_screen(synthesis: Synthesis, width: int) -> d.Document:
     heights = {label: [height(line, room) for line in lines] for label, lines in shown.items()}
 
     def left_out() -> list[str]:
-        cut = {label: total[label] - len(shown[label]) for label in _COUNTED_WHEN_CUT}
-        return [d.plural(count, f"more {label.lower()}") for label, count in cut.items() if count]
+        cut = {noun: total[label] - len(shown[label]) for label, noun in _COUNTED_WHEN_CUT.items() if label in total}
+        return [d.plural(count, f"more {noun}") for noun, count in cut.items() if count]
 
     # Markdown puts a blank line under the title.
     free = LINES - 1 - height([f"{synthesis.status}: {title}"], width)
@@ -69,46 +82,58 @@ def _groups(synthesis: Synthesis) -> list[_Group]:
     meaning = _MEANING.get(synthesis.status, "What follows are single opinions, not a panel's.")
     if len(synthesis.seats) == 1:
         meaning = "One model's opinion, which no other has checked."
+    elif synthesis.workflow in others.MEANING:
+        meaning = others.MEANING[synthesis.workflow]
     absent = synthesis.absent
-    missing: list[d.Line] = [
-        [d.Span(seat.seat, "bad"), f" ({phrases.outcome(seat)}): {seat.detail}"] for seat in absent
-    ]
+    missing: list[d.Line] = [phrases.absence(seat) for seat in absent]
     if len(absent) > 2:
-        missing = [[phrases.absences(synthesis)]]
+        missing = [[phrases.absences(absent)]]
     notes = [*filter(None, [phrases.overclaim(synthesis)]), *synthesis.notices, *synthesis.reader_disagreements]
     notes += [f"{seat.answered_by} answered for {seat.seat}." for seat in synthesis.counted if seat.answered_by]
+    opening = [
+        _Group("Meaning", [[d.faint(meaning)]], 1),
+        _Group("Missing", missing, 1 if len(absent) == 2 else 2),
+        _Group("Question", [d.words(synthesis.question)], 1),
+        _Group("Decision", [phrases.decision(made) for made in synthesis.decisions[-1:]]),
+    ]
+    remarks = [
+        _Group("Checked", [phrases.check(each) for each in reversed(synthesis.checks)]),
+        _Group("Stopped", [d.words(f"No further round, since {synthesis.stopped}.")] if synthesis.stopped else []),
+        _Group("Note", [d.words(note) for note in notes]),
+    ]
+    if synthesis.workflow != "roundtable":
+        verdict = [_Group(label, [line], 4) for label, line in others.verdict(synthesis)]
+        return [*opening, *verdict, *remarks, _Group("Entry", others.entries(synthesis))]
 
-    seats = {seat.seat: seat for seat in synthesis.counted}
+    seats = {seat.seat: seat for seat in synthesis.standing}
     dissent: dict[str, d.Line] = {}
     for quote in synthesis.dissent:
         how = f", on {quote.claim}" if quote.claim else ", as read" if quote.reader else ""
         dissent.setdefault(quote.seat, [*phrases.who(seats[quote.seat]), how, ": ", *d.quoted(quote.quote)])
     lone = {quote.claim: quote for quote in reversed(synthesis.lone_findings)}
     apart = {quote.seat for quote in synthesis.dissent if not quote.claim}
-    others = [seat for seat in synthesis.counted if seat.seat not in apart]
+    rest = [seat for seat in synthesis.standing if seat.seat not in apart]
 
     return [
-        _Group("Meaning", [[d.faint(meaning)]], 1),
-        _Group("Missing", missing, 1 if len(absent) == 2 else 2),
-        _Group("Question", [d.words(synthesis.question)], 1),
-        _Group("Vote", [phrases.vote(synthesis)], 3),
+        *opening,
+        *(_Group(label, [line], 3 if label == "Vote" else 2) for label, line in phrases.votes(synthesis)),
         _Group("tally", _tally(synthesis), 1),
         _Group("Voices", [[phrases.voices(synthesis)]] if synthesis.finding else []),
         _Group("Camp", _camps(synthesis), 1),
         _Group("Advice", _advice(synthesis), 3),
-        _Group("Note", [d.words(note) for note in notes]),
+        *remarks,
         _Group("Dissent", list(dissent.values())),
         _Group(
             "Lone finding", [[d.strong(quote.seat), ": ", *d.quoted(quote.quote)] for quote in reversed(lone.values())]
         ),
-        _Group("Position", [[*phrases.who(seat), ": ", *d.quoted(seat.position or "")] for seat in others]),
+        _Group("Position", [[*phrases.who(seat), ": ", *d.quoted(seat.position or "")] for seat in rest]),
     ]
 
 
 def _tally(synthesis: Synthesis) -> list[d.Line]:
-    if not synthesis.finding or synthesis.agreement == "unknown":
+    if synthesis.final_agreement == "unknown":
         return []
-    counted = len(synthesis.counted)
+    counted = len(synthesis.standing)
     cells = min(counted, 10)
     lines: list[d.Line] = []
     for name, text, seats in phrases.camps(synthesis):
@@ -120,7 +145,7 @@ def _tally(synthesis: Synthesis) -> list[d.Line]:
 
 def _camps(synthesis: Synthesis) -> list[d.Line]:
     """With no votes, a reader's camps are the only grouping that there is."""
-    camps = synthesis.camps if synthesis.agreement == "unknown" else []
+    camps = synthesis.camps if synthesis.final_agreement == "unknown" else []
     return [[f"{len(camp.seats)} as read by {camp.reader}: ", *d.quoted(camp.stance)] for camp in camps]
 
 

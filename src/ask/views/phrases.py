@@ -1,10 +1,12 @@
 """The sentences that code says about a panel, each written once."""
 
 import re
+import shlex
 
 from ask.panel.answer import OTHER
 from ask.panel.tally import UNKNOWN_VENDOR
-from ask.records.synthesis import Recommendation, SeatResult, Synthesis
+from ask.records.addendum import CheckRun, Decision
+from ask.records.synthesis import Move, Quote, Recommendation, RoundResult, SeatResult, Synthesis
 from ask.views import document as d
 
 _SPEAKS_OF_AGREEMENT = re.compile(
@@ -16,26 +18,94 @@ def outcome(seat: SeatResult) -> str:
     return {"empty": "empty reply", "stale_tab": "window closed"}.get(seat.outcome, seat.outcome.replace("_", " "))
 
 
-def absences(synthesis: Synthesis) -> str:
+def absences(seats: list[SeatResult]) -> str:
     groups: dict[str, list[str]] = {}
-    for seat in synthesis.absent:
-        groups.setdefault(outcome(seat), []).append(seat.seat)
+    for seat in seats:
+        if not seat.counted:
+            groups.setdefault(outcome(seat) + (", vote carried" if seat.carried_from else ""), []).append(seat.seat)
     return "; ".join(f"{', '.join(names)} ({what})" for what, names in groups.items())
 
 
-def vote(synthesis: Synthesis) -> d.Line:
-    counted = len(synthesis.counted)
-    option, seats = next(iter(synthesis.votes.items()), ("", []))
-    if not synthesis.finding:
+def vote(synthesis: Synthesis, result: RoundResult | None) -> d.Line:
+    """A round's vote. After the blind round, agreement is called persuasion and surviving dissent a split."""
+    if result is None or not result.tallied:
         return ["None is taken from a single answer." if len(synthesis.seats) == 1 else "No panel finding is made."]
-    if synthesis.agreement == "unanimous":
-        without = f", without {absences(synthesis)}" if synthesis.absent else ""
-        return [d.strong("The panel agrees"), f": all {counted} counted seats chose {option}{without}."]
-    if synthesis.agreement == "majority":
-        return [d.strong(f"Majority for {option}"), f": {len(seats)} of {counted} counted seats."]
-    if synthesis.agreement == "split":
-        return [d.strong("Split"), f": no option has over half of the {counted} counted seats."]
-    return ["No seat cast one." if synthesis.options else "The brief has no options, so there is none."]
+    count, absent = len(result.standing), absences(result.seats)
+    option, seats = next(iter(result.votes.items()), ("", []))
+    if result.agreement == "unknown":
+        return ["No seat cast one." if synthesis.options else "The brief has no options, so there is none."]
+    if result.round > 1:
+        lost = f" Absent: {absent}." if absent else ""
+        if result.agreement == "unanimous":
+            without = f", without {absent}" if absent else ""
+            return [d.strong("Agreed by persuasion"), f": all {count} votes are for {option}{without}."]
+        lead = f"{len(seats)} of {count} for {option}" if result.agreement == "majority" else "no option has over half"
+        return [d.strong("Still split"), f" after persuasion: {lead}.{lost}"]
+    if result.agreement == "unanimous":
+        without = f", without {absent}" if absent else ""
+        return [d.strong("The panel agrees"), f": all {count} counted seats chose {option}{without}."]
+    if result.agreement == "majority":
+        return [d.strong(f"Majority for {option}"), f": {len(seats)} of {count} counted seats."]
+    return [d.strong("Split"), f": no option has over half of the {count} counted seats."]
+
+
+def votes(synthesis: Synthesis) -> list[tuple[str, d.Line]]:
+    """The blind vote first, then who moved, then where that leaves the panel. Each has its label."""
+    tallied = [each for each in synthesis.rounds if each.tallied]
+    if len(tallied) < 2:
+        return [("Vote", vote(synthesis, synthesis.final))]
+    moved = "; ".join(f"{moves(each.moves)} in round {each.round}" for each in tallied if each.moves)
+    return [
+        ("Blind vote", vote(synthesis, tallied[0])),
+        ("Moved", [f"By persuasion: {moved}." if moved else "No one."]),
+        (f"Round {tallied[-1].round}", vote(synthesis, tallied[-1])),
+    ]
+
+
+def moves(made: list[Move]) -> str:
+    groups: dict[str, list[str]] = {}
+    for move in made:
+        how = "revised" if move.from_ == move.to else f"from {move.from_ or 'no vote'} to {move.to or 'no vote'}"
+        groups.setdefault(how, []).append(move.seat)
+    return ", ".join(f"{d.listed(seats)} {how}" for how, seats in groups.items())
+
+
+def check(run: CheckRun) -> d.Line:
+    styles: dict[str, d.Style] = {"held": "good", "refuted": "bad", "unfinished": "warn"}
+    claim: d.Line = [": ", *d.quoted(run.claim_text)] if run.claim_text else []
+    ended = "was ended early" if run.exit_code is None else f"exited {run.exit_code}"
+    command = d.Span(shlex.join(run.command), "code")
+    return [f"{run.claim} " if run.claim else "", d.Span(run.result, styles[run.result]), *claim, " (", command, f" {ended})"]
+
+
+def decision(made: Decision) -> d.Line:
+    verbs = {"accepted": "Accepted", "overrode": "Chose", "closed": "Closed with no choice"}
+    what: d.Line = [": ", *d.quoted(made.text)] if made.text else []
+    why: d.Line = [" Reason: ", *d.quoted(made.reason)] if made.reason else []
+    return [d.strong(f"{verbs[made.action]} {made.option or ''}".strip()), *what, ".", *why]
+
+
+def cited(quote: Quote) -> d.Line:
+    return [d.strong(quote.seat), ": ", *d.quoted(quote.quote), d.faint(f" {quote.statement or ''}")]
+
+
+def position(seat: SeatResult, *, with_vote: bool = True) -> d.Quotation:
+    marks = [
+        f"seat {seat.letter}",
+        seat.role if seat.role not in ("turn", "link") else "",
+        f"{'verdict' if seat.role else 'voted'} {seat.vote}" if with_vote and seat.vote else "",
+        f"says {seat.stance}" if seat.stance else "",
+        f"carried from round {seat.carried_from}" if seat.carried_from else "",
+        f"answered by {seat.answered_by}" if seat.answered_by else "",
+        seat.model if seat.model and seat.model not in seat.seat else "",
+        f"lens: {seat.lens}" if seat.lens else "",
+        f"mood: {seat.mood}" if seat.mood else "",
+    ]
+    return d.Quotation([d.strong(seat.seat), d.faint(f" ({', '.join(filter(None, marks))})")], seat.position or "")
+
+
+def absence(seat: SeatResult) -> d.Line:
+    return [d.Span(seat.seat, "bad"), f" ({outcome(seat)}): ", *d.words(seat.detail)]
 
 
 def voices(synthesis: Synthesis) -> str:
@@ -45,23 +115,24 @@ def voices(synthesis: Synthesis) -> str:
     vendors = d.plural(len(known), "vendor") if known else "vendors unknown"
     if known and unknown:
         vendors += f" and {d.plural(unknown, 'seat')} of unknown vendor"
-    count = len(synthesis.counted) - sum(len(group) - 1 for group in synthesis.same_voice)
+    count = len(synthesis.standing) - sum(len(group) - 1 for group in synthesis.same_voice)
     same = "".join(f" {d.listed(group)} are one voice." for group in synthesis.same_voice)
     return f"{d.plural(count, 'voice')}, {vendors}.{same}"
 
 
 def camps(synthesis: Synthesis) -> list[tuple[str, str, list[SeatResult]]]:
-    """Every counted seat under its vote, the largest camp first: the vote, what it stands for, and the seats."""
+    """Every seat under its last vote, the largest camp first: the vote, what it stands for, and the seats."""
     names = {OTHER: (OTHER, "something not listed"), None: ("no vote", "")}
     found = []
-    for choice in dict.fromkeys([*synthesis.votes, *synthesis.options, OTHER, None]):
-        if seats := [seat for seat in synthesis.counted if seat.vote == choice]:
+    for choice in dict.fromkeys([*(synthesis.final.votes if synthesis.final else ()), *synthesis.options, OTHER, None]):
+        if seats := [seat for seat in synthesis.standing if seat.vote == choice]:
             found.append((*names.get(choice, (choice or "", synthesis.options.get(choice or "", ""))), seats))
     return found
 
 
 def who(seat: SeatResult) -> d.Line:
     marks = [*filter(None, [seat.vote]), *([f"answered by {seat.answered_by}"] if seat.answered_by else [])]
+    marks += [f"carried from round {seat.carried_from}"] if seat.carried_from else []
     return [d.strong(seat.seat), f" ({', '.join(marks)})" if marks else ""]
 
 
@@ -76,6 +147,6 @@ def advice(synthesis: Synthesis, given: Recommendation) -> d.Line:
 def overclaim(synthesis: Synthesis) -> str | None:
     """A caution to stand beside a reader that reports more agreement than the votes show."""
     given = synthesis.recommendation
-    if given and synthesis.agreement != "unanimous" and _SPEAKS_OF_AGREEMENT.search(given.text):
+    if given and synthesis.final_agreement != "unanimous" and _SPEAKS_OF_AGREEMENT.search(given.text):
         return "The reader speaks of agreement that the votes do not show."
     return None

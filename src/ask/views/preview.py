@@ -10,10 +10,11 @@ _FILES_SHOWN = 40
 def preview(plan: Preview, run_id: str) -> d.Document:
     rows: list[tuple[str, d.Line]] = [
         ("Question", clipped(d.words(plan.question), 70, 4)),
-        ("Goal", clipped(d.words(plan.goal), 70, 4)),
     ]
+    rows += [(label, clipped(d.words(text), 70, 4)) for label, text in [("Goal", plan.goal), ("Focus", plan.focus)] if text]
+    rows += _under("Criteria", [d.words(criterion) for criterion in plan.criteria])
     rows += _under("Options", [[d.strong(name), " ", *d.words(text)] for name, text in plan.options.items()])
-    if not plan.options:
+    if not plan.options and plan.workflow == "roundtable":
         rows.append(("Options", ["none, so there is no vote; name some with --option"]))
 
     facts: list[tuple[str, d.Line]] = [
@@ -22,10 +23,13 @@ def preview(plan: Preview, run_id: str) -> d.Document:
             [
                 f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}",
                 d.faint(f" (sha256 {plan.packet_sha256[:12]})"),
+                ", and what the researcher finds" if plan.research else "",
             ],
         )
     ]
     facts += _under("Files", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.files])
+    facts += _under("Evidence", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.evidence])
+    facts += _under("Research", [d.words(asked) for asked in plan.research])
     facts += _under("Skipped", [[file.path, d.faint(f" ({file.reason})")] for file in plan.skipped])
     worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
     facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [_cost(plan)])]
@@ -33,7 +37,7 @@ def preview(plan: Preview, run_id: str) -> d.Document:
     facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
     facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
     return [
-        d.Title("Preview", f"run {run_id}"),
+        d.Title("Preview", f"{plan.workflow} {run_id}"),
         d.Rows(rows),
         d.Verbatim(plan.chart),
         d.Table(["", "seat", "goes to", "state"], [_seat(seat) for seat in plan.seats]),

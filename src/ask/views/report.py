@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ask.panel.answer import RISKS
 from ask.records.synthesis import Claim, Quote, ReaderResult, Remark, SeatResult, Synthesis
 from ask.views import document as d
-from ask.views import phrases
+from ask.views import history, others, phrases
 from ask.views.first_screen import first_screen
 from ask.views.spending import spending
 
@@ -13,7 +13,9 @@ Blocks = Iterator[d.Block]
 
 
 def report(synthesis: Synthesis, run_id: str, width: int = 80) -> d.Document:
-    parts = (_missing, _positions, _readings, _claims, _risks, _questions, _slices, _unproven)
+    panel = [positions, _readings, _claims, history.checks, history.rounds, _risks, _questions, slices]
+    own = panel if synthesis.workflow == "roundtable" else [others.scorecard, others.answers, history.checks]
+    parts = (_missing, *own, history.thread, history.hearings, history.evidence, history.decisions, unproven)
     return [
         *first_screen(synthesis, width),
         *(block for part in parts for block in part(synthesis)),
@@ -26,35 +28,23 @@ def _missing(synthesis: Synthesis) -> Blocks:
         yield d.Heading("Seats that did not count")
     for seat in synthesis.absent:
         line: d.Line = [d.strong(seat.seat), f" ({phrases.outcome(seat)}): ", *d.words(seat.detail)]
-        if arrived := seat.position or seat.uncounted_text:
+        if arrived := seat.uncounted_text or (not seat.carried_from and seat.position):
             kept = f" Not counted, from {seat.node_id}/response.raw.md:"
             yield d.Quotation([*line, ".", d.faint(kept)], arrived if len(arrived) < 600 else arrived[:600] + "…")
         else:
             yield d.Paragraph(line)
 
 
-def _positions(synthesis: Synthesis) -> Blocks:
+def positions(synthesis: Synthesis) -> Blocks:
     if not synthesis.counted:
         return
     yield d.Heading("Positions, in the seats' own words")
-    if not synthesis.finding or synthesis.agreement == "unknown":
-        yield from (_position(seat, with_vote=True) for seat in synthesis.counted)
+    if synthesis.final_agreement == "unknown":
+        yield from map(phrases.position, synthesis.standing)
         return
     for name, text, seats in phrases.camps(synthesis):
         yield d.Heading(f"{name}{': ' if text else ''}{text} ({d.plural(len(seats), 'seat')})", 3)
-        yield from (_position(seat, with_vote=False) for seat in seats)
-
-
-def _position(seat: SeatResult, *, with_vote: bool) -> d.Quotation:
-    marks = [
-        f"seat {seat.letter}",
-        f"voted {seat.vote}" if with_vote and seat.vote else "",
-        f"answered by {seat.answered_by}" if seat.answered_by else "",
-        seat.model if seat.model and seat.model not in seat.seat else "",
-        f"lens: {seat.lens}" if seat.lens else "",
-        f"mood: {seat.mood}" if seat.mood else "",
-    ]
-    return d.Quotation([d.strong(seat.seat), d.faint(f" ({', '.join(filter(None, marks))})")], seat.position or "")
+        yield from (phrases.position(seat, with_vote=False) for seat in seats)
 
 
 def _readings(synthesis: Synthesis) -> Blocks:
@@ -75,12 +65,12 @@ def _reading(synthesis: Synthesis, reader: ReaderResult) -> Blocks:
         yield d.Paragraph([d.faint(f"It read in place of {reader.detail}.")])
     if given := reader.recommendation:
         yield d.Quotation([*phrases.advice(synthesis, given), ":"], given.text)
-        yield from _list("It rests that on", [_quote(quote) for quote in given.because])
-    yield from _list(
+        yield from d.section("It rests that on", [_quote(quote) for quote in given.because])
+    yield from d.section(
         "Its camps", [d.Item([d.strong(", ".join(c.seats)), ": ", *d.quoted(c.stance)]) for c in reader.camps]
     )
     for title, remarks in (("kill criteria", synthesis.kill_criteria), ("open questions", synthesis.open_questions)):
-        yield from _list(
+        yield from d.section(
             f"Its {title}", [d.Item(d.words(each.text)) for each in remarks if each.reader == reader.reader]
         )
 
@@ -88,16 +78,16 @@ def _reading(synthesis: Synthesis, reader: ReaderResult) -> Blocks:
 def _claims(synthesis: Synthesis) -> Blocks:
     common, lone = ({quote.claim for quote in quotes} for quotes in (synthesis.common_ground, synthesis.lone_findings))
     kinds: dict[str, list[Claim]] = {"Contested": [], "Lone findings": [], "Common ground": [], "Other claims": []}
-    for claim in synthesis.claims:
+    for claim in synthesis.final_claims:
         unopposed = "Common ground" if claim.id in common else "Lone findings" if claim.id in lone else "Other claims"
         kinds["Contested" if claim.against else unopposed].append(claim)
-    if synthesis.claims:
+    if synthesis.final_claims:
         yield d.Heading("Claims")
         yield d.Paragraph(
             [d.faint("A reader worded each claim, and the quotes are the seats'. Silence is not dissent.")]
         )
     for kind, claims in kinds.items():
-        yield from _list(kind, [_claim(claim) for claim in claims])
+        yield from d.section(kind, [_claim(claim) for claim in claims])
 
 
 def _claim(claim: Claim) -> d.Item:
@@ -105,12 +95,13 @@ def _claim(claim: Claim) -> d.Item:
     children: list[d.Line] = [[d.Span("against ", "warn"), *_quote(quote).line] for quote in claim.quotes_against]
     children += [["for ", *_quote(quote).line] for quote in claim.quotes_for]
     children += [[d.faint(f"silent: {', '.join(claim.silent)}")]] if claim.silent else []
-    return d.Item([*d.words(claim.text), d.faint(marks)], children)
+    checked = d.Span(f" Checked: {claim.checked}.", "good" if claim.checked == "held" else "bad")
+    return d.Item([*d.words(claim.text), d.faint(marks), checked if claim.checked else ""], children)
 
 
 def _risks(synthesis: Synthesis) -> Blocks:
     if not any(reader.reader for reader in synthesis.readers):
-        yield from _list("Risks", [_quote(quote) for quote in synthesis.risks], 2)
+        yield from d.section("Risks", [_quote(quote) for quote in synthesis.risks], 2)
     elif synthesis.not_weighed:
         passed = {quote.statement for quote in synthesis.not_weighed if quote.section == RISKS}
         risks = [_quote(quote) for quote in synthesis.risks if quote.statement in passed]
@@ -121,10 +112,10 @@ def _risks(synthesis: Synthesis) -> Blocks:
 
 
 def _questions(synthesis: Synthesis) -> Blocks:
-    yield from _list("Questions for you", [_quote(quote) for quote in synthesis.questions], 2)
+    yield from d.section("Questions for you", [_quote(quote) for quote in synthesis.questions], 2)
 
 
-def _slices(synthesis: Synthesis) -> Blocks:
+def slices(synthesis: Synthesis) -> Blocks:
     if not synthesis.slices and not synthesis.finding:
         return
     yield d.Heading("Next steps")
@@ -137,15 +128,16 @@ def _slices(synthesis: Synthesis) -> Blocks:
         yield d.Items([_quote(quote) for quote in synthesis.slices if quote != chosen])
 
 
-def _unproven(synthesis: Synthesis) -> Blocks:
-    bearing = [claim.id for claim in synthesis.claims if claim.load_bearing and claim.id in synthesis.unverified_claims]
-    lines: list[d.Line] = [["All of this is advice. No claim in it has been checked against a test or a source."]]
+def unproven(synthesis: Synthesis) -> Blocks:
+    bearing = [claim.id for claim in synthesis.final_claims if claim.load_bearing and not claim.checked]
+    checked = f"only {d.listed(synthesis.checked_claims)}" if synthesis.checked_claims else "none"
+    lines: list[d.Line] = [[f"All of this is advice. Of its claims, {checked} met a recorded check."]]
     lines += [[f"The decision turns on {d.listed(bearing)}."]] if bearing else []
     lines += [_proof(synthesis.proof)] if synthesis.proof else []
     if unsure := [seat.seat for seat in synthesis.counted if seat.delivery == "unconfirmed"]:
         lines.append([f"That the whole packet reached {d.listed(unsure)} is unconfirmed."])
     lines += [[d.strong(seat.seat), f": {warning}"] for seat in synthesis.seats for warning in seat.warnings]
-    yield from _list("What is unproven", [d.Item(line) for line in lines], 2)
+    yield from d.section("What is unproven", [d.Item(line) for line in lines], 2)
 
 
 def _proof(proof: Remark) -> d.Line:
@@ -154,22 +146,16 @@ def _proof(proof: Remark) -> d.Line:
 
 def _record(synthesis: Synthesis, run_id: str) -> Blocks:
     yield d.Heading("The record")
-    rows: list[tuple[str, d.Line]] = [
-        ("Question", d.words(synthesis.question[:2000])),
-        ("Goal", d.words(synthesis.goal[:2000])),
-    ]
+    given = {"Question": synthesis.question, "Goal": synthesis.goal}
+    rows: list[tuple[str, d.Line]] = [(label, d.words(text[:2000])) for label, text in given.items() if text]
     rows += [("Status", [f"{synthesis.status}: {synthesis.headline}"])]
-    rows += [("Vote", phrases.vote(synthesis)), ("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []
+    rows += [*phrases.votes(synthesis), ("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []
     rows += [("Note", d.words(note)) for note in synthesis.notices]
+    rows += [("Stopped", d.words(synthesis.stopped))] if synthesis.stopped else []
+    rows += [("Parent", [d.Span(synthesis.parent, "code")])] if synthesis.parent else []
     yield d.Rows([*rows, ("Run", [d.Span(run_id, "code")])])
     yield from spending(synthesis.spending)
 
 
 def _quote(quote: Quote) -> d.Item:
-    return d.Item([d.strong(quote.seat), ": ", *d.quoted(quote.quote), d.faint(f" {quote.statement}")])
-
-
-def _list(title: str, items: list[d.Item], level: int = 3) -> Blocks:
-    if items:
-        yield d.Heading(title, level)
-        yield d.Items(items)
+    return d.Item(phrases.cited(quote))

@@ -1,6 +1,7 @@
 """Renders prompts. Users' and models' text enters only as a value, so it is never read as a template."""
 
 import json
+import shlex
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "fenced": fenced,
         "one_line": one_line,
+        "shell": shlex.join,
         "blockquote": _blockquote,
         "quoted": lambda text: json.dumps(text, ensure_ascii=False),
     }

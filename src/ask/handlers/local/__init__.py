@@ -48,7 +48,8 @@ class LocalHandler(Handler):
             raise Failure("blocked", problem, unbilled=True)
         if model not in self._servers:
             self._servers[model] = Server(model, self._http, shares=len(self._downloads))
-        return await self._servers[model].answer(call, emit)
+        reply = await self._servers[model].answer(call, emit)
+        return reply.model_copy(update={"may_be_cut": False})
 
     async def close(self) -> None:
         for task in self._downloads.values():

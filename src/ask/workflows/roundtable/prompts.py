@@ -3,50 +3,52 @@
 import re
 from collections.abc import Mapping
 
+from ask.panel import addenda
 from ask.panel.answer import Answer
 from ask.panel.markdown import one_line
-from ask.panel.packet import by_letter, check_words, letters
-from ask.records.request import FIELDS, Brief, Request
+from ask.panel.packet import by_letter, without_check_words
+from ask.panel.rounds import held
+from ask.panel.sitting import thread
+from ask.records.dag import Node
+from ask.records.request import Request
+from ask.rundir import RunDir
+from ask.workflows.shared.packets import anonymous_fields, packet_text
 from ask.workflows.templates import render
-
-LENSES = {
-    "risk": "You care most about what can go wrong.",
-    "cost": "You care most about money and time.",
-    "simplicity": "You care most about keeping things simple.",
-    "operations": "You care most about who has to run it.",
-    "speed": "You care most about getting it done soon.",
-    "security": "You care most about how it can be attacked or misused.",
-    "user": "You care most about the people who use it.",
-}
-MOODS = {
-    "grill": "Question every assumption, and ask for the evidence.",
-    "steelman": "Make the strongest case for the option that you reject, then choose.",
-    "builder": "Look for the smallest thing that can be built and tested now.",
-    "contrarian": "Argue for what the others will most likely miss.",
-}
 
 _LOOKS_LIKE_AN_ID = re.compile(r"\[([A-Za-z]{1,2}\d+)\]")
 
 
-def packet_text(request: Request) -> str:
-    dealt = zip(letters(len(request.seats), request.seed), request.seats, strict=True)
-    roles = [(letter, _cell(seat.lens, LENSES), _cell(seat.mood, MOODS)) for letter, seat in dealt]
-    first, last = check_words(request.seed)
-    return render(
-        "workflows/roundtable",
-        "packet.md",
-        first_word=first,
-        last_word=last,
-        fields=_fields(request.brief).values(),
-        other=request.brief.other,
-        attachments=request.attachments,
-        roles=sorted(roles, key=lambda row: by_letter(row[0])) if any(s.lens or s.mood for s in request.seats) else [],
-        has_options=bool(request.brief.options),
+def round_text(run: RunDir, node: Node) -> str:
+    """The packet of a round, or of one turn in the discussion before it. It names seats only by their letters."""
+    if node.round == 1:
+        return packet_text(run, node, "roundtable", "first.md")
+    last = held(run, before=node.round)[-1]
+    standing = sorted(last.standing.values(), key=lambda member: by_letter(member.letter))
+    checked = addenda.results([check for check in run.request.checks if check.after_round < node.round])
+    hearings = [hearing for hearing in run.hearings() if hearing.round <= node.round]
+    earlier = {each.id for each in run.dag.before(node.id) if each.round == node.round}
+    return packet_text(
+        run,
+        node,
+        "roundtable",
+        "turn.md" if node.letter else "later.md",
+        answers=[(member.letter, member.node.round, without_check_words(member.text)) for member in standing],
+        reading=next((reading for _, reading in last.weighing.readings), None),
+        claims=[claim for claim in last.weighing.claims if claim.id not in checked],
+        lettered=lambda names: [member.letter for member in standing if member.seat.name in names],
+        asked=[
+            asked
+            for hearing in hearings
+            for asked in hearing.questions
+            if asked.answer is not None or hearing.round == node.round
+        ],
+        notes=[note for hearing in hearings for note in hearing.notes],
+        authors={"person": "the person", "agent": "an agent, not the person"},
+        spoken=[member for member in thread(run) if member.node.id in earlier],
     )
 
 
-def reader_text(request: Request, answers: Mapping[str, Answer], *, fault: str = "", reply: str = "") -> str:
-    """With `fault` and `reply`, the prompt that asks for a refused reading again."""
+def reader_text(request: Request, answers: Mapping[str, Answer], number: int, fault: str, reply: str) -> str:
     # A statement is one line that opens with its id, and nothing inside it can pass for another's.
     seats = [
         (
@@ -56,26 +58,15 @@ def reader_text(request: Request, answers: Mapping[str, Answer], *, fault: str =
         )
         for letter, answer in answers.items()
     ]
-    fields = _fields(request.brief)
-    del fields["handlers"]  # a reader must not know whose words it weighs
     return render(
         "workflows/roundtable",
         "reader.md",
-        fields=[(title, text) for title, text in fields.values() if text],
+        fields=anonymous_fields(request.brief),
         other=request.brief.other,
         attachments=request.attachments,
+        checks=[check for check in request.checks if check.after_round < number and check.claim_text],
+        blind=number == 1,
         seats=seats,
         fault=fault,
         reply=reply,
     )
-
-
-def _fields(brief: Brief) -> dict[str, tuple[str, str]]:
-    options = "\n".join(f"- {name}: {text}" for name, text in brief.choices.items())
-    return {name: (title, options if name == "options" else getattr(brief, name)) for name, title in FIELDS.items()}
-
-
-def _cell(value: str | None, named: Mapping[str, str]) -> str:
-    if value and value.lower() in named:
-        return f"{value}. {named[value.lower()]}"
-    return one_line(value or "none").replace("|", r"\|")

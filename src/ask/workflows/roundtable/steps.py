@@ -1,51 +1,66 @@
-"""The roundtable's nodes that are code."""
+"""The roundtable's own nodes that are code."""
 
-from ask import panel_compliance, rundir
+import asyncio
+from datetime import timedelta
+
+from ask import rundir
+from ask.engine.execution import POLL_S, TOLD_TO_FINISH, Execution
 from ask.engine.tasks import Ruling
-from ask.panel.packet import count_words
-from ask.panel.sitting import Sitting
-from ask.panel.synthesis import synthesize
-from ask.records.dag import JOIN, Node
+from ask.panel import hearing, synthesis
+from ask.panel.rounds import held
+from ask.records.base import now
+from ask.records.dag import Node
+from ask.records.hearing import Hearing
 from ask.rundir import RunDir, node_file
-from ask.views.markdown import to_markdown
-from ask.views.report import report
-from ask.workflows.roundtable.prompts import packet_text
+from ask.views.document import plural
+from ask.workflows.roundtable.prompts import round_text
+from ask.workflows.shared import steps
 
 
 def packet(run: RunDir, node: Node) -> Ruling:
-    text = packet_text(run.request)
-    return Ruling("PASS", f"{count_words(text):,} words, the same for every seat", {rundir.PACKET: text})
-
-
-def audit(run: RunDir, node: Node) -> Ruling:
-    round_ = next(each for each in run.dag.rounds if each.audit == node.id)
-    found = panel_compliance.audit(run, only=round_)
-    files = {rundir.AUDIT: found.to_json()}
-    if not found.compliant:
-        return Ruling("FAIL", next(check.problems[0] for check in found.checks if check.problems), files, stop=True)
-    counted = len(Sitting(run, round_).counted)
-    tally = f"{counted} of {len(round_.seats)} counted"
-    if counted < run.dag.quorum:
-        return Ruling("NEEDS_ATTENTION", f"{tally}, below the quorum of {run.dag.quorum}", files, stop=True)
-    return Ruling("PASS", f"one packet, {tally}", files)
+    return steps.packet(round_text(run, node))
 
 
 def join(run: RunDir, node: Node) -> Ruling:
-    synthesis = synthesize(run)
-    files = {rundir.SYNTHESIS: synthesis.to_json(), rundir.SUMMARY: to_markdown(report(synthesis, run.id))}
-    absent = synthesis.absent
-    keys = {  # the older tool's
-        "schema": "ask.tau_dag_roundtable_join_receipt.v1",
-        "summary_path": node_file(JOIN, rundir.SUMMARY),
-        "usable_response_count": len(synthesis.counted),
-        "failed_seat_count": len(absent),
-        "degraded_seats": [seat.seat for seat in absent],
-        "removed_seats": [seat.seat for seat in absent if seat.outcome == "blocked"],
-        "unresolved_gaps": [f"{seat.seat}: {seat.detail}" for seat in absent],
-        "seat_terminal_states": [
-            {"handler": seat.seat, "delivered": seat.counted, "failure_code": None if seat.counted else seat.outcome}
-            for seat in synthesis.seats
-        ],
-        "handler_response_index": [run.json(node_file(seat.node_id, rundir.RECEIPT)) for seat in synthesis.seats],
-    }
-    return Ruling(synthesis.status, synthesis.headline, files, keys=keys)
+    return steps.join(run, synthesis.roundtable(run))
+
+
+async def rule(execution: Execution, node: Node) -> Ruling:
+    run = execution.run
+    news = hearing.unsent_notes(run.inbox(), run.hearings())  # a note may unsettle what looked settled
+    return steps.go_on(execution, node, None if news else held(run, before=node.round)[-1].settled())
+
+
+async def questions(execution: Execution, node: Node) -> Ruling:
+    """Put the seats' questions to the person, and wait. A resumed run gives them the whole time again."""
+    run, file = execution.run, node_file(node.id, rundir.HEARING)
+    earlier = [each for each in run.hearings() if each.round < node.round]
+    patience = execution.plan.settings.answer_timeout
+    opened = Hearing(
+        node_id=node.id,
+        round=node.round,
+        open=True,
+        closes_at=now() + timedelta(seconds=execution.watcher.patience_s if patience is None else patience),
+        questions=hearing.merged(held(run, before=node.round)[-1].sitting.members, earlier),
+    )
+    written = None
+    current = run.load(file, Hearing) if run.has(file) else opened
+    while current.open:
+        # Under the lock, every answer is either read here or refused as late.
+        with run.posting():
+            current = hearing.heard(opened, run.inbox(), earlier)
+            if now() >= current.closes_at or execution.finishing.done() or execution.time_left() <= 0:
+                current = current.model_copy(update={"open": False})
+            if current != written:
+                run.write(file, current.to_json())
+        if current.open and not written:
+            execution.watcher.asking(current)
+        written = current
+        await asyncio.sleep(POLL_S if current.open else 0)
+
+    execution.read_inbox()
+    if execution.finishing.done() or execution.time_left() <= 0:
+        return Ruling("PASS", TOLD_TO_FINISH if execution.finishing.done() else "the deadline passed", stop=True)
+    answered = len(current.questions) - len(current.unanswered)
+    notes = f", and {plural(len(current.notes), 'note')}" if current.notes else ""
+    return Ruling("PASS", f"{answered} of {plural(len(current.questions), 'question')} answered{notes}")

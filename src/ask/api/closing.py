@@ -1,0 +1,147 @@
+"""Adds to a sealed run: a check that the user ran, or the person's decision."""
+
+import asyncio
+import os
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from ask import process, rundir
+from ask.api import executing, results
+from ask.panel.sitting import last_round
+from ask.records.addendum import Addendum, CheckRun, Decision
+from ask.records.base import now
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_MESSAGE_BYTES
+from ask.records.synthesis import Claim, Synthesis
+from ask.request import text as texts
+from ask.rundir import RunDir
+
+_OUTPUT_CHARS = 8000  # every seat of the next round reads it
+_KEPT_BYTES = 8 * _OUTPUT_CHARS
+
+
+def sealed(run: RunDir) -> Synthesis:
+    """The synthesis of a finished run whose files are as they were written."""
+    executing.require_intact(run)
+    result = results.current(run)
+    if result.seal is None or result.synthesis is None:
+        raise BadInput(f"Run {run.id} has not finished. Execute it with `run`, or wait with `show --wait`.")
+    return result.synthesis
+
+
+async def check(
+    run: RunDir, claim: str | None, command: Sequence[str], timeout_s: float, echo: Callable[[bytes], object]
+) -> CheckRun:
+    """Run the command here, with the user's own environment, and record what came of it."""
+    about = _claim(sealed(run), claim) if claim else None
+    began, (code, output) = time.monotonic(), await _execute(command, timeout_s, echo)
+    text = _without_secrets(output.decode(errors="replace"))
+    record = CheckRun(
+        at=now(),
+        after_round=last_round(run),
+        claim=about.id if about else None,
+        claim_text=about.text if about else None,
+        command=[_without_secrets(texts.name_of(word) if word != texts.STDIN else word) for word in command],
+        exit_code=code,
+        result="unfinished" if code is None else "refuted" if code else "held",
+        seconds=round(time.monotonic() - began, 3),
+        output=text[-_OUTPUT_CHARS:],
+        output_cut=len(text) > _OUTPUT_CHARS,
+    )
+    _append(run, check=record)
+    return record
+
+
+def _claim(synthesis: Synthesis, name: str) -> Claim:
+    wanted = f"claim-{name.strip().lower().removeprefix('claim-')}"
+    if found := next((claim for claim in synthesis.claims if claim.id == wanted), None):
+        return found
+    has = f"Its claims are {', '.join(claim.id for claim in synthesis.claims)}; `show` lists them."
+    raise BadInput(f"The run has no claim {name!r}. {has if synthesis.claims else 'It has none; leave out --claim.'}")
+
+
+async def _execute(argv: Sequence[str], limit: float, echo: Callable[[bytes], object]) -> tuple[int | None, bytes]:
+    """The exit code, unless it was killed, and the end of its output."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    code, output, started = None, b"", False
+    try:
+        async with process.group(argv, **pipes) as child:
+            started = True
+            assert child.stdout
+            with suppress(TimeoutError):
+                async with asyncio.timeout(limit):
+                    async for chunk in process.piped(child, child.stdout):
+                        echo(chunk)
+                        output = (output + chunk)[-_KEPT_BYTES:]
+                    code = await process.exit_code(child)
+    except OSError as error:
+        if started:
+            raise
+        shell = "For a pipeline or a shell's own command, write: -- sh -c '…'"
+        raise BadInput(f"Cannot run {argv[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
+    return (None if code is None or code < 0 else code), output
+
+
+def _without_secrets(text: str) -> str:
+    for name, value in os.environ.items():
+        if process.holds_secret(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), "[key]")
+    return text
+
+
+def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
+    """What accepting would accept: an option, if there is one, and the words for it."""
+    final, card = synthesis.final, synthesis.scorecard
+    if advice := synthesis.recommendation:
+        return advice.option, advice.text
+    if final and final.agreement in ("unanimous", "majority"):
+        return (option := next(iter(final.votes))), synthesis.options[option]
+    if card and card.winner_handler:
+        return None, f"the entry of {card.winner_handler}"
+    if synthesis.workflow in ("chain", "critique") and synthesis.status == "PASS":
+        return None, f"the work as {synthesis.thread[-1].seat} last left it"
+    return None
+
+
+def decision(
+    run: RunDir,
+    action: Literal["accepted", "overrode", "closed"],
+    confirmed: Literal["terminal", "flag", "board"],
+    choice: str | None = None,
+    reason: str | None = None,
+) -> Decision:
+    """The decision as it would be recorded. Raises BadInput if it cannot be."""
+    synthesis = sealed(run)
+    choice, reason = (texts.argument(text or "", "The decision").strip() for text in (choice, reason))
+    if len((choice + reason).encode()) > MAX_MESSAGE_BYTES:
+        raise BadInput("That is past the limit of 64 KiB for a decision. Say it more briefly.")
+    option, text = None, None
+    if action == "accepted":
+        if not (offer := on_offer(synthesis)):
+            raise BadInput("The run recommends nothing to accept. Choose with --choose and --reason, or --close.")
+        option, text = offer
+    elif action == "overrode":
+        if not (choice and reason):
+            raise BadInput("Choosing otherwise needs both the choice and a reason: --choose TEXT --reason TEXT.")
+        known = (name for name, words in synthesis.options.items() if choice.casefold() in (name, words.casefold()))
+        option = next(known, None)
+        if not option and choice.lower().removeprefix("opt-").isdecimal():
+            ids = ", ".join(synthesis.options) or "none"
+            raise BadInput(f"There is no option {choice!r}. The run's are: {ids}. Or give your choice in words.")
+        text = synthesis.options[option] if option else choice
+    return Decision(at=now(), action=action, option=option, text=text, reason=reason or None, confirmed=confirmed)
+
+
+def decide(run: RunDir, made: Decision) -> None:
+    _append(run, decision=made)
+
+
+def _append(run: RunDir, check: CheckRun | None = None, decision: Decision | None = None) -> None:
+    with run.posting():
+        count = len(run.addenda())
+        previous = run.hash(rundir.addendum_file(count)) if count else run.seal()
+        addendum = Addendum(previous=previous or "", check=check, decision=decision)
+        run.write(rundir.addendum_file(count + 1), addendum.model_copy(update={"sha256": addendum.digest()}).to_json())

@@ -1,0 +1,122 @@
+"""Decision records in a folder of the user's. Each opens with a mark, by which we know our own unedited files."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ask.api import closing, history
+from ask.records.base import Record, sha256
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_INPUT_BYTES
+from ask.request import text as texts
+from ask.rundir import RunDir
+from ask.views import record as views
+from ask.views.markdown import to_markdown
+
+INDEX = "index.md"
+
+_MARK = re.compile(r"<!-- ask-record (\{.*\}) -->\n\n?")
+
+
+class _Mark(Record):
+    sha256: str = ""  # of the text below it
+    entry: views.Entry | None = None  # the index has none
+    files: dict[str, str] = {}  # each attached file's path from this folder, so that any clone finds it, and its hash
+
+
+class Stale(Record):
+    record: str
+    changed: list[str]
+    missing: list[str]
+
+
+@dataclass(frozen=True)
+class Exported:
+    record: Path
+    index: Path | None  # None: a file of that name is the user's own
+
+
+def markdown(run: RunDir) -> str:
+    synthesis = closing.sealed(run)
+    if not (audit := history.audit(run.path)).compliant:
+        problem = next(check.problems[0] for check in audit.checks if check.problems)
+        raise BadInput(f"Run {run.id} fails its audit, so it gets no record: {problem}.")
+    return to_markdown(views.record(synthesis, run.request, run.id, run.seal() or ""))
+
+
+def export(run: RunDir, folder: Path) -> Exported:
+    text, request, folder = markdown(run), run.request, folder.expanduser().resolve()
+    path = folder / f"{re.sub(r'[^A-Za-z0-9._-]+', '-', run.id)}.md"
+    if path.name.lower() == INDEX:
+        path = path.with_stem("index-run")
+    if not _may_replace(path):
+        raise BadInput(f"{path} has been edited, or was not written by ask, so it is not replaced. Move it away first.")
+    files = {
+        Path(os.path.relpath(file.source, folder)).as_posix(): file.sha256
+        for file in (*request.attachments, *request.evidence)
+        if file.source
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _write(path, _Mark(entry=views.entry(closing.sealed(run), request), files=files), text)
+        if not _may_replace(index := folder / INDEX):
+            return Exported(path, None)
+        _write(index, _Mark(), views.index({each.name: mark.entry for each, mark in _records(folder) if mark.entry}))
+    except OSError as error:
+        raise BadInput(f"Cannot write in {folder}: {error.strerror}. Choose another folder.") from error
+    return Exported(path, index)
+
+
+def stale(folder: Path) -> tuple[int, list[Stale]]:
+    """How many records the folder has, and those whose files have changed. It needs none of their runs."""
+    if not (folder := folder.expanduser().resolve()).is_dir():
+        raise BadInput(f"There is no folder {folder}. Name the one that `export` wrote to.")
+    records, found = [(path, mark) for path, mark in _records(folder) if mark.entry], []
+    for path, mark in records:
+        missing = [name for name in mark.files if not (folder / name).is_file()]
+        changed = [name for name, digest in mark.files.items() if name not in missing and _hash(folder / name) != digest]
+        found += [Stale(record=path.name, changed=changed, missing=missing)] if changed or missing else []
+    return len(records), found
+
+
+def _text(path: Path) -> str | None:
+    """As an attachment is read, so that a checkout with other line ends changes nothing."""
+    try:
+        return texts.decode(texts.read_bytes(path, 8 * MAX_INPUT_BYTES), str(path)) if path.is_file() else None
+    except BadInput:
+        return None
+
+
+def _hash(path: Path) -> str | None:
+    return None if (text := _text(path)) is None else sha256(text)
+
+
+def _read(path: Path) -> tuple[_Mark, str] | None:
+    """The mark, and the text after it."""
+    if not (found := _MARK.search(text := _text(path) or "")):
+        return None
+    try:
+        return _Mark.model_validate_json(found[1]), text[: found.start()] + text[found.end() :]
+    except ValidationError as error:
+        raise BadInput(f"The `ask-record` line of {path} is damaged. Restore it, or remove the file.") from error
+
+
+def _records(folder: Path) -> Iterator[tuple[Path, _Mark]]:
+    return ((path, read[0]) for path in sorted(folder.glob("*.md")) if (read := _read(path)))
+
+
+def _may_replace(path: Path) -> bool:
+    return not os.path.lexists(path) or bool((read := _read(path)) and read[0].sha256 == sha256(read[1]))
+
+
+def _write(path: Path, mark: _Mark, text: str) -> None:
+    facts = mark.model_copy(update={"sha256": sha256(text)}).model_dump(mode="json", exclude_defaults=True)
+    line = json.dumps(facts).replace("<", r"\u003c").replace(">", r"\u003e")  # so that no text can end the comment
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial.write_bytes(f"<!-- ask-record {line} -->\n\n{text}".encode())
+    partial.replace(path)

@@ -1,0 +1,51 @@
+"""Merges the seats' questions for the person, and sets the answers beside them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from ask.panel.answer import QUESTIONS
+from ask.panel.markdown import one_line
+from ask.panel.sitting import Member
+from ask.records.hearing import Asked, Hearing, Message, Note
+
+
+def merged(members: Iterable[Member], earlier: Sequence[Hearing]) -> list[Asked]:
+    """One list, the most asked first, less what has been answered.
+
+    Only questions with the same words are folded together: two that differ in one word may ask opposite things.
+    """
+    before = [asked for hearing in earlier for asked in hearing.questions]
+    answered = {_words(asked.text) for asked in before if asked.answer is not None}
+    found: dict[str, tuple[str, dict[str, None]]] = {}
+    for member in members:
+        for statement in member.answer.under(QUESTIONS) if member.answer else []:
+            if (words := _words(statement.text)) not in answered:
+                found.setdefault(words, (one_line(statement.text), {}))[1][member.seat.name] = None
+    ranked = sorted(found.values(), key=lambda question: -len(question[1]))
+    return [Asked(id=f"q{n}", text=text, seats=list(seats)) for n, (text, seats) in enumerate(ranked, len(before) + 1)]
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|[<>=+#%]", text.casefold()))
+
+
+def unsent_notes(inbox: Iterable[Message], earlier: Sequence[Hearing]) -> list[Note]:
+    sent = [note for hearing in earlier for note in hearing.notes]
+    notes = (Note(at=message.at, text=message.note, by=message.by) for message in inbox if message.note)
+    return [note for note in notes if note not in sent]
+
+
+def heard(opened: Hearing, inbox: Sequence[Message], earlier: Sequence[Hearing]) -> Hearing:
+    """The hearing as it was opened, with all that has come in for it."""
+    mine = [message for message in inbox if message.hearing == opened.node_id]
+    given = {name: {"answer": text, "by": each.by} for each in mine for name, text in each.answers.items()}
+    questions = [asked.model_copy(update=given.get(asked.id)) for asked in opened.questions]
+    return opened.model_copy(
+        update={
+            "questions": questions,
+            "notes": unsent_notes(inbox, earlier),
+            "closes_at": opened.closes_at + timedelta(seconds=sum(message.extend_s for message in mine)),
+            "open": any(asked.answer is None for asked in questions) and not any(message.done for message in mine),
+        }
+    )

@@ -1,0 +1,87 @@
+"""A run's rounds in order: where each seat stands after each, who moved, and whether another could help."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ask.panel import forms, tally
+from ask.panel.answer import OTHER
+from ask.panel.sitting import Member, Sitting
+from ask.panel.weighing import Weighing
+from ask.records.synthesis import Agreement, Move, RoundResult, SeatResult
+from ask.rundir import RunDir
+
+
+@dataclass
+class Held:
+    sitting: Sitting
+    previous: "Held | None"
+
+    @cached_property
+    def standing(self) -> dict[str, Member]:
+        """Each letter's last counted answer. A seat that is lost keeps its vote, so that losing it makes no accord."""
+        before = self.previous.standing if self.previous else {}
+        members = self.sitting.members
+        return {m.letter: last for m in members if (last := m if m.counted else before.get(m.letter))}
+
+    @cached_property
+    def tally(self) -> tuple[Agreement, dict[str, list[str]]]:
+        return tally.tally({member.seat.name: member.vote for member in self.standing.values()})
+
+    @cached_property
+    def weighing(self) -> Weighing:
+        agreement, votes = self.tally
+        majority = next(iter(votes)) if agreement in ("unanimous", "majority") else None
+        earlier = sum(len(each.weighing.claims) for each in self.earlier())
+        return Weighing(self.sitting, majority, first_claim=earlier + 1)
+
+    def earlier(self) -> list["Held"]:
+        return [*self.previous.earlier(), self.previous] if self.previous else []
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        before = self.previous.standing if self.previous else {}
+        return [
+            Move(seat=member.seat.name, from_=was.vote, to=member.vote)
+            for member in self.sitting.counted
+            if (was := before.get(member.letter)) and _moved(was, member)
+        ]
+
+    def settled(self) -> str | None:
+        """Why another round would add nothing, if that is so."""
+        number, (agreement, votes) = self.sitting.number, self.tally
+        if agreement == "unanimous":
+            return f"every vote after round {number} was for {next(iter(votes))}"
+        if self.previous and not self.moves and self.standing.keys() == self.previous.standing.keys():
+            return f"no one moved in round {number}"
+        return None
+
+    def result(self, *, tallied: bool) -> RoundResult:
+        number = self.sitting.number
+        facts = {"agreement": self.tally[0], "votes": self.tally[1], "moves": self.moves} if tallied else {}
+        seats = [self._seat(member, carry=tallied) for member in self.sitting.members]
+        focus = self.sitting.run.request.rounds[number - 1].focus
+        return RoundResult.model_validate({"round": number, "tallied": tallied, "focus": focus, "seats": seats} | facts)
+
+    def _seat(self, member: Member, *, carry: bool) -> SeatResult:
+        last = self.standing.get(member.letter)
+        if not carry or last is None or last is member:
+            return member.result()
+        carried = {"vote": last.vote, "position": last.position, "carried_from": last.node.round, "stance": None}
+        return member.result().model_copy(update=carried)
+
+
+def _moved(was: Member, now: Member) -> bool:
+    """Votes decide. Only where they name no option does a seat's own REVISE."""
+    if was.vote != now.vote:
+        return True
+    return now.vote in (None, OTHER) and now.answer is not None and forms.stance(now.answer) == "REVISE"
+
+
+def held(run: RunDir, *, before: int | None = None) -> list[Held]:
+    """The first round, and each later one whose packet was written."""
+    found: list[Held] = []
+    for round_ in run.dag.rounds[: before and before - 1]:
+        if found and (not run.is_done(round_.packet) or run.halts(round_.packet)):
+            break
+        found.append(Held(Sitting(run, round_), found[-1] if found else None))
+    return found

@@ -1,0 +1,107 @@
+"""The parts of a report that tell what happened around the answers: rounds, turns, evidence, checks, the decision."""
+
+from collections.abc import Iterator
+
+from ask.records.hearing import Hearing
+from ask.records.synthesis import Synthesis
+from ask.views import document as d
+from ask.views import phrases
+from ask.views.terminal import clipped
+
+Blocks = Iterator[d.Block]
+
+_AUTHORS = {"person": "The person", "agent": "An agent"}
+_CONFIRMED = {"terminal": "confirmed on a terminal", "flag": "given with --yes", "board": "given on the board"}
+_OUTPUT_LINES = 12
+
+
+def rounds(synthesis: Synthesis) -> Blocks:
+    """Each seat's vote in each round, and the positions that are not shown above."""
+    if len(synthesis.rounds) < 2:
+        return
+    yield d.Heading("Round by round")
+    rows: list[list[d.Span | str]] = [[d.strong(seat.seat)] for seat in synthesis.seats]
+    for result in synthesis.rounds:
+        for row, seat in zip(rows, result.seats, strict=True):
+            vote, stance = seat.vote or "no vote", f" ({seat.stance})" if seat.stance else ""
+            lost = f"{vote} (carried)" if seat.carried_from else phrases.outcome(seat)
+            row.append(vote + stance if seat.counted else d.Span(lost, "warn"))
+    yield d.Table(["seat", "blind", *(f"round {result.round}" for result in synthesis.rounds[1:])], rows)
+    for result in synthesis.rounds:
+        if result.focus:
+            yield d.Paragraph([f"Round {result.round} was asked to settle: ", *d.quoted(result.focus)])
+    for result in synthesis.rounds:
+        if result.seats != synthesis.seats:
+            yield d.Heading("The blind round" if result.round == 1 else f"Round {result.round}", 3)
+            yield d.Paragraph(phrases.vote(synthesis, result))
+            yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in result.seats)
+
+
+def thread(synthesis: Synthesis) -> Blocks:
+    if synthesis.thread:
+        yield d.Heading("The discussion" if synthesis.workflow == "roundtable" else "The work, in order")
+    yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in synthesis.thread)
+
+
+def questions(hearing: Hearing) -> list[d.Item]:
+    items = [
+        d.Item(
+            [d.strong(asked.id), " ", *d.words(asked.text), d.faint(f" ({', '.join(asked.seats)})")],
+            [[f"{_AUTHORS[asked.by]}: ", *d.quoted(asked.answer)]]
+            if asked.answer and asked.by
+            else [[d.Span("Unanswered.", "warn")]] * (not hearing.open),
+        )
+        for asked in hearing.questions
+    ]
+    return items + [d.Item([f"{_AUTHORS[note.by]} noted: ", *d.quoted(note.text)]) for note in hearing.notes]
+
+
+def hearings(synthesis: Synthesis) -> Blocks:
+    for hearing in synthesis.hearings:
+        until = f", open until {hearing.closes_at.astimezone():%H:%M:%S}" if hearing.open else ""
+        yield from d.section(f"Asked before round {hearing.round}{until}", questions(hearing), 2)
+
+
+def evidence(synthesis: Synthesis) -> Blocks:
+    if not (synthesis.research or synthesis.evidence_files):
+        return
+    yield d.Heading("Evidence")
+    yield d.Paragraph([d.faint("Every seat got the same. It is as reported: no address or excerpt was verified.")])
+    yield from d.section("Given by you", [d.Item([path]) for path in synthesis.evidence_files])
+    for found in synthesis.research:
+        yield d.Heading(f"Reported by {found.researcher} before round {found.round}", 3)
+        yield d.Paragraph(["It was asked about ", *(s for query in found.queries for s in (*d.quoted(query), " "))])
+        if found.problem or not found.sources:
+            yield d.Paragraph([d.Span(found.problem or "It found nothing.", "warn")])
+        items = [
+            d.Item(
+                [d.Span(source.address or "no address", "code"), " ", *d.words(source.title or "")],
+                [clipped(d.quoted(source.excerpt), 70, 4)] if source.excerpt else [],
+            )
+            for source in found.sources
+        ]
+        yield from [d.Items(items)] if items else []
+
+
+def checks(synthesis: Synthesis) -> Blocks:
+    if synthesis.checks:
+        yield d.Heading("Checks")
+    for check in synthesis.checks:
+        yield d.Paragraph(phrases.check(check))
+        if lines := check.output.rstrip().splitlines():
+            cut = check.output_cut or len(lines) > _OUTPUT_LINES
+            yield d.Verbatim("\n".join(["…"] * cut + lines[-_OUTPUT_LINES:]))
+
+
+def decisions(synthesis: Synthesis) -> Blocks:
+    items = [
+        d.Item(
+            [
+                "" if made is synthesis.decisions[-1] else "Earlier: ",
+                *phrases.decision(made),
+                d.faint(f" ({made.at:%Y-%m-%d}, {_CONFIRMED[made.confirmed]})"),
+            ]
+        )
+        for made in reversed(synthesis.decisions)
+    ]
+    yield from d.section("The person's decision", items, 2)

@@ -1,0 +1,78 @@
+"""A decision record, to be committed beside the code that it concerns, and the index of a folder of them."""
+
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from ask.records.base import Record
+from ask.records.request import Request
+from ask.records.synthesis import Synthesis
+from ask.views import document as d
+from ask.views import history, others, phrases, report
+from ask.views.markdown import to_markdown
+
+_UNDECIDED = "Not yet decided."
+
+
+class Entry(Record):
+    """A row of the index."""
+
+    date: str
+    title: str
+    status: str
+    decision: str
+
+
+def entry(synthesis: Synthesis, request: Request) -> Entry:
+    made = [each.model_copy(update={"reason": None}) for each in synthesis.decisions[-1:]]
+    said = "".join(span.text for span in d.spans(phrases.decision(made[0]))) if made else _UNDECIDED
+    date = f"{made[0].at if made else request.created_at:%Y-%m-%d}"
+    return Entry(date=date, title=request.brief.title, status=synthesis.status, decision=said[:200])
+
+
+def record(synthesis: Synthesis, request: Request, run_id: str, seal: str) -> d.Document:
+    panel = synthesis.workflow == "roundtable"
+    rows: list[tuple[str, d.Line]] = [
+        ("Decision", phrases.decision(synthesis.decisions[-1]) if synthesis.decisions else [_UNDECIDED]),
+        ("Date", [entry(synthesis, request).date]),
+        ("Run", [f"a {synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
+        *(("Missing", phrases.absence(seat)) for seat in synthesis.absent),
+        *(phrases.votes(synthesis) if panel else others.verdict(synthesis)),
+        *([("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []),
+        *(("Note", d.words(note)) for note in synthesis.notices),
+    ]
+    if advice := synthesis.recommendation:
+        rows.append(("Advice", [*phrases.advice(synthesis, advice), ": ", *d.quoted(advice.text)]))
+    kills = [d.Item([*d.words(each.text), d.faint(f" ({each.reader})")]) for each in synthesis.kill_criteria]
+    files = [d.Item([d.Span(f.path, "code"), f" (sha256 {f.sha256[:12]})"]) for f in request.attachments]
+    return [
+        d.Title("Decision", request.brief.title),
+        d.Rows(rows),
+        d.Heading("The question"),
+        d.Quotation(["Objective:"], synthesis.question),
+        *([d.Quotation(["Goal:"], synthesis.goal)] if synthesis.goal else []),
+        *d.section("Options", [d.Item([d.strong(name), " ", *d.words(t)]) for name, t in synthesis.options.items()]),
+        *d.section("Attached files", files),
+        *d.section("Dissent", [d.Item(phrases.cited(each)) for each in synthesis.dissent], 2),
+        *(report.positions(synthesis) if panel else [*others.scorecard(synthesis), *others.answers(synthesis)]),
+        *history.rounds(synthesis),
+        *history.thread(synthesis),
+        *history.hearings(synthesis),
+        *history.evidence(synthesis),
+        *d.section("Kill criteria", kills, 2),
+        *history.checks(synthesis),
+        *report.slices(synthesis),
+        *report.unproven(synthesis),
+        *history.decisions(synthesis),
+        d.Heading("The seal"),
+        d.Paragraph(["With the run at hand, this shows that it is the one recorded here:"]),
+        d.Verbatim(f"ask panel-audit {run_id} --seal {seal}"),
+    ]
+
+
+def index(entries: Mapping[str, Entry]) -> str:
+    """From each record's file name and its entry."""
+    lines = ["# Decisions", "", "`ask export` writes this page.", ""]
+    for name, row in sorted(entries.items(), key=lambda item: (item[1].date, item[0]), reverse=True):
+        told = to_markdown([d.Paragraph([d.strong(row.title), f" {row.decision} ({row.date}, {row.status})"])])
+        lines.append(f"- [Record]({quote(name)}): {told.strip()}")
+    return "\n".join(lines) + "\n"

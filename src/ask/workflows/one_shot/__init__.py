@@ -1,0 +1,58 @@
+"""One-shot: independent answers, side by side. Nothing is tallied, read or judged."""
+
+from ask import rundir
+from ask.engine.tasks import Ruling, Tasks
+from ask.panel.packet import check_words
+from ask.panel.sitting import Sitting
+from ask.panel.synthesis import assemble, counted_of, obstacle
+from ask.records.dag import Dag, Node
+from ask.records.synthesis import Synthesis
+from ask.rundir import RunDir, as_json
+from ask.workflows.shared import steps
+from ask.workflows.shared.chairs import Chairs
+from ask.workflows.shared.packets import packet_bytes, packet_text
+
+
+def compile_dag(chairs: Chairs) -> Dag:
+    request = chairs.request
+    packet = chairs.add("packet", "one-shot-packet", chairs.research([]), label=steps.PACKET_LABEL)
+    audit = chairs.sit(packet, "say", packet_bytes(request, 1, "one_shot", "packet.md"), request.min_answered)
+    return chairs.join("one-shot-join", [audit], request.min_answered)
+
+
+def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
+    sitting = Sitting(run, run.dag.rounds[0])
+    seats = [member.result() for member in sitting.members]
+    too_few = None if sitting.has_quorum else f"{counted_of(seats)}, and {run.dag.quorum} must"
+    if blocked := unfinished or obstacle(run) or too_few:
+        return assemble(run, status="NEEDS_ATTENTION", verdict="NOT_READY", headline=blocked, seats=seats)
+    whole = len(sitting.counted) == len(seats)
+    status, verdict = ("PASS", "READY") if whole else ("DEGRADED", "DEGRADED")
+    return assemble(run, status=status, verdict=verdict, headline=f"{counted_of(seats)}, each alone", seats=seats)
+
+
+def _packet(run: RunDir, node: Node) -> Ruling:
+    return steps.packet(packet_text(run, node, "one_shot", "packet.md"))
+
+
+def _join(run: RunDir, node: Node) -> Ruling:
+    synthesis, trusted = synthesize(run), obstacle(run) is None
+    states = {
+        seat.seat: "DISHONEST" if not trusted else "ANSWERED" if seat.counted else "NAMED_BLOCKER"
+        for seat in synthesis.seats
+    }
+    lanes = {  # the older tool's form
+        "schema": "ask.one_shot_verdict.v1",
+        "nonce": " ".join(check_words(run.request.seed)),
+        "lanes": {
+            seat.seat: {"state": states[seat.seat], **seat.model_dump(include={"outcome", "detail", "delivery"})}
+            for seat in synthesis.seats
+        },
+        "answered": sum(state == "ANSWERED" for state in states.values()),
+        "dishonest": sum(state == "DISHONEST" for state in states.values()),
+        "readiness": synthesis.verdict,
+    }
+    return steps.join(run, synthesis, {rundir.LANES: as_json(lanes)})
+
+
+TASKS = Tasks(steps={"one-shot-packet": _packet, "one-shot-join": _join})

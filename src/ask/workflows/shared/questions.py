@@ -1,0 +1,157 @@
+"""How any seat is addressed, and what any reply must pass before its form is looked at."""
+
+import re
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from ask import rundir
+from ask.engine.tasks import Question, Verdict
+from ask.panel import answer, forms, packet
+from ask.panel.markdown import one_line
+from ask.panel.reading import BadReading
+from ask.panel.sitting import Sitting
+from ask.records.base import Record, sha256
+from ask.records.call import Reply
+from ask.records.dag import Node
+from ask.records.seat import Seat
+from ask.rundir import RunDir, node_file
+from ask.workflows.templates import render
+
+ONLY_REASONING = Verdict("empty", "the reply holds no text outside its reasoning")
+
+_BRUSH_OFF_CHARS = 600
+_REFUSES = re.compile(
+    r"\b(can[’']?t|cannot|can not|won[’']t|unable to|not able to|must decline to)\s+"
+    r"(help|assist|comply|provide|answer|do that|continue|fulfil)",
+    re.IGNORECASE,
+)
+_OUT_OF_USE = re.compile(
+    r"\b(reached|hit|exceeded)\b.{0,40}\b(limit|quota|cap)\b|\b(limit|quota) (reached|exceeded)|too many requests",
+    re.IGNORECASE,
+)
+_OPENING_CHARS = 80  # free text may well discuss limits; a brush-off opens with its excuse
+_DETAIL_CHARS = 160
+_REFUSED_REPLY_CHARS = 8000
+
+
+def brush_off(text: str, within: int = _BRUSH_OFF_CHARS) -> Verdict | None:
+    """For a short reply that only says why there is no answer."""
+    if len(text) < _BRUSH_OFF_CHARS:
+        if _OUT_OF_USE.search(text[:within]):
+            return Verdict("rate_limited", f"its whole reply was: {one_line(text)}")
+        if _REFUSES.search(text[:within]):
+            return Verdict("refused", f"its whole reply was: {one_line(text)}")
+    return None
+
+
+@lru_cache(maxsize=1)
+def _shared_packet(run: RunDir, node: str) -> tuple[str, str]:
+    """The seats of a round share one copy."""
+    text = run.text(node_file(node, rundir.PACKET))
+    return text, sha256(text)
+
+
+class SeatQuestion(Question):
+    def __init__(self, run: RunDir, node: Node) -> None:
+        super().__init__(run, node)
+        self.packet, self.packet_sha256 = self.find_packet()
+
+    def find_packet(self) -> tuple[str, str]:
+        return _shared_packet(self.run, self.node.needs[0])
+
+    def prompt(self, seat: Seat) -> str:
+        return self.packet + packet.addressing(self.run.dag, self.node, seat)
+
+    def judge(self, reply: Reply) -> Verdict:
+        if not (text := answer.without_reasoning(reply.text)):
+            return ONLY_REASONING
+        delivery, doubt = packet.delivery(self.packet, reply)
+        verdict = Verdict("truncated", doubt) if delivery == "truncated" else self.read(text, reply.end_proven)
+        doubts = (doubt,) if doubt and delivery != "truncated" else ()
+        return replace(verdict, delivery=delivery, warnings=(*verdict.warnings, *doubts))
+
+    @abstractmethod
+    def read(self, text: str, end_proven: bool) -> Verdict: ...
+
+
+class FreeQuestion(SeatQuestion):
+    """The reply is text of any form."""
+
+    def __init__(self, run: RunDir, node: Node) -> None:
+        super().__init__(run, node)
+        self.grammar = render("workflows/shared", "free.lark", verdict=node.task == forms.CRITIQUE)
+
+    def read(self, text: str, end_proven: bool) -> Verdict:
+        read = forms.read(self.node, text, {})
+        if read.position is None:
+            return Verdict("empty", "the reply holds only the check words")
+        followed_the_packet = read.position != text or read.vote
+        if not followed_the_packet and (verdict := brush_off(text, _OPENING_CHARS)):
+            return verdict
+        if read.position == text and not end_proven:
+            return Verdict("cut_off", "it stops before the check words, and this route does not report a cut reply")
+        if self.node.task == forms.CRITIQUE and not read.vote:
+            return Verdict("malformed", "it has no line `VERDICT: PASS` or `VERDICT: FAIL`, or has both")
+        words = one_line(read.position[: 2 * _DETAIL_CHARS])
+        opening = words if len(words) <= _DETAIL_CHARS else f"{words[:_DETAIL_CHARS]}…"
+        return Verdict("responded", f"“{opening}”", text + "\n", read.vote)
+
+
+class LinkQuestion(FreeQuestion):
+    """A turn or a link, which is in no round and so has a packet of its own."""
+
+    @abstractmethod
+    def packet_text(self) -> str: ...
+
+    def find_packet(self) -> tuple[str, str]:
+        return (text := self.packet_text()), sha256(text)
+
+    def prompt(self, seat: Seat) -> str:
+        self.run.write(node_file(self.node.id, rundir.PACKET), self.packet)
+        return super().prompt(seat)
+
+
+class WeighingQuestion(Question):
+    """A model weighs a round's answers and replies in JSON, which code checks."""
+
+    closing = True
+    deed = "reading"
+
+    def __init__(self, run: RunDir, node: Node) -> None:
+        super().__init__(run, node)
+        self.sitting = Sitting.around(run, node)
+
+    @abstractmethod
+    def text(self, fault: str = "", reply: str = "") -> str:
+        """With `fault` and `reply`, the prompt that asks again."""
+
+    @abstractmethod
+    def accept(self, reply: str) -> Record:
+        """Raises BadReading."""
+
+    @cached_property
+    def _first_text(self) -> str:
+        return self.text()
+
+    def candidates(self) -> list[Seat]:
+        if self.node.tries is None:
+            return super().candidates()
+        counted = {member.speaker.name for member in self.sitting.counted}
+        return [seat for seat in super().candidates() if seat.name in counted]
+
+    def prompt(self, seat: Seat) -> str:
+        return self._first_text
+
+    def judge(self, reply: Reply) -> Verdict:
+        if not (text := answer.without_reasoning(reply.text)):
+            return ONLY_REASONING
+        if reply.delivery == "truncated" or (cut := packet.cut_by_count(self._first_text, reply)):
+            detail = "what was read back differs from the prompt" if reply.delivery == "truncated" else cut
+            return Verdict("truncated", detail or "", delivery="truncated")
+        try:
+            accepted = self.accept(text)
+        except BadReading as fault:
+            repair = self.text(str(fault), text[:_REFUSED_REPLY_CHARS])
+            return Verdict("malformed", f"its {self.deed} was refused: {fault}", delivery=reply.delivery, repair=repair)
+        return Verdict("responded", "read the answers", accepted.to_json(), delivery=reply.delivery)

@@ -1,0 +1,77 @@
+"""The nodes that are code and that several workflows have."""
+
+from collections.abc import Mapping
+
+from ask import panel_compliance, rundir
+from ask.engine.execution import TOLD_TO_FINISH, Execution
+from ask.engine.tasks import Ruling
+from ask.panel.packet import count_words
+from ask.panel.sitting import Sitting
+from ask.records.dag import Node
+from ask.records.synthesis import Synthesis
+from ask.rundir import RunDir, node_file
+from ask.views.markdown import to_markdown
+from ask.views.report import report
+
+PACKET_LABEL = "the same bytes for every seat"
+
+
+def packet(text: str) -> Ruling:
+    return Ruling("PASS", f"{count_words(text):,} words, the same for every seat", {rundir.PACKET: text})
+
+
+def audit(run: RunDir, node: Node) -> Ruling:
+    found = panel_compliance.audit(run, only=node)
+    files = {rundir.AUDIT: found.to_json()}
+    if not found.compliant:
+        return Ruling("FAIL", next(check.problems[0] for check in found.checks if check.problems), files, stop=True)
+    if not run.dag.rounds:
+        return Ruling("PASS", "each link got its own packet", files)
+    sitting = Sitting.around(run, node)
+    tally = f"{len(sitting.counted)} of {len(sitting.members)} counted"
+    if not sitting.has_quorum:
+        return Ruling("NEEDS_ATTENTION", f"{tally}, below the quorum of {run.dag.quorum}", files, stop=True)
+    return Ruling("PASS", f"one packet, {tally}", files)
+
+
+def go_on(execution: Execution, node: Node, settled: str | None) -> Ruling:
+    """A gate's ruling. `settled` is the workflow's own reason to stop, if it has one."""
+    if execution.finishing.done():
+        why: str | None = TOLD_TO_FINISH
+    elif settled:
+        why = settled
+    elif execution.time_left() <= _seconds_of(execution.run, node.round - 1):
+        why = "the deadline leaves less time than the last round took"
+    else:
+        excess = execution.budget.reserve(execution.plan.first_calls(execution.plan.due(node)))
+        why = excess and f"the budget does not cover another round: {excess}"
+    return Ruling("PASS", why or "it is not settled, and there is time and budget", stop=bool(why))
+
+
+def _seconds_of(run: RunDir, number: int) -> float:
+    def took(node: Node) -> float:
+        calls = run.saved_replies(node.id) if node.round == number else []
+        return sum(saved.attempt.seconds or 0 for saved in calls)
+
+    return sum(max(map(took, layer)) for layer in run.dag.layers())
+
+
+def join(run: RunDir, synthesis: Synthesis, files: Mapping[str, str] = {}) -> Ruling:
+    summary = {run.summary.rpartition("/")[2]: to_markdown(report(synthesis, run.id))}
+    absent = synthesis.absent
+    keys = {  # the older tool's
+        "schema": f"ask.tau_dag_{synthesis.workflow.replace('-', '_')}_join_receipt.v1",
+        "summary_path": run.summary,
+        "usable_response_count": len(synthesis.counted),
+        "failed_seat_count": len(absent),
+        "degraded_seats": [seat.seat for seat in absent],
+        "removed_seats": [seat.seat for seat in absent if seat.outcome == "blocked"],
+        "unresolved_gaps": [f"{seat.seat}: {seat.detail}" for seat in absent],
+        "seat_terminal_states": [
+            {"handler": seat.seat, "delivered": seat.counted, "failure_code": None if seat.counted else seat.outcome}
+            for seat in synthesis.seats
+        ],
+        "handler_response_index": [run.json(node_file(seat.node_id, rundir.RECEIPT)) for seat in synthesis.seats],
+    }
+    files = {rundir.SYNTHESIS: synthesis.to_json(), **summary, **files}
+    return Ruling(synthesis.status, synthesis.headline, files, keys=keys)

@@ -91,7 +91,17 @@ class Seats:
         with self.as_user():
             return Handlers(Settings()).route(Seat(name="s", provider=provider, **settings))
 
-    def call(self, prompt="Which queue?", *, provider="cli", key=None, key_variables=(), workspace=None, until=None, **settings):
+    def call(
+        self,
+        prompt="Which queue?",
+        *,
+        provider="cli",
+        key=None,
+        key_variables=(),
+        workspace=None,
+        until=None,
+        **settings,
+    ):
         """With `until`, the call is cancelled once that text has been emitted."""
         seat = Seat(name="s", provider=provider, **settings)
         handler, self.heard = Handlers(Settings()).of(seat), Heard()

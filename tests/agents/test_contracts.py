@@ -82,6 +82,49 @@ ARGUMENTS = {
         "--effort=high",
     ],
 }
+WEB = "Research the message with your web search tool, then answer it. You have no other tools and no files."
+REPO = (
+    "Research the message in the repository at {workspace} (not your working folder, so use full paths), "
+    "then answer it. Read nothing outside it. You cannot change files or reach the web."
+)
+
+
+def changed(program, changes, *added):
+    """The arguments of a plain seat, with some given new values and others added before the model."""
+    plain, at = ARGUMENTS[program], ARGUMENTS[program].index("--model=m1")
+    kept = [next((name + value for name, value in changes.items() if word.startswith(name)), word) for word in plain]
+    return [*kept[:at], *added, *kept[at:]]
+
+
+RESEARCH_ARGUMENTS = {
+    ("claude", "web"): changed(
+        "claude",
+        {"--tools=": "WebSearch", "--system-prompt=": WEB},
+        "--permission-prompts=none",
+        "--allowed-tools=WebSearch",
+    ),
+    ("claude", "repo"): changed(
+        "claude",
+        {"--tools=": "Read,Glob,Grep", "--system-prompt=": REPO},
+        "--permission-prompts=none",
+        "--add-dir={workspace}",
+    ),
+    ("codex", "web"): changed(
+        "codex",
+        {"--config=web_search=": "live", "--config=features.code_mode_host=": "true"},
+        f"--config=developer_instructions={WEB}",
+    ),
+    ("codex", "repo"): changed(
+        "codex",
+        {f"--config=features.{name}=": "true" for name in ("shell_tool", "unified_exec", "code_mode_host")},
+        "--config=shell_environment_policy.inherit=core",
+        "--config=allow_login_shell=false",
+        "--config=features.shell_snapshot=false",
+        f"--config=developer_instructions={REPO}",
+    ),
+    ("gemini", "web"): ARGUMENTS["gemini"],  # its tools are in the policy file
+    ("gemini", "repo"): ARGUMENTS["gemini"],
+}
 GROK_TEXT = {"type": "text", "data": "Use PostgreSQL."}
 AGY_TEXT = {"event": "step_update", "step_update": {"step_type": "agent_response", "text_delta": "Use PostgreSQL."}}
 CODEX_TEXT = {"type": "item.completed", "item": {"type": "agent_message", "text": "Use PostgreSQL."}}
@@ -91,19 +134,33 @@ def agy_result(**fields):
     return {"event": "result", "result": {"status": "SUCCESS", "response": "Use PostgreSQL."} | fields}
 
 
-@pytest.mark.parametrize("program", ARGUMENTS)
-def test_each_program_is_started_with_exactly_these_arguments(program, seats, ask):
+@pytest.mark.parametrize(("program", "access"), [*((program, None) for program in ARGUMENTS), *RESEARCH_ARGUMENTS])
+def test_each_program_is_started_with_exactly_these_arguments(program, access, seats, ask):
     started = recording_program(ask, program)
-    seat = {"program": program, "model": "m1", "effort": None if program == "gemini" else "high", "accept_risk": True}
+    arguments = RESEARCH_ARGUMENTS[program, access] if access else ARGUMENTS[program]
+    effort = None if program == "gemini" else "high"
+    seat = {"program": program, "model": "m1", "effort": effort, "accept_risk": True, "access": access}
 
-    assert seats.failure(**seat).outcome == "empty"
+    assert seats.failure(**seat, workspace=ask.cwd).outcome == "empty"
 
     seen = started()
-    assert seats.route(**seat).dispatch == {"command": [program, *ARGUMENTS[program]]}
-    assert seen["argv"] == [word.replace("{aside}", str(Path(seen["cwd"]).parent)) for word in ARGUMENTS[program]]
+    assert seats.route(**seat).dispatch == {"command": [program, *arguments]}
+    assert seen["argv"] == [word.format(aside=Path(seen["cwd"]).parent, workspace=ask.cwd) for word in arguments]
     assert sorted(seen["found"]) == ([".gemini", ".geminiignore"] if program == "gemini" else [])
     assert seen["group"] != os.getpgrp()
     assert not Path(seen["cwd"]).parent.exists()
+
+
+def test_repo_access_with_no_repository_starts_nothing(seats, ask):
+    recording_program(ask, "claude")
+    failures = [seats.failure(program="claude", access="repo", workspace=where) for where in (None, ask.cwd / "gone")]
+    assert [(each.outcome, "no repository" in each.detail) for each in failures] == [("blocked", True)] * 2
+    assert not (ask.home / "claude.json").exists()
+
+
+def test_the_preview_names_a_researchers_access(seats):
+    assert seats.route(program="claude", access="web").destination.endswith("claude, with web search only")
+    assert seats.route(program="codex", access="repo").destination.endswith("read-only access to the repository")
 
 
 def test_a_command_replaces_the_executable_and_leads_the_arguments(seats, ask):
@@ -182,6 +239,8 @@ def test_installed_programs_come_in_order_of_preference_and_never_include_agy(se
         ({"program": "claude", "options": {"a": "b"}}, "`options` means nothing"),
         ({"program": "claude", "profile": "../x"}, "neither a name nor a full path"),
         ({"program": "agy", "profile": "work"}, "no profiles"),
+        ({"program": "grok", "access": "web"}, "cannot hold grok to `access: web`"),
+        ({"command": ["mine"], "access": "repo"}, "cannot hold its command"),
         ({"command": ["mine"], "effort": "high"}, "`effort` means nothing"),
         ({"command": ["mine"], "key_command": ["pass"]}, "key_env"),
         ({"command": ["mine", "a\0"]}, "null character"),

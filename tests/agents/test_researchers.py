@@ -66,9 +66,7 @@ def test_repo_access_reads_the_repository_and_takes_none_of_its_settings(program
     assert reply.usage.output_tokens == 80  # both turns
 
 
-@pytest.mark.parametrize(
-    ("program", "grep", "glob"), [("claude", "Grep", "Glob"), ("gemini", "grep_search", "glob")]
-)
+@pytest.mark.parametrize(("program", "grep", "glob"), [("claude", "Grep", "Glob"), ("gemini", "grep_search", "glob")])
 def test_repo_access_can_search_the_repository(program, grep, glob, real, seats, repo):
     where = {"path" if program == "claude" else "dir_path": str(repo)}
     uses = UseTool(glob, {"pattern": "**/*.py"} | where), UseTool(grep, {"pattern": "FACT"} | where)
@@ -122,17 +120,14 @@ def test_codex_on_its_default_model_reads_but_cannot_write_or_see_its_environmen
 
 @pytest.mark.parametrize("program", SEARCH)
 def test_web_access_offers_only_search_and_its_results_reach_the_model(program, real, seats):
-    # Each program searches through a second request to its vendor, which gets the server's default answer.
-    def model(got):
-        if SEARCH[program] not in got.tools:
-            return "The March failover."
-        return "The answer." if "March failover" in got.everything else UseTool(SEARCH[program], {"query": "queues"})
-
-    real.script("m1", model)
+    # Each program searches through a second request to its vendor. gemini's is to another model, with no script.
+    search = ["The March failover."] if program == "claude" else []
+    real.script("m1", UseTool(SEARCH[program], {"query": "queues"}), *search, "The answer.")
 
     reply = seats.call(program=program, model="m1", access="web")
 
-    asked, searched, _ = real.received
+    asked, searched, answered = real.received
+    assert "March failover" in answered.everything
     assert asked.tools == {SEARCH[program]}
     assert "queues" in searched.prompt
     assert reply.text == seats.heard.said == "The answer."

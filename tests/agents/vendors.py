@@ -132,7 +132,8 @@ def _google(got, say):
     yield {"response": response} if "request" in got.body else response  # the route of a Google login wraps both
 
 
-_DIALECTS = {"/messages": _anthropic, "/responses": _openai, ":streamGenerateContent": _google}
+_WHOLE = ":generateContent"  # gemini's web search and its router want one piece, not a stream
+_DIALECTS = {"/messages": _anthropic, "/responses": _openai, ":streamGenerateContent": _google, _WHOLE: _google}
 
 
 def events(got, say):
@@ -158,7 +159,8 @@ class _Handler(BaseHTTPRequestHandler):
             while callable(reply):
                 reply = reply(got)
             if reply is not None:
-                got.stream(*events(got, Say(reply) if isinstance(reply, str) else reply))
+                said = list(events(got, Say(reply) if isinstance(reply, str) else reply))
+                got.respond(200, *said) if self.path.endswith(_WHOLE) else got.stream(*said)
 
 
 class Vendors(ModelServer):

@@ -121,14 +121,15 @@ async def _search(client: httpx.AsyncClient, seat: Seat, query: str) -> tuple[An
 
 def _refusal(seat: Seat, response: httpx.Response, body: Any) -> Failure:
     """Brave's status does not tell a bad key from a bad query, nor a spent quota from a busy second. Its code does."""
-    status, code = response.status_code, None
+    status, code = response.status_code, ""
     match body:
-        case {"error": {"code": str(code), "detail": str(detail)}}:
-            body = f"{detail.rstrip('.')} ({code})"
+        case {"error": {"code": str(), "detail": str()} as error}:
+            code = error["code"]
+            body = f"{error['detail'].rstrip('.')} ({code})"
     if code == "QUOTA_LIMITED" or status == 402:
         detail = f"HTTP {status}: {body}; raise the plan's limit in Brave's dashboard, or use another researcher"
         return Failure("rate_limited", detail, lasting=True, unbilled=True)
-    if code == "SUBSCRIPTION_TOKEN_INVALID" or status in (401, 403):
+    if code in ("SUBSCRIPTION_TOKEN_INVALID", "OPTION_NOT_IN_PLAN") or status in (401, 403):
         detail = f"HTTP {status}: {body}; check the key from {key_variable(seat) or 'its key_command'}, and its plan"
         return Failure("blocked", detail, lasting=True, unbilled=True)
     if status == 404:

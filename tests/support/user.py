@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -11,10 +12,17 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import forks
+
 ROOT = Path(__file__).resolve().parents[2]
 QUEUE = str(ROOT / "examples" / "queue.md")
 # Programs and models that the tests install for themselves, kept from one test run to the next.
 CACHE = Path(os.environ.get("ASK_TEST_CACHE") or Path.home() / ".cache" / "ask-tests")
+
+# Under nohup or `&` every child would ignore these too. A handler that does nothing is not inherited.
+for _stop in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(_stop) == signal.SIG_IGN:
+        signal.signal(_stop, lambda *_: None)
 
 
 def missing(what):
@@ -63,6 +71,12 @@ class Done:
         return json.loads((self.folder(seat) / "node-receipt.json").read_bytes())
 
 
+def _done(code, out, err):
+    done = Done(code, out.decode(), err.decode())
+    assert "Traceback" not in done.err, done.err
+    return done
+
+
 class User:
     def __init__(self, folder):
         self.home, self.cwd, self.bin = (Path(folder) / name for name in ("home", "project", "bin"))
@@ -105,11 +119,13 @@ class User:
             out, err = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout=timeout)
         finally:
             process.kill()
-        done = Done(process.returncode, out.decode(), err.decode())
-        assert "Traceback" not in done.err, done.err
-        return done
+        return _done(process.returncode, out, err)
 
     def __call__(self, *args, stdin=b"", env=None, timeout=300):
+        """Run a command to its end, as a fork where that is the same. `start` always gives a new interpreter."""
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        if ended := forks.run([*map(str, args)], self.cwd, self.env | (env or {}), stdin, timeout):
+            return _done(*ended)
         return self.finish(self.start(*args, env=env), stdin, timeout)
 
     def roundtable(self, *args, brief=QUEUE, **options):

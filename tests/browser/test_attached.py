@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from ask.handlers.browser.program import HEADLESS
 from tests.browser.chat_site import HELD
 from tests.browser.driving import Driver, Heard, close_page, own_browser, pages
 from tests.support.user import wait_until
@@ -11,7 +12,7 @@ from tests.support.user import wait_until
 
 @pytest.fixture
 def theirs(chromium, tmp_path):
-    with own_browser(chromium, tmp_path / "theirs", "--headless", "about:blank") as cdp_url:
+    with own_browser(chromium, tmp_path / "theirs", *HEADLESS, "about:blank") as cdp_url:
         wait_until(lambda: pages(cdp_url), "the person's own page")
         yield cdp_url
 
@@ -41,7 +42,7 @@ def test_a_closed_window_whose_conversation_has_no_address_says_that_a_retry_ask
 def test_a_question_in_the_persons_own_window_is_left_for_them(site, chromium, tmp_path):
     asks = "post('hold', null).then(() => fetch(`/answered-${confirm('Delete it?')}`))"
     own = site.page("own", on_load=asks)["url"]
-    with own_browser(chromium, tmp_path / "theirs", "--headless", own) as cdp_url, Driver(cdp_url=cdp_url) as drive:
+    with own_browser(chromium, tmp_path / "theirs", *HEADLESS, own) as cdp_url, Driver(cdp_url=cdp_url) as drive:
         call = drive.start(site.page("held", *HELD))
         wait_until(lambda: site.holding == {"own", "held"}, "both pages")
         site.released.set()

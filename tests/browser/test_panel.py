@@ -2,6 +2,7 @@
 
 import json
 
+from ask.handlers.browser.program import HEADLESS
 from tests.browser.chat_site import BUSY, HELD, HOLD
 from tests.browser.driving import close_page, journals, own_browser, pages
 from tests.support.user import QUEUE, wait_until
@@ -63,7 +64,7 @@ def test_a_retry_collects_after_a_closed_window_or_a_time_out(ask, site, server,
     seats = site.seats("closed", "late", steps=HELD)
     seats["late"]["timeout_s"] = 25
     ask.roster(seats | server.seats("alpha", "bravo"))
-    with own_browser(chromium, tmp_path / "theirs", "--headless", "about:blank") as cdp_url:
+    with own_browser(chromium, tmp_path / "theirs", *HEADLESS, "about:blank") as cdp_url:
         run = ask.start("roundtable", QUEUE, "--yes", "--json", "--cdp-url", cdp_url)
         wait_until(lambda: "/closed/c/0" in journals(ask), "the address", timeout=120)
         close_page(cdp_url, f"{site.url}/closed/c/0")

@@ -93,7 +93,7 @@ class Chromium:
                 executable_path=path,
                 # Playwright's own list opens a window, and turns off the sandbox and other protections.
                 ignore_default_args=True,
-                args=[*program.flags(self._profile), *_DRIVEN, *(["--headless"] if self._settings.headless else [])],
+                args=[*program.flags(self._profile), *_DRIVEN, *(program.HEADLESS if self._settings.headless else ())],
                 headless=bool(self._settings.headless),
                 env=dict(without_keys()),
                 no_viewport=True,

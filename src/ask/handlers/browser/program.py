@@ -30,6 +30,12 @@ _PLACES = (
     r"%LocalAppData%\Chromium\Application\chrome.exe",
 )
 _LOCK_WAIT_S = 3  # long enough for a run that is just ending
+# Chromium draws parts of its toolbar as web pages, for each window. Unseen, they are two thirds of a short call's CPU.
+_TOOLBAR_PAGES = (
+    *("InitialWebUI", "PreloadTopChromeWebUI", "WebUIToolbar", "WebUIReloadButton", "WebUILocationBar"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"),
+)
+HEADLESS = ("--headless", f"--disable-features={','.join(_TOOLBAR_PAGES)}")
 
 
 def find_browser() -> str:

@@ -77,7 +77,7 @@ case ${1:-} in
     shift
     cd "$here"
     case $job in
-      test) exec "$python" -m pytest -n 3 --dist loadgroup "$@" ;;
+      test) exec "$python" -m pytest -n 4 --dist loadgroup "$@" ;;
       eval) exec "$python" -m evals "$@" ;;
       bench) exec "$python" -m evals --bench "$@" ;;
       lint)

@@ -24,7 +24,7 @@ from importlib import import_module
 _LOCALE = {"LANG": "C.UTF-8"}
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_")
 _PACKAGES = ("cli", "api", "request", "workflows", "engine", "views", "handlers.http", "handlers.agents")
-_LIBRARIES = ("genai_prices", "httpcore", "anyio._backends._asyncio", "rich.live")  # imported late, by most runs
+_LIBRARIES = ("networkx", "genai_prices", "httpcore", "anyio._backends._asyncio", "rich.live")  # ask loads these late
 _MESSAGE_BYTES = 100_000
 
 
@@ -130,7 +130,16 @@ def _import_ask():
                 import_module(module.name)
     for name in _LIBRARIES:
         import_module(name)
+    _build(import_module("pydantic").BaseModel)
     gc.freeze()  # or each fork's collector copies every page
+
+
+def _build(model):
+    """Records put off making their validators until first use."""
+    for record in model.__subclasses__():
+        if record.__module__.startswith("ask."):
+            record.model_rebuild(raise_errors=False)
+        _build(record)
 
 
 def _serve(line):

@@ -95,6 +95,67 @@ def test_a_long_paragraph_is_cut_at_sentences():
     assert all(len(part) <= 500 and part.endswith(".") for part in parts)
 
 
+@pytest.mark.parametrize(
+    "heading", ["# 🎯 RISKS", "**RISKS（风险）**", "## RISKS (of my position)", "## RISKS of this plan", "RISKS —"]
+)
+def test_a_decorated_heading_still_opens_its_section(heading):
+    answer = read(f"POSITION\nGo.\nRISKS are few.\n{heading}{' ' if heading[-1] == '—' else chr(10)}Locks.")
+    assert (answer.position, [each.text for each in answer.under("RISKS")]) == ("Go.\nRISKS are few.", ["Locks."])
+
+
+def test_a_label_inside_a_section_does_not_end_it():
+    answer = read("## POSITION\nGo.\n\nEvidence: March.\n\n## EVIDENCE\nLogs.")
+    assert answer.position == "Go.\n\nEvidence: March."
+
+
+@pytest.mark.parametrize(
+    ("line", "vote", "position"),
+    [
+        ("CHOICE: abstain because nothing was measured.", "abstain", "because nothing was measured."),
+        ("CHOICE：abstain。资料不足。", "abstain", "资料不足。"),
+        ("CHOICE：opt-2。\n我选它。", "opt-2", "我选它。"),
+        ("**CHOICE: opt-1** — **Stay**, with AOF.", "opt-1", "**Stay**, with AOF."),
+    ],
+)
+def test_what_follows_a_vote_is_the_position(line, vote, position):
+    answer = read(f"POSITION\n{line}")
+    assert (answer.vote, answer.position) == (vote, position)
+
+
+def test_each_row_of_a_table_and_each_numbered_title_is_one_risk_or_slice():
+    first = "### Slice 1: kill\n- **Owner:** Ops\n- **Duration:** a day\n- Check: p99"
+    answer = read(
+        "POSITION\nGo.\nRISKS\n| Risk | Odds |\n|---|:-:|\n| Locks | high |\n| Bloat | low |\n"
+        "QUESTIONS\nI would ask:\n\n1. Who?\n2. When?\n"
+        f"EXECUTABLE_SLICES\n{first}\n\n**Slice 2**\n- Soak\n- Watch\n\nCHECK: amber1234 / kelp5678"
+    )
+    assert [[each.text for each in answer.under(name)] for name in ("RISKS", "QUESTIONS", "EXECUTABLE_SLICES")] == [
+        ["| Locks | high |", "| Bloat | low |"],
+        ["I would ask:\n\n1. Who?", "When?"],
+        [first, "**Slice 2**\n- Soak\n- Watch"],
+    ]
+    assert answer.statements[1].text == "| Risk | Odds |"  # a reader needs the head to make sense of a row
+
+
+def test_the_report_draws_a_seats_tables_emphasis_and_commands(ask, server, five):
+    position = (
+        "### Why\n**Use `AOF`**, *now*, 选**它**吧, not 2**8 or 3**9.\n| Option | Safe |\n|-|-|\n| Redis | **no** |"
+    )
+    slices = "\nEXECUTABLE_SLICES\n- Run:\n  ```sh\n  # load\n  make load\n  ```"
+    server.script("echo", f"POSITION\nCHOICE: opt-1\n{position}{slices}")
+    report = ask.roundtable().report
+    assert "> | Option | Safe |\n> | --- | --- |\n> | Redis | no |\n" in report
+    shown = ask("show", "latest").out
+    assert "│ Why\n│ Use AOF, now, 选它吧, not 2**8 or 3**9.\n│ Option  Safe\n│ Redis   no\n" in shown
+    assert "“Run: # load ⏎ make load”" in shown
+
+
+@pytest.mark.parametrize(("start", "unit"), [("CHECK", "_"), ("```", " "), ("POSITION\n", "- ")])
+def test_a_model_that_repeats_itself_up_to_the_limit_does_not_hang_the_run(ask, server, five, start, unit):
+    server.script("echo", f"{start}{unit * (1_000_000 // len(unit))}!x")
+    assert ask.roundtable("--synthesizer", "none", timeout=60).synthesis["agreement"] != "unknown"
+
+
 PIECES = [
     "POSITION",
     "## RISKS",

@@ -1,10 +1,10 @@
-"""The little that briefs, answers and reports need to know of Markdown: where code is."""
+"""The little that briefs, answers and reports need to know of Markdown: where code and tables are."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 _FENCE = re.compile(r"\s*(?:[-*+]\s+|\d+[.)]\s+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_WRAPPER = re.compile(r"\s*(`{3,}|~{3,})[ \t]*(\w*)[ \t]*\n")
+_WRAPPER = re.compile(r"\s*(`{3,}|~{3,})[ \t]*+(\w*)[ \t]*\n")
 
 LIST_MARKER = re.compile(r"(?:[-*+•–]|\(?\d{1,3}[.)])\s+")
 
@@ -19,6 +19,18 @@ def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
             opened = fence[1]
         elif fence and fence[1].startswith(opened) and not fence[2].strip():
             opened = ""
+
+
+def cells(line: str) -> list[str] | None:
+    """The cells of a table's row, if the line is one."""
+    row = line.strip()
+    if len(row) < 3 or row[0] != "|" or row[-1] != "|":
+        return None
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row[1:-1])]
+
+
+def is_table_rule(line: str) -> bool:
+    return "|" in line and "-" in line and not line.strip(" \t|:-")
 
 
 def wrapped(text: str) -> tuple[str, int, int] | None:

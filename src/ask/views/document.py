@@ -1,17 +1,26 @@
 """A page, before it is drawn as Markdown or on a terminal. Text in it is only text: each renderer escapes it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from textwrap import dedent
 from typing import Literal, NamedTuple
 
-from ask.panel.markdown import one_line
+from ask.panel.markdown import cells, is_table_rule, one_line, with_fences
 
 Style = Literal["plain", "strong", "faint", "good", "warn", "bad", "code"]
 
 # Control codes, and the marks that reorder text, could make a terminal show what nobody wrote.
 _UNPRINTABLE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_INLINE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|(?<![\w*])\*\*(?=\S)([^*`\n]+)(?<=\S)\*\*(?![\w*])")
+# Chinese and Japanese put no space around emphasis, so only Latin letters and digits keep `2**8` from being some.
+_INLINE = re.compile(
+    r"(?<!`)`([^`\n]+)`(?!`)|(?<![\w*])\*\*(?=\S)([^*\n]+)(?<=\S)\*\*(?![\w*])"
+    r"|(?<![^\s(])\*(?=[A-Za-z])([^*`\n]+)(?<=\w)\*(?![\w*/])",
+    re.ASCII,
+)
+_HEADING = re.compile(r" {0,3}#{1,6} +(?=\S)")
+_MOST_COLUMNS = 8  # more do not fit a terminal
 _STATUS_STYLES: dict[str, Style] = {
     "PASS": "good",
     "READY": "good",
@@ -107,17 +116,56 @@ def spans(line: Line) -> list[Span]:
     return [Span(printable(part.text).replace("\n", " "), part.style) for part in parts if part.text]
 
 
-def inline(text: str) -> list[Span]:
-    """One line of a model's or a user's text, of whose Markdown only code and bold are kept as such."""
+def inline(text: str, style: Style = "plain") -> list[Span]:
+    """One line of a model's or a user's text, of whose Markdown only code and emphasis are kept as such."""
+    if style == "plain" and (heading := _HEADING.match(text)):
+        return inline(text[heading.end() :], "strong")
     found, start = [], 0
     for match in _INLINE.finditer(text):
-        found += [Span(text[start : match.start()]), Span(match[1] or match[2], "code" if match[1] else "strong")]
+        found.append(Span(text[start : match.start()], style))
+        found += [Span(match[1], "code")] if match[1] else inline(match[2] or match[3], "strong")
         start = match.end()
-    return [*found, Span(text[start:])]
+    return [*found, Span(text[start:], style)]
+
+
+def passages(text: str) -> Iterator[Verbatim | Table | str]:
+    """Someone's text as its code, its tables and its other lines."""
+    marked = with_fences(printable(text).split("\n"))
+    for (in_code, is_row), run in groupby(marked, lambda pair: (pair[1], not pair[1] and bool(cells(pair[0])))):
+        lines = [line for line, _ in run]
+        if in_code:
+            closed = len(lines) > 1 and not lines[-1].strip(" `~")
+            yield Verbatim(dedent("\n".join(lines[1:-1] if closed else lines[1:])))
+        elif is_row and (table := _table(lines)):
+            yield table
+        else:
+            yield from lines
+
+
+def _table(lines: list[str]) -> Table | None:
+    head, *rows = (cells(line) or [] for line in lines)
+    if not rows or not is_table_rule(lines[1]) or len(head) > _MOST_COLUMNS or any(len(r) != len(head) for r in rows):
+        return None
+
+    def bare(cell: str) -> str:
+        return "".join(span.text for span in inline(cell))
+
+    return Table([*map(bare, head)], [[*map(bare, row)] for row in rows[1:]])
 
 
 def words(text: str) -> list[Span]:
-    return inline(one_line(text))
+    """The text on one line. Code keeps a mark where its lines end, since that changes what a command does."""
+    found: list[Span] = []
+    marked = ((one_line(line), in_code) for line, in_code in with_fences(text.split("\n")))
+    for in_code, run in groupby(marked, lambda pair: pair[1]):
+        for index, line in enumerate(line for line, _ in run if line and not _is_frame(line, in_code)):
+            found += [faint(" ⏎ ") if in_code and index else Span(" ")] if found else []
+            found += [Span(line, "code")] if in_code else inline(line[1:-1].strip() if cells(line) else line)
+    return found
+
+
+def _is_frame(line: str, in_code: bool) -> bool:
+    return bool(re.fullmatch(r"(`{3,}|~{3,})\w*", line)) if in_code else is_table_rule(line)
 
 
 def quoted(text: str) -> list[Span]:

@@ -3,12 +3,12 @@
 import re
 from itertools import groupby
 
-from ask.panel.markdown import fence_for, fenced, with_fences
+from ask.panel.markdown import fence_for, fenced
 from ask.views import document as d
 
 # Only what could start markup is escaped, so that the source stays readable.
 _MARKUP = re.compile(r"[\\`*<~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|&(?=#?\w+;)")
-_BLOCK_START = re.compile(r"^(\s*(?:(?:[-+]|\d+[.)])\s+)*)([#>=]|-(?=[-\s]*$))")
+_BLOCK_START = re.compile(r"^\s*(?:(?:[-+]|\d+[.)])\s+)*+[#>=]|^[-+\d.)\s]*-(?=\s*$)")
 _KINDS: dict[d.Style, d.Style] = {
     "strong": "strong",
     "good": "strong",
@@ -50,18 +50,17 @@ def _block(block: d.Block) -> str:
 
 def _quotation(text: str) -> list[str]:
     lines: list[str] = []
-    for in_code, run in groupby(with_fences(d.printable(text).split("\n")), key=lambda pair: pair[1]):
-        part = [line for line, _ in run]
-        if in_code:
-            inside = part[1:-1] if len(part) > 1 and not part[-1].strip(" `~") else part[1:]
-            lines += fenced("\n".join(inside)).split("\n")
+    for part in d.passages(text):
+        if isinstance(part, str):
+            lines.append(_line(d.inline(part)))
         else:
-            lines += [_line(d.inline(line)) for line in part]
+            lines += ["", *_block(part).split("\n"), ""] if isinstance(part, d.Table) else _block(part).split("\n")
     return lines
 
 
 def _line(line: d.Line) -> str:
-    return _BLOCK_START.sub(r"\1\\\2", "".join(map(_span, _merged(line))))
+    text = "".join(map(_span, _merged(line)))
+    return _BLOCK_START.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
 
 
 def _merged(line: d.Line) -> list[d.Span]:

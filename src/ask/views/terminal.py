@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ask.panel.markdown import LIST_MARKER, with_fences
+from ask.panel.markdown import LIST_MARKER
 from ask.views import document as d
 
 WIDEST = 100
@@ -103,11 +103,14 @@ def _block(block: d.Block, width: int) -> Iterator[Text]:
 
 
 def _quotation(text: str, width: int) -> Iterator[Text]:
-    for line, in_code in with_fences(d.printable(text).expandtabs(4).split("\n")):
-        words = line.lstrip()
-        if in_code:
-            yield from _wrapped([d.Span(line, "code")], width)
+    for line in d.passages(text.expandtabs(4)):
+        if isinstance(line, d.Table):
+            yield from _table(line, width)
+        elif isinstance(line, d.Verbatim):
+            for code in line.text.split("\n"):
+                yield from _hanging("    ", [d.Span(code, "code")], width)
         else:
+            words = line.lstrip()
             marker = LIST_MARKER.match(words)
             lead = " " * min(len(line) - len(words), 12) + (marker[0].strip() + " " if marker else "")
             yield from _hanging(lead, d.inline(words[marker.end() :] if marker else words), width)

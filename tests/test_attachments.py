@@ -37,6 +37,7 @@ def test_a_folder_leaves_out_keys_binaries_links_and_what_git_ignores(ask, serve
     for name, content in files.items():
         ask.write(f"app/{name}", content)
     (ask.cwd / "app/link.txt").symlink_to(ask.write("outside.txt", "SECRET"))
+    (ask.cwd / "app/linked").symlink_to(ask.write("elsewhere/diary.txt", "SECRET").parent)
 
     shown = preview(ask, "--attach-file", given)
     assert {each["path"] for each in shown["files"]} - {"app/sub/.gitignore"} == {"app/main.py", "app/sub/keep.log"}
@@ -89,6 +90,9 @@ def git(ask):
 def test_review_puts_the_diff_to_the_panel_without_key_files(ask, server, five, git):
     ask.write("app.py", "print('new')\n")
     ask.write(".env", "TOKEN=SECRET\n")
+    ask.write("account.json", '{"private_key": "-----BEGIN PRIVATE KEY-----\\nSECRETSECRETSECRETSECRET"}')
+    ask.write(".aws/config", "SECRET")
+    git("add", "account.json", ".aws")
     ask.write("fresh.py", "x")
     done = ask("review", "--yes", "--json")
     assert done.json["status"] == "PASS"

@@ -52,7 +52,7 @@ class Attachments:
                 if KEY_FILE.fullmatch(path.name) or _PRIVATE_KEY.search(text):
                     self.warnings.append(f"{_shown(path)} looks like a key file. It is sent because you named it.")
             elif matches := sorted(glob.glob(str(path), recursive=True) if each else []):  # noqa: PTH207
-                self._add_found(self._matched(map(Path, matches)), f"{flag} {each}")
+                self._add_found(self._matched(map(Path, matches), path), f"{flag} {each}")
             else:
                 raise BadInput(f"{flag} {texts.name_of(each)}: no such file or folder. Check the path.")
 
@@ -98,10 +98,14 @@ class Attachments:
                 f"{given} holds no file that can be sent ({why}). Name a file to send it anyway."
             )
 
-    def _matched(self, paths: Iterator[Path]) -> Iterator[Path]:
+    def _matched(self, paths: Iterator[Path], pattern: Path) -> Iterator[Path]:
         known: dict[Path, Ignores] = {}
+        named = set(pattern.parents)
         for path in paths:
-            if not path.is_dir():
+            # A glob walks into linked folders, which may lead anywhere.
+            if links := [folder for folder in path.parents if folder not in named and folder.is_symlink()]:
+                self.skip(_shown(links[-1]) + "/", "a link")
+            elif not path.is_dir():
                 if path.parent not in known:
                     known[path.parent] = _ignores_above(path)
                 if reason := _why_not(path, known[path.parent]):

@@ -12,6 +12,8 @@ GOAL = "Only a change that is correct, safe and maintainable is merged, and each
 OPTIONS = ("Merge", "Fix first", "Reject")
 
 _PLAIN = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative")
+# The opening line of a key, alone or inside JSON. Code that only mentions one closes its quotes there.
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----([[:space:]]*$|\\n[A-Za-z0-9+/]{20})"
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,10 @@ def read(revision: str | None) -> Diff:
     _git("rev-parse", "--show-toplevel")
     born = bool(_git("rev-parse", "--revs-only", "HEAD").strip())
     against = [revision] if revision else ["HEAD"] if born else ["--cached"]
-    changed = _names(_git(*_PLAIN, "--name-only", "--no-renames", "-z", *against, "--"))
-    withheld = [name for name in changed if KEY_FILE.fullmatch(PurePosixPath(name).name)]
+    listing = (*_PLAIN, "--name-only", "--no-renames", "-z")
+    changed = _names(_git(*listing, *against, "--"))
+    holding_keys = set(_names(_git(*listing, f"-G{_PRIVATE_KEY}", *against, "--")))
+    withheld = [name for name in changed if name in holding_keys or _is_key_file(PurePosixPath(name))]
     text = _git(*_PLAIN, *against, "--", ":/", *(f":(top,exclude,literal){name}" for name in withheld))
     untracked = _names(_git("ls-files", "--others", "--exclude-standard", "--full-name", "-z", ":/"))
     name = f"git diff {against[0]}"
@@ -43,6 +47,11 @@ def read(revision: str | None) -> Diff:
         )
     files = [each for each in changed if each not in withheld]
     return Diff(name, text, files, withheld, [] if ".." in against[0] else untracked)
+
+
+def _is_key_file(path: PurePosixPath) -> bool:
+    folders = (folder for folder in path.parent.parts if folder.startswith("."))
+    return any(map(KEY_FILE.fullmatch, (path.name, *folders)))
 
 
 def _names(output: str) -> list[str]:

@@ -87,10 +87,21 @@ def test_line_ends_marks_and_the_locale_do_not_change_the_packet(ask, five, save
         ("Options:\nA) Redis\nB) SQS\n\nBackground: none", ["Redis", "SQS"]),
         ("Options:\n\nOption A: Redis\n\nOption B: SQS", ["Redis", "SQS"]),
         ("Options: none", []),
+        ("Options: Redis (fast, cheap), SQS (managed or not)", ["Redis (fast, cheap)", "SQS (managed or not)"]),
+        ("Options：保留、迁移。", ["保留", "迁移"]),
+        ("Options:\n| Name | Cost |\n|---|---|\n| Redis | low |\n| SQS | high |", ["Redis | low", "SQS | high"]),
+        ("Options:\n\n**Option A:** Redis\n\n**Option B:** SQS", ["**Option A:** Redis", "**Option B:** SQS"]),
+        ("Options:\n\nOption 1 — Redis\n\nOption 2 — SQS", ["Redis", "SQS"]),
+        ("Options:\n- Redis\n- SQS\n---\nSent from my phone", ["Redis", "SQS"]),
     ],
 )
 def test_options_are_read_however_they_are_listed(text, options):
     assert parse(f"Which?\n\n{text}", "brief.md").options == options
+
+
+def test_piped_json_may_hold_a_code_fence():
+    text = json.dumps({"objective": "Is\n```\nx\n```\nsafe?", "immutable_goal": "Yes"})
+    assert parse(text, "Standard input").immutable_goal == "Yes"
 
 
 def test_text_that_is_no_field_is_kept_out_of_the_goal_and_in_the_brief():

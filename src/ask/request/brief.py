@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ask.panel.markdown import LIST_MARKER, one_line, with_fences, wrapped
+from ask.panel.markdown import LIST_MARKER, cells, is_table_rule, one_line, with_fences, wrapped
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import FIELDS, Brief
@@ -35,10 +36,14 @@ _LABEL = re.compile(
 )
 _GOAL_MID_LINE = re.compile(rf"(`[^`]*`)|(?<=\S)\s+(?=(?:\*\*)?(?:{'|'.join(_GOAL_LABELS)})(?:\*\*)?:)", re.IGNORECASE)
 _OPTION_MARKER = re.compile(
-    rf"{LIST_MARKER.pattern}(?:\[[ x]\]\s+)?|\(?[A-Za-z][.)]\s+|#{{1,6}}\s+|opt(?:ion)?[ -]\w{{1,2}}[:.)]\s+",
+    rf"{LIST_MARKER.pattern}(?:\[[ x]\]\s+)?|\(?[A-Za-z][.)]\s+|#{{1,6}}\s+|opt(?:ion)?[ -]\w{{1,2}}(?:[:.)]| [—–-])\s+"
+    r"|(?=\*\*(?:opt(?:ion)?[ -]\w{1,2}\b|\w[.)]))",
     re.IGNORECASE,
 )
-_SPEAKS_YAML = re.compile(r"\A\s*\{\s*\"|^immutable_goal:", re.MULTILINE)
+_RULE = re.compile(r" {0,3}(?:---+|\*\*\*+)\s*$")
+_BRACKETED = r"\([^()]*\)|`[^`]*`"
+_SPEAKS_JSON = re.compile(r"\s*\{\s*\"")
+_SPEAKS_YAML = re.compile(r"^immutable_goal:", re.MULTILINE)
 
 
 def source(given: str | Path) -> tuple[str, str | None]:
@@ -76,7 +81,8 @@ def parse(text: str, name: str | None) -> Brief:
     inside = wrapped(text)
     if inside and inside[0] in ("yaml", "yml", "json") and text.count("```") == 2:
         return _from_mapping(text, name or "The brief")
-    if suffix in _STRUCTURED or (not suffix and _SPEAKS_YAML.search(text) and "```" not in text):
+    speaks = _SPEAKS_JSON.match(text) or (_SPEAKS_YAML.search(text) and "```" not in text)
+    if suffix in _STRUCTURED or (speaks and not suffix):
         return _from_mapping(text, name or "The brief")
     if inside and inside[0] in ("md", "markdown"):
         text = text[inside[1] : inside[2]]
@@ -115,6 +121,8 @@ def _from_lines(text: str) -> Brief:
         if opened:
             field, field_depth, has_text = opened, depth or 0, False
             line = rest
+        elif field in ("immutable_goal", "options") and has_text and not in_code and _RULE.match(line):
+            field = "other"
         elif depth is not None and field != "top":
             # A heading or label that we do not know starts a section of its own, unless it is part of this field.
             is_option = field == "options" and _OPTION_MARKER.match(line) and (depth == 0 or not field_depth)
@@ -143,34 +151,41 @@ def split_options(lines: list[str]) -> tuple[list[str], str]:
     """The options, and any other text that stood among them."""
     marked = [(line, None if code else _OPTION_MARKER.match(line.lstrip())) for line, code in with_fences(lines)]
     items = [line for line, marker in marked if marker]
+    rule = next((index for index, line in enumerate(lines) if is_table_rule(line)), None)
+    if rule and not items and (rows := list(takewhile(cells, lines[rule + 1 :]))):
+        about = [*lines[:rule], *lines[rule + 1 + len(rows) :]]  # the head says what the cells are
+        return [one_line(" | ".join(cells(row) or [])) for row in rows], _trimmed(about)
     if not items:
         first, _, rest = _trimmed(lines).partition("\n\n")
         plain = [one_line(line) for line in first.split("\n") if line.strip()]
         return (_split_inline(plain[0]) if len(plain) == 1 else plain), rest
     headed = items[0].lstrip().startswith("#")
     indent = len(items[0]) - len(items[0].lstrip())
-    options: list[str] = []
-    about: list[str] = []
+    options: list[list[str]] = []
+    about = []
     continues = False
     for line, marker in marked:
         depth = len(line) - len(line.lstrip())
         if marker and depth <= indent + 1 and (not headed or line.lstrip().startswith("#")):
-            options.append(line.lstrip()[marker.end() :])
+            options.append([line.lstrip()[marker.end() :]])
             continues = True
         elif not line.strip():
             continues = False
         elif options and (headed or continues or depth > indent):
-            options[-1] += f" {line}"
+            options[-1].append(line)
         else:
             about.append(line)
-    return [one_line(option) for option in options if option.strip()], _trimmed(about)
+    return list(filter(None, (one_line(" ".join(option)) for option in options))), _trimmed(about)
 
 
 def _split_inline(line: str) -> list[str]:
     if _key(line) in ("none", "n a", "not stated"):
         return []
-    for separator in (r"\s*[;|]\s*(?:or\s+)?", r",\s+(?:or\s+)?|\s+(?:or|vs\.?)\s+", r"\s+/\s+"):
-        if len(parts := [part for part in re.split(separator, line.strip("[]").rstrip(".")) if part]) > 1:
+    inside = line.strip("[]").rstrip(".。")
+    for separator in (r"\s*[;|；]\s*(?:or\s+)?", r",\s+(?:or\s+)?|\s+(?:or|vs\.?)\s+|[，、]", r"\s+/\s+"):
+        # A comma between brackets is part of one option.
+        marked = re.sub(rf"({_BRACKETED})|{separator}", lambda found: found[1] or "\n", inside)
+        if len(parts := list(filter(None, marked.split("\n")))) > 1:
             return parts
     return [line]
 

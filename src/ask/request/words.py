@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ask.panel.markdown import LIST_MARKER
+from ask.panel.markdown import LIST_MARKER, one_line
 
 _NAME = r"(?:chutes[ \t]+)?\$?[\w][\w./:@+-]*(?<![:.])"
 _AND = r"(?:[ \t]*,[ \t]*(?:and[ \t]+)?|[ \t]+(?:and|&)[ \t]+)"
@@ -25,8 +25,8 @@ def leading_seats(text: str, is_seat: Callable[[str], bool]) -> tuple[list[str],
 
 def split_names(text: str) -> list[str]:
     lines = (
-        LIST_MARKER.sub("", line.strip(), count=1) if LIST_MARKER.match(line.strip()) else line
-        for line in text.splitlines()
+        line[marker.end() :] if (marker := LIST_MARKER.match(line)) else line
+        for line in map(one_line, text.splitlines())
     )
     names = (
         name.strip(" \t`[]").rstrip(".") for line in lines for name in re.split(rf"{_AND}|;", line, flags=re.IGNORECASE)

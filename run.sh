@@ -11,6 +11,7 @@ done
 here=$(CDPATH='' cd -- "$(dirname -- "$self")" && pwd -P)
 venv=$here/.venv
 python=$venv/bin/python
+extras=acp,board,mcp,temporal
 
 say() { printf 'ask: %s\n' "$*" >&2; }
 
@@ -72,7 +73,7 @@ install() (
 
 case ${1:-} in
   test | eval | bench | lint)
-    installed dev || install dev acp,dev >&2
+    installed dev || install dev "$extras,dev" >&2
     job=$1
     shift
     cd "$here"
@@ -90,6 +91,6 @@ case ${1:-} in
     ;;
 esac
 
-installed run || install run acp >&2
+installed run || install run "$extras" >&2
 # ASK_COMMAND makes the commands that ask suggests begin as this one did. -P keeps the working directory off sys.path.
 ASK_COMMAND=$0 exec "$python" -P -m ask "$@"

@@ -5,8 +5,8 @@ It trusts no narration, calls nothing and executes nothing. A rule yields its pr
 
 import re
 from collections import Counter
-from contextlib import suppress
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
@@ -168,6 +168,8 @@ def receipt_chain(evidence: Evidence) -> Iterator[str]:
         yield f"{rundir.EXECUTION_STATUS} gives another status than the join's receipt"
     elif ended.final_chart_sha256 != evidence.hash(rundir.FINAL_CHART):
         yield f"{rundir.FINAL_CHART} has changed since the run ended"
+    elif run.text(rundir.DAG_RECEIPT) != rundir.as_json(ended.in_brief()):
+        yield f"{rundir.DAG_RECEIPT} does not say what {rundir.EXECUTION_STATUS} does"
 
 
 def broken_links(run: RunDir) -> Iterator[str]:

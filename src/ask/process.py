@@ -3,9 +3,11 @@
 import asyncio
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
@@ -26,6 +28,37 @@ if sys.platform == "win32":
     _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
     _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+
+
+def keyboard() -> IO[bytes] | None:
+    """The controlling terminal, which is there even when input is piped. A background job has none to read."""
+    try:
+        terminal = Path(TERMINAL).open("rb", buffering=0)  # noqa: SIM115
+    except OSError:
+        return None
+    if sys.platform != "win32" and os.tcgetpgrp(terminal.fileno()) != os.getpgrp():
+        terminal.close()
+        return None
+    return terminal
+
+
+def typed_line(terminal: IO[bytes], wanted: Callable[[], bool]) -> str | None:
+    """The next line. None at the end of input, or once it is no longer wanted: what was half typed is then dropped."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while not msvcrt.kbhit():
+            if not wanted():
+                return None
+            time.sleep(_QUIET_S)
+    else:
+        import termios
+
+        while not select.select([terminal], [], [], _POLL_S)[0]:
+            if not wanted():
+                termios.tcflush(terminal, termios.TCIFLUSH)
+                return None
+    return line.decode(errors="replace").strip() if (line := terminal.readline()) else None
 
 
 def holds_secret(variable: str) -> bool:

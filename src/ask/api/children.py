@@ -35,7 +35,8 @@ def retried(
     members, readers = family.members, [node for node in family.calls if not node.letter and node.unless]
     # A chain cannot go on past a link that did not count, so that one is always asked again.
     again = [m for m in members if (retry or not run.dag.rounds) and _failed(run, m.node)]
-    seats, stand_ins, newcomers, changes = list(old.seats), {}, [], []
+    seats, stand_ins, changes = list(old.seats), {}, []
+    newcomers: list[Seat] = []
     reopened = {member.node.id for member in again}
     for name, spec in replace.items():
         member = _member(members, name)

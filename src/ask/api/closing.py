@@ -11,7 +11,7 @@ from typing import Literal
 from ask import process, rundir
 from ask.api import executing, results
 from ask.panel.sitting import last_round
-from ask.records.addendum import Addendum, CheckRun, Decision
+from ask.records.addendum import Action, Addendum, CheckRun, Decision
 from ask.records.base import now
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_MESSAGE_BYTES
@@ -108,7 +108,7 @@ def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
 
 def decision(
     run: RunDir,
-    action: Literal["accepted", "overrode", "closed"],
+    action: Action,
     confirmed: Literal["terminal", "flag", "board"],
     choice: str | None = None,
     reason: str | None = None,

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ask.engine.plan import Plan
 from ask.engine.scheduler import conclude
 from ask.handlers.registry import Handlers
 from ask.records.dag import Dag
-from ask.records.errors import BadInput
+from ask.records.errors import BadInput, NeedsInterview
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, Result
 from ask.request import compiler
@@ -96,6 +97,14 @@ def compile_subject(subject: Subject, wanted: Wanted, root: str | Path | None) -
     return save(request, graph_of(request), history.run_root(root), name=wanted.ask_id)
 
 
+def save_interview(gap: NeedsInterview, root: str | Path | None) -> None:
+    """The older tool's callers look for the missing field in a file."""
+    with suppress(OSError):  # the missing field is the error to report
+        run = RunDir.create(history.run_root(root), "interview")
+        gap.run_dir = str(run.path)
+        run.write(rundir.INTERVIEW, as_json(gap.bundle()))
+
+
 def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     handlers = Handlers(request.settings)
     for seat in request.everyone.values():
@@ -104,7 +113,15 @@ def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     return WORKFLOWS[request.workflow_mode].compile_dag(chairs)
 
 
-def save(request: Request, dag: Dag, root: Path, *, name: str | None = None, parent: RunDir | None = None, keep: Sequence[str] = ()) -> RunDir:
+def save(
+    request: Request,
+    dag: Dag,
+    root: Path,
+    *,
+    name: str | None = None,
+    parent: RunDir | None = None,
+    keep: Sequence[str] = (),
+) -> RunDir:
     """Make the run's directory. A child run starts with the nodes in `keep`, copied from its parent."""
     if name is not None and (not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name) or name == history.LATEST):
         raise BadInput("--ask-id takes up to 100 letters, digits, dots, dashes and underscores, and not `latest`.")
@@ -145,8 +162,8 @@ def _write(run: RunDir, request: Request, dag: Dag, parent: RunDir | None, keep:
             run.copy_node(name, parent)
 
     # The packet is written now, so that what was previewed is, byte for byte, what is sent.
-    if (first := dag.nodes[0]).kind == "step" and not run.is_done(first.id):
-        conclude(run, first, TASKS.steps[first.task](run, first))
+    if (entry := dag.nodes[0]).kind == "step" and not run.is_done(entry.id):
+        conclude(run, entry, TASKS.steps[entry.task](run, entry))
     hopeless = len(request.seats) < dag.quorum
     run.compiled = CompileStatus(
         status="BLOCKED" if hopeless else "READY",

@@ -136,7 +136,7 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
         }
     )
     run.write(rundir.FINAL_CHART, final)
-    run.write(rundir.DAG_RECEIPT, rundir.as_json(ended.model_dump(include={"status", "ok", "detail", "seal"})))
+    run.write(rundir.DAG_RECEIPT, rundir.as_json(ended.in_brief()))
     run.write(rundir.EXECUTION_STATUS, ended.to_json())
     run.log("end", detail=ended.detail)
 

@@ -79,7 +79,9 @@ def stale(folder: Path) -> tuple[int, list[Stale]]:
     records, found = [(path, mark) for path, mark in _records(folder) if mark.entry], []
     for path, mark in records:
         missing = [name for name in mark.files if not (folder / name).is_file()]
-        changed = [name for name, digest in mark.files.items() if name not in missing and _hash(folder / name) != digest]
+        changed = [
+            name for name, digest in mark.files.items() if name not in missing and _hash(folder / name) != digest
+        ]
         found += [Stale(record=path.name, changed=changed, missing=missing)] if changed or missing else []
     return len(records), found
 

@@ -1,9 +1,12 @@
 """A run's state, read from its files, as a Result."""
 
+from typing import NamedTuple
+
 from ask import rundir
 from ask.api import steering
 from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
+from ask.records.limits import MAX_ROUNDS
 from ask.records.request import Settings
 from ask.records.result import CompileStatus, Result, Status
 from ask.records.synthesis import Synthesis
@@ -52,12 +55,15 @@ def current(run: RunDir) -> Result:
         ]
         paths = {"receipt_dir": str(run.path / ended.receipt_dir), "receipt_path": str(run.path / ended.receipt_path)}
         whole = {"join_receipt": run.json(node_file(JOIN, rundir.RECEIPT)) if join else None}
-        ended = ended.model_copy(update={"node_provider_receipts": receipts, "join_artifact_path": summary} | paths | whole)
+        ended = ended.model_copy(
+            update={"node_provider_receipts": receipts, "join_artifact_path": summary} | paths | whole
+        )
     live = bool(synthesis and synthesis.spending)
     return Result.model_validate(
         {
             "status": status,
-            "ok": status in ("PASS", "RUNNING"),
+            "ok": status in ("PASS", "RUNNING")
+            or (status == "DEGRADED" and run.dag.workflow_mode == "one-shot"),  # it asks only for --min-answered
             "detail": detail,
             "seal": run.seal(),
             "synthesis": synthesis,
@@ -72,6 +78,43 @@ def current(run: RunDir) -> Result:
             "provider_live": live,
         }
     )
+
+
+class Step(NamedTuple):
+    what: str
+    verb: str
+    more: tuple[str, ...] = ()
+
+
+def next_steps(result: Result) -> list[Step]:
+    """What can usefully be done with the run now."""
+    told = result.synthesis
+    if result.status == "RUNNING":
+        asked = result.hearing.unanswered[:1] if result.hearing else []
+        answer = [Step("Answer it", "answer", (each.id, "TEXT")) for each in asked]
+        return [*answer, Step("Follow it", "show", ("--wait", "60"))]
+    if result.bundle.status == "BLOCKED":
+        return []
+    if result.seal is None or told is None:
+        return [Step("Execute it" if result.status == "READY" else "Go on with it", "run")]
+    steps = []
+    if lost := [seat for seat in (told.rounds[-1].seats if told.rounds else told.seats) if not seat.counted]:
+        steps += [
+            Step("Ask again", "run", ("--retry",)),
+            Step("Or replace", "run", ("--replace", f"{lost[0].seat}=SPEC")),
+        ]
+    elif any(reader.reader is None for reader in told.readers) or (told.scorecard and not told.scorecard.judge):
+        steps.append(Step("Read again", "run", ("--synthesizer", "SPEC")))
+    if told.decisions:
+        steps.append(Step("Keep a record", "export", ("DIR",)))
+    elif result.status != "NEEDS_ATTENTION" and told.workflow != "one-shot":
+        doubted = [claim.id for claim in told.final_claims if claim.load_bearing and not claim.checked]
+        steps += [Step("Test a claim", "check", ("--claim", name, "--", "COMMAND")) for name in doubted[:1]]
+        open_ = (told.finding and (told.final_agreement != "unanimous" or told.checks)) or told.verdict == "fail"
+        if open_ and max(seat.round for seat in told.all_seats) < MAX_ROUNDS:
+            steps.append(Step("Another round", "revise"))
+        steps.append(Step("Decide", "decide"))
+    return [*steps, Step("Audit it", "panel-audit")]
 
 
 def _bundle(run: RunDir) -> CompileStatus:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import click
 
-from ask.cli import browsing, convene, inspect, machine, output, run
+from ask.cli import browsing, closing, convene, inspect, listing, machine, older, output, rounds, run, steering
 from ask.records.errors import BadInput, NeedsInterview
 
 
@@ -28,11 +28,22 @@ def cli() -> None:
 for _command in (
     convene.roundtable,
     convene.review,
-    convene.tau_dag,
+    convene.critique,
+    older.compete,
+    older.one_shot,
+    older.tau_dag,
     run.run,
     run.resume,
+    rounds.revise,
+    rounds.discuss,
+    steering.answer,
+    steering.finish,
+    steering.stop,
+    closing.check,
+    closing.decide,
+    closing.export,
     inspect.show,
-    inspect.runs,
+    listing.runs,
     inspect.chart,
     inspect.panel_audit,
     machine.init,
@@ -60,9 +71,7 @@ def _exit_code() -> int:
         command = error.ctx.command_path if error.ctx else output.program()
         return output.fail(f"{error.format_message()} See `{command} --help`.")
     except NeedsInterview as error:
-        asked = {"missing_fields": [error.field], "questions": [{"field": error.field, "question": error.question}]}
-        bundle = {"schema": "ask.tau_dag_interview.v1", "status": "NEEDS_INTERVIEW", "run_dir": None, **asked}
-        return output.fail(str(error), "NEEDS_INTERVIEW", bundle=bundle)
+        return output.fail(str(error), "NEEDS_INTERVIEW", bundle=error.bundle())
     except BadInput as error:
         return output.fail(str(error))
     except (click.Abort, KeyboardInterrupt):

@@ -7,45 +7,34 @@ import click
 
 from ask.cli import options, output
 from ask.cli.run import carry_out
-from ask.records.errors import BadInput, NeedsInterview
+from ask.records.errors import NeedsInterview
 
 if TYPE_CHECKING:
     from ask.request.compiler import Wanted
+    from ask.rundir import RunDir
 
 
 @click.command()
 @click.argument("brief")
+@click.option("--after", metavar="RUN", help="Ask the seats of that run, with its result as evidence.")
 @options.yes
+@options.detach
 @options.workflow
-def roundtable(brief: str, yes: bool, root: str | None, as_json: bool, **flags: Any) -> int:
+def roundtable(brief: str, **flags: Any) -> int:
     """Put a decision to a panel, and print its report.
 
     BRIEF is text, a file, or - for standard input. It needs a question and a line `Immutable goal: …`; options
     let the seats vote. You see what will be sent where, and are asked once, before anything is called.
     """
-    from ask.api.compiling import compile_subject
-    from ask.request.compiler import Subject
-
-    wanted = _wanted(flags)
-    subject = Subject.of_brief(brief, wanted)
-    try:
-        run = compile_subject(subject, wanted, root)
-    except NeedsInterview as gap:
-        if yes or gap.field != "immutable_goal":
-            raise
-        try:
-            goal = output.prompt(f"The brief has no goal. {gap.question}", otherwise="")
-        except BadInput:
-            raise gap from None
-        run = compile_subject(subject, replace(wanted, immutable_goal=goal), root)
-    return carry_out(run, as_json=as_json, preview=True, confirm=not yes)
+    return convene(brief, flags)
 
 
 @click.command()
 @click.argument("revision", metavar="[REV]", required=False)
 @options.yes
+@options.detach
 @options.workflow
-def review(revision: str | None, yes: bool, root: str | None, as_json: bool, **flags: Any) -> int:
+def review(revision: str | None, yes: bool, detach: bool, root: str | None, as_json: bool, **flags: Any) -> int:
     """Ask a panel whether to merge this repository's git diff.
 
     With no REV that is all your uncommitted changes. Otherwise REV is given to `git diff`: HEAD~1, main...HEAD.
@@ -53,41 +42,54 @@ def review(revision: str | None, yes: bool, root: str | None, as_json: bool, **f
     from ask.api.compiling import compile_subject
     from ask.request.compiler import Subject
 
-    wanted = _wanted(flags)
+    wanted = wanted_by(flags)
     run = compile_subject(Subject.of_diff(revision, wanted), wanted, root)
-    return carry_out(run, as_json=as_json, preview=True, confirm=not yes)
+    return carry_out(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
 
 
-@click.command("tau-dag")
+@click.command()
 @click.argument("brief")
-@click.option("--execute", is_flag=True, help="Also run it, without asking.")
-@click.option("--topology", type=click.Choice(["concurrent"]), help="How the seats are arranged.", expose_value=False)
+@options.yes
+@options.detach
 @options.workflow
-def tau_dag(brief: str, execute: bool, root: str | None, as_json: bool, **flags: Any) -> int:
-    """Compile a brief and show the preview, calling nothing.
+def critique(brief: str, **flags: Any) -> int:
+    """One seat proposes, another passes or fails it, and the first replies.
 
-    BRIEF is text, a file, or - for standard input. The preview ends with the command that executes it.
+    Name the proposer and then the critic with --handler. --rounds allows further passes while it fails.
     """
-    from ask.api import results
+    return convene(brief, flags | {"workflow": "critique"})
+
+
+def convene(brief: str, flags: dict[str, Any]) -> int:
+    """Compile, preview, ask once, and execute."""
+    yes, detach, as_json = flags.pop("yes"), flags.pop("detach"), flags.pop("as_json")
+    run = compiled(brief, flags, interview=not yes)
+    return carry_out(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
+
+
+def compiled(brief: str, flags: dict[str, Any], *, interview: bool) -> "RunDir":
+    """With `interview`, a missing goal is asked for on the terminal."""
+    from ask.api import history
     from ask.api.compiling import compile_subject
     from ask.request.compiler import Subject
 
-    wanted = _wanted(flags)
-    run = compile_subject(Subject.of_brief(brief, wanted), wanted, root)
-    if execute:
-        return carry_out(run, as_json=as_json, preview=True, confirm=False)
-    result = results.previewed(run)
-    output.print_preview(result, err=as_json)
-    if result.ok:
-        output.say(f"READY. Nothing was called. To execute it:\n{output.command('run', result)}", err=as_json)
-    else:
-        output.say("BLOCKED. Nothing was called.", err=as_json)
-    if as_json:
-        output.print_json(result)
-    return output.exit_code(result)
+    root, after = flags.pop("root"), flags.pop("after", None)
+    wanted = wanted_by(flags)
+    subject = Subject.of_brief(brief, wanted)
+    if after is not None:
+        from ask.api.following import follow
+
+        return follow(history.find_ours(after, root), subject, wanted, root)
+    try:
+        return compile_subject(subject, wanted, root)
+    except NeedsInterview as gap:
+        if not (interview and gap.field == "immutable_goal" and output.has_terminal()):
+            raise
+        goal = output.prompt(f"The brief has no goal. {gap.question}", otherwise=str(gap))
+        return compile_subject(subject, replace(wanted, immutable_goal=goal), root)
 
 
-def _wanted(flags: dict[str, Any]) -> "Wanted":
+def wanted_by(flags: dict[str, Any]) -> "Wanted":
     from ask.request.compiler import Wanted
 
     return Wanted(settings=options.take_settings(flags), **flags)

@@ -77,19 +77,21 @@ def doctor(live: bool, browser: bool, as_json: bool, **flags: Any) -> int:
 
 @click.command("prove-workflow")
 @click.argument("name")
+@click.option("--timeout", type=float, hidden=True)
 @options.seats
 @options.settings
 @options.root
 @options.as_json
-def prove_workflow(name: str, root: str | None, as_json: bool, **flags: Any) -> int:
+def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: bool, **flags: Any) -> int:
     """Run a workflow on your seats with a token to echo.
 
-    NAME is `roundtable`, or one seat. Exits 0 if a quorum of seats repeats the token and the audit holds, else 1.
+    NAME is `roundtable`, `compete`, or one seat. Exits 0 if a quorum repeats the token and the audit holds, else 1.
     """
     from ask.api import proving, results
     from ask.cli.run import execute_watched
     from ask.request.compiler import Wanted
 
+    flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
     wanted = Wanted(settings=options.take_settings(flags), **flags)
     proof = proving.compile_proof(name, wanted, root)
     output.print_preview(results.previewed(proof.run), err=True)

@@ -1,19 +1,19 @@
 """Flags that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from ask.records.errors import BadInput
 
 if TYPE_CHECKING:
     from ask.records.request import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SETTINGS = ("seat_timeout", "execution_timeout_seconds", "max_spend", "max_calls", "cdp_url", "headless")
 
-
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -24,13 +24,14 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on standard output.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before calling the seats.")
+detach = click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
 root = click.option("--run-output-root", "root", metavar="DIR", help="Where runs are kept ($ASK_RUN_ROOT).")
 roster = click.option("--roster", metavar="FILE", help="The roster of seats and panels ($ASK_ROSTER).")
 gateway = click.option("--scillm-base-url", metavar="URL", help="A gateway for bare model names ($SCILLM_BASE_URL).")
 synthesizer = click.option(
     "--synthesizer", "synthesizers", metavar="SPEC", multiple=True, help="A reader, or `none`. Repeats."
 )
-seats = _together(
+seats = together(
     click.option(
         "--handler", "handlers", metavar="SPEC", multiple=True, help="A roster name or PROVIDER:MODEL. Repeats."
     ),
@@ -38,25 +39,38 @@ seats = _together(
     roster,
     gateway,
 )
-browser = _together(
+browser = together(
     click.option("--cdp-url", metavar="URL", help="Open browser seats in a browser that you run."),
     click.option("--headless", is_flag=True, default=None, help="Open browser seats without a display."),
 )
-settings = _together(
+settings = together(
     click.option("--seat-timeout", type=float, metavar="S", help="Seconds for each seat, retries included."),
     click.option("--execution-timeout-seconds", type=float, metavar="S", help="Seconds for the whole run."),
     click.option("--max-spend", type=float, metavar="USD", help="The most that the run may cost."),
     click.option("--max-calls", type=int, metavar="N", help="The most calls that the run may make."),
     browser,
 )
-workflow = _together(
+attendance = together(
+    click.option("--answer-timeout", type=float, metavar="S", help="Seconds that the seats' questions wait for you."),
+    click.option("--unattended", is_flag=True, help="Never wait for answers to the seats' questions."),
+)
+rounds = click.option("--rounds", type=int, default=1, metavar="N", help="Up to N rounds, stopping early; 3 at most.")
+evidence = together(
+    click.option("--evidence", metavar="FILE", multiple=True, help="Evidence of your own, for every seat. Repeats."),
+    click.option("--researcher", metavar="SPEC", help="brave, web:CLI, repo:CLI, command:COMMAND, or a seat."),
+)
+workflow = together(
     seats,
     click.option("--immutable-goal", metavar="TEXT", help="What must be true of any acceptable answer."),
     click.option("--option", "options", metavar="TEXT", multiple=True, help="An option to vote on. Repeats."),
     click.option(
         "--attach-file", "attach_files", metavar="PATH", multiple=True, help="A file, folder, glob or `-`. Repeats."
     ),
+    evidence,
+    click.option("--research-query", metavar="TEXT", help="What the researcher looks up, if not the question."),
     synthesizer,
+    rounds,
+    attendance,
     settings,
     click.option("--repo", metavar="NAME", help="The repository that the record names."),
     click.option("--target", metavar="NAME", help="The subject that the record names."),
@@ -65,9 +79,22 @@ workflow = _together(
 )
 
 
+def pairs(given: Iterable[str], otherwise: str) -> list[tuple[str, str]]:
+    """Values of the form NAME=VALUE."""
+    found = [(name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in given)]
+    if not all(map(all, found)):
+        raise BadInput(otherwise)
+    return found
+
+
 def take_settings(flags: dict[str, Any]) -> "Settings":
     """Remove the flags that are settings, and give them as one."""
     from ask.api.compiling import settings_of
+    from ask.records.request import Settings
 
-    given = {name: flags.pop(name, None) for name in _SETTINGS}
-    return settings_of(**given | {"headless": given["headless"] or None})
+    given = {name: flags.pop(name) for name in Settings.model_fields if name in flags}
+    if flags.pop("unattended", False):
+        if given["answer_timeout"]:
+            raise BadInput("--unattended never waits, and --answer-timeout does. Give one of them.")
+        given["answer_timeout"] = 0
+    return settings_of(**given | {"headless": given.get("headless") or None})

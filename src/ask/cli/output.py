@@ -4,7 +4,9 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,34 +50,44 @@ def print_json(data: "Record | dict[str, Any]") -> None:
 
 def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any) -> int:
     say(f"ask: {message}")
-    if "--json" in sys.argv[1:]:
+    if "--json" in takewhile(lambda word: word != "--", sys.argv[1:]):
         print_json({"status": status, "ok": False, "error": message, **more})
     return code
 
 
-def prompt(question: str, *, otherwise: str) -> str:
-    """Ask on the controlling terminal, which is there even when input is piped."""
-    from ask.process import TERMINAL
+def prompt(question: str, *, otherwise: str, wanted: Callable[[], bool] = lambda: True) -> str:
+    """Ask on the controlling terminal. The reply is empty if it stops being `wanted` first."""
+    from ask import process
+    from ask.views.document import printable
 
-    try:
-        keyboard = Path(TERMINAL).open(encoding="utf-8", errors="replace")  # noqa: SIM115
-    except OSError:
-        raise BadInput(otherwise) from None
+    if not (keyboard := process.keyboard()):
+        raise BadInput(otherwise)
     with keyboard:
         if sys.stderr.isatty() or sys.platform == "win32":
-            print(question, end=" ", file=sys.stderr, flush=True)
+            print(printable(question), end=" ", file=sys.stderr, flush=True)
         else:
-            Path(TERMINAL).write_text(f"{question} ", encoding="utf-8")
-        return keyboard.readline().strip()
+            Path(process.TERMINAL).write_text(f"{printable(question)} ", encoding="utf-8")
+        return process.typed_line(keyboard, wanted) or ""
 
 
-def command(verb: str, result: "Result", *more: str) -> str:
+def confirmed(question: str, *, otherwise: str) -> bool:
+    return prompt(f"{question} [y/N]", otherwise=otherwise).lower() in ("y", "yes")
+
+
+def has_terminal() -> bool:
+    from ask import process
+
+    if keyboard := process.keyboard():
+        keyboard.close()
+    return keyboard is not None
+
+
+def command(verb: str, run: Path, *more: str) -> str:
     """The command that does `verb` to this run, ready to paste."""
     from ask.api.history import run_root
 
-    root = result.run_dir.parent
-    elsewhere = [] if root == run_root() else ["--run-output-root", str(root)]
-    return shlex.join([program(), verb, result.run_id, *elsewhere, *more])
+    elsewhere = [] if run.parent == run_root() else ["--run-output-root", str(run.parent)]
+    return shlex.join([program(), verb, run.name, *elsewhere, *more])
 
 
 def exit_code(result: "Result") -> int:
@@ -121,16 +133,7 @@ def document_of(result: "Result", width: int | None = None) -> "Document":
 
 
 def _next_steps(result: "Result") -> list[tuple[str, str]]:
-    if result.status == "RUNNING":
-        return [("Follow it:", command("show", result, "--wait", "60"))]
-    if result.bundle.status == "BLOCKED":
-        return []
-    if result.seal is None or result.synthesis is None:
-        return [("Execute it:" if result.status == "READY" else "Go on with it:", command("run", result))]
-    steps = [("Check it:", command("panel-audit", result)), ("Its seal:", result.seal)]
-    if result.synthesis.absent:
-        steps.append(("Ask again:", command("run", result, "--retry")))
-        steps.append(("Or replace:", command("run", result, "--replace", f"{result.synthesis.absent[0].seat}=SPEC")))
-    elif result.status == "DEGRADED":
-        steps.append(("Read again:", command("run", result, "--synthesizer", "SPEC")))
-    return steps
+    from ask.api.results import next_steps
+
+    steps = [(f"{step.what}:", command(step.verb, result.run_dir, *step.more)) for step in next_steps(result)]
+    return [*steps, *([("Its seal:", result.seal)] if result.seal else [])]

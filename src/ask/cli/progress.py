@@ -1,18 +1,25 @@
 """Shows each call as it goes: a live table on a terminal, and one plain line for each change elsewhere."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from ask.cli import output
+from ask.cli import dialog, output
 from ask.engine.tasks import Watcher
+from ask.records.errors import BadInput
+from ask.records.hearing import Hearing
 from ask.records.receipt import CallReceipt, Receipt
 from ask.rundir import RunDir
 from ask.views.document import printable, status_style
 from ask.views.terminal import STYLES
+
+if TYPE_CHECKING:
+    from rich.live import Live
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _BAR = 24
@@ -31,15 +38,23 @@ def progress(run: RunDir) -> Iterator[Watcher]:
     from rich.live import Live
 
     table = _Table(run)
-    with Live(
+    table.live = Live(
         console=console, get_renderable=table.render, transient=True, refresh_per_second=10, redirect_stdout=False
-    ):
-        yield table
+    )
+    with table.live:
+        try:
+            yield table
+        finally:
+            table.end_dialog()
 
 
 def _name(run: RunDir, node: str) -> str:
     found = run.dag.by_id[node]
-    return found.seats[0] if found.letter else node
+    if not found.letter:
+        return node
+    when = node.partition("-")[2].replace("-", " ") if found.task == "turn" else found.label
+    marks = ", ".join(filter(None, [f"round {found.round}" if found.round > 1 else "", when]))
+    return f"{found.seats[0]} ({marks})" if marks else found.seats[0]
 
 
 def _ending(receipt: CallReceipt) -> str:
@@ -73,6 +88,10 @@ class _Lines(Watcher):
         if "waiting for the first" not in words and self._changed(node, words):
             self.say(f"{_name(self._run, node)}: {words}")
 
+    def asking(self, hearing: Hearing) -> None:
+        with suppress(OSError):
+            dialog.announce(self._run, hearing)
+
     def finished(self, receipt: Receipt) -> None:
         if isinstance(receipt, CallReceipt) and receipt.status != "SKIPPED":
             self.say(f"{_name(self._run, receipt.node_id)}: {_ending(receipt)}")
@@ -89,7 +108,13 @@ class _Row:
 
 
 class _Table(Watcher):
+    live: "Live"
+
     def __init__(self, run: RunDir) -> None:
+        self._run, self._over = run, threading.Event()
+        self._dialog: threading.Thread | None = None
+        self._attended = output.has_terminal()
+        self.patience_s = dialog.PATIENCE_S if self._attended else 0
         self._rows = {node.id: _Row(_name(run, node.id)) for node in run.dag.calls() if not run.is_done(node.id)}
         self._bars: dict[str, tuple[int, int | None]] = {}
 
@@ -101,8 +126,31 @@ class _Table(Watcher):
         row.words, row.style = f"{words}, {chars:,} characters" if chars else words, ""
         row.began = row.began or time.monotonic()
 
+    def asking(self, hearing: Hearing) -> None:
+        if not self._attended:
+            dialog.announce(self._run, hearing)
+            return
+
+        def converse() -> None:
+            with suppress(OSError, BadInput):  # a closed terminal must not cost the run
+                dialog.converse(self._run, hearing, "person", self._over.is_set)
+            self.live.start()
+
+        self.end_dialog()
+        self.live.stop()
+        self._dialog = threading.Thread(target=converse, daemon=True)
+        self._dialog.start()
+
+    def end_dialog(self) -> None:
+        if self._dialog:
+            self._over.set()
+            self._dialog.join(2)
+            self._over.clear()
+
     def finished(self, receipt: Receipt) -> None:
-        if isinstance(receipt, CallReceipt) and (row := self._rows.get(receipt.node_id)):
+        if receipt.status == "SKIPPED":
+            self._rows.pop(receipt.node_id, None)
+        elif isinstance(receipt, CallReceipt) and (row := self._rows.get(receipt.node_id)):
             row.words, row.ended, row.mark = _ending(receipt), time.monotonic(), "✓" if receipt.counted else "✗"
             row.style = STYLES[status_style(receipt.status)].removeprefix("bold ")
 
@@ -115,7 +163,7 @@ class _Table(Watcher):
                 filled = _BAR * done // total
                 bar = [("━" * filled, "cyan"), ("─" * (_BAR - filled), "dim")]
                 lines.append(Text.assemble(*bar, f" {done / total:4.0%}  {_amount(done, total)}  {printable(what)}"))
-            elif not total and not any(row.began for row in self._rows.values()):
+            elif not total and not any(row.began for row in list(self._rows.values())):
                 lines.append(Text(f"{spinner} {printable(what)}"))
         rows, room = list(self._rows.values()), max(console.height - len(lines) - 3, 3)
         shown = rows if len(rows) <= room else sorted(rows, key=lambda row: row.ended is not None)[:room]

@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ask.cli import options, output
-from ask.records.errors import BadInput
 
 if TYPE_CHECKING:
     from ask.records.request import Settings
     from ask.rundir import RunDir
 
+_REPLACE = "--replace takes SEAT=SPEC, such as --replace skeptic=openai:gpt-5.5."
+
 
 @click.command()
 @click.argument("name", metavar="RUN")
-@click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
+@options.detach
 @click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")
 @click.option("--replace", metavar="SEAT=SPEC", multiple=True, help="Put another model in a seat. Repeats.")
 @options.synthesizer
 @options.yes
+@options.attendance
 @options.settings
 @options.roster
 @options.gateway
@@ -40,14 +42,12 @@ def run(
     found = history.find_ours(name, flags["root"], executed=False)
     foreign, child = not history.is_own(found, flags["root"]), bool(retry or replace or synthesizers)
     if child:
-        from ask.api.children import child_of
+        from ask.api.children import retried
         from ask.request.seats import Seating
 
-        seating = Seating.load(flags["roster"], flags["scillm_base_url"])
-        # A stranger's run does not become trusted by having a child in the user's own folder.
-        root = found.path.parent if foreign else history.run_root(flags["root"] or found.path.parent)
-        found = child_of(
-            found, root, seating, settings, retry=retry, replace=_pairs(replace), synthesizers=synthesizers
+        seating, pairs = Seating.load(flags["roster"], flags["scillm_base_url"]), options.pairs(replace, _REPLACE)
+        found = retried(
+            found, flags["root"], seating, settings, retry=retry, replace=dict(pairs), synthesizers=synthesizers
         )
     return carry_out(
         found,
@@ -61,13 +61,6 @@ def run(
 
 resume = copy.copy(run)
 resume.name, resume.hidden = "resume", True
-
-
-def _pairs(replacements: tuple[str, ...]) -> dict[str, str]:
-    pairs = [each.partition("=") for each in replacements]
-    if not all(seat.strip() and spec.strip() for seat, _, spec in pairs):
-        raise BadInput("--replace takes SEAT=SPEC, such as --replace skeptic=openai:gpt-5.5.")
-    return {seat.strip(): spec for seat, _, spec in pairs}
 
 
 def carry_out(
@@ -88,9 +81,9 @@ def carry_out(
         planned = results.previewed(run, settings)
         output.print_preview(planned, err=True)
         if confirm and planned.preview and not planned.preview.blocked:
-            later = output.command("run", planned)
+            later = output.command("run", run.path)
             no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
-            if output.prompt("Send it? [y/N]", otherwise=no_terminal).lower() not in ("y", "yes"):
+            if not output.confirmed("Send it?", otherwise=no_terminal):
                 output.say(f"Nothing was called. To execute it later:\n{later}")
                 if as_json:
                     output.print_json(planned)
@@ -101,12 +94,12 @@ def carry_out(
         else:
             execute_watched(run, settings)
     except OSError as error:
-        again = output.command("run", results.previewed(run))
+        again = output.command("run", run.path)
         message = f"Cannot write the run: {error.strerror or error}. Saved answers are kept. Make room, then: {again}"
         return output.fail(message, "NEEDS_ATTENTION", code=4, bundle={"run_dir": str(run.path)})
     result = results.current(run)
     if detach and result.status == "RUNNING" and not as_json:
-        output.say(f"RUNNING: {run.id}\nFollow it: {output.command('show', result, '--wait', '60')}", err=False)
+        output.say(f"RUNNING: {run.id}\nFollow it: {output.command('show', run.path, '--wait', '60')}", err=False)
         return 0
     if not detach and result.status != "BLOCKED":
         from ask.views import chart, document

@@ -2,9 +2,8 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any, Literal
-
 from pathlib import Path
+from typing import Any, Literal
 
 from ask import rundir
 from ask.engine.budget import Charge

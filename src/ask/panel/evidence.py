@@ -57,7 +57,9 @@ class Evidence:
     @cached_property
     def links(self) -> list[Lane]:
         """The turns and links of one of our runs, which are in no round."""
-        return [self._our_lane(node.id) for node in self.run.dag.links() if self._was_held(node.id)] if self.ours else []
+        return (
+            [self._our_lane(node.id) for node in self.run.dag.links() if self._was_held(node.id)] if self.ours else []
+        )
 
     def _was_held(self, node: str) -> bool:
         return node in self.nodes and self.json(node_file(node, rundir.RECEIPT)).get("status") != "SKIPPED"

@@ -17,7 +17,9 @@ class Weighing:
         self.sitting, self.majority = sitting, majority
         self.name_of = {member.letter: member.seat.name for member in sitting.counted}
         self.quotes = {
-            s.id: Quote(seat=self.name_of[letter], quote=s.text, statement=sitting.statement_id(s.id), section=s.section)
+            s.id: Quote(
+                seat=self.name_of[letter], quote=s.text, statement=sitting.statement_id(s.id), section=s.section
+            )
             for letter, answer in sitting.answers.items()
             for s in answer.statements
         }

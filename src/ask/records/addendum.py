@@ -7,6 +7,8 @@ from pydantic import Field
 
 from ask.records.base import Record, sha256
 
+Action = Literal["accepted", "overrode", "closed"]
+
 
 class CheckRun(Record):
     """A command of the user's, and what came of it."""
@@ -25,7 +27,7 @@ class CheckRun(Record):
 
 class Decision(Record):
     at: datetime
-    action: Literal["accepted", "overrode", "closed"]
+    action: Action
     option: str | None = None
     text: str | None = None  # what was accepted or chosen
     reason: str | None = None

@@ -14,6 +14,16 @@ class NeedsInterview(BadInput):
         super().__init__(message)
         self.field = field
         self.question = question
+        self.run_dir: str | None = None
+
+    def bundle(self) -> dict[str, object]:
+        return {
+            "schema": "ask.tau_dag_interview.v1",
+            "status": "NEEDS_INTERVIEW",
+            "run_dir": self.run_dir,
+            "missing_fields": [self.field],
+            "questions": [{"field": self.field, "question": self.question}],
+        }
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

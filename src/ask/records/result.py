@@ -93,6 +93,10 @@ class ExecutionStatus(Record):
     receipt_dir: str
     receipt_path: str
 
+    def in_brief(self) -> dict[str, Any]:
+        """What the older tool's callers read at `receipt_path`."""
+        return self.model_dump(include={"status", "ok", "detail", "seal"})
+
 
 class Check(Record):
     rule: str

@@ -94,9 +94,7 @@ class Attachments:
                 sent = True
         if not sent:
             why = "; ".join(f"{each.path}: {each.reason}" for each in list(self.skipped.values())[:5]) or "it is empty"
-            raise BadInput(
-                f"{given} holds no file that can be sent ({why}). Name a file to send it anyway."
-            )
+            raise BadInput(f"{given} holds no file that can be sent ({why}). Name a file to send it anyway.")
 
     def _matched(self, paths: Iterator[Path], pattern: Path) -> Iterator[Path]:
         known: dict[Path, Ignores] = {}

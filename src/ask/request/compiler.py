@@ -15,8 +15,8 @@ from ask.records.request import Attachment, Brief, Request, Settings, Workflow
 from ask.records.seat import Seat
 from ask.request import brief as briefs
 from ask.request import diff as diffs
-from ask.request import text as texts
 from ask.request import shape, words
+from ask.request import text as texts
 from ask.request.attachments import Attachments, project_root
 from ask.request.roster import Panel
 from ask.request.seats import SUBSCRIPTIONS, Seating
@@ -104,7 +104,11 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
     inherits = after if after and not (wanted.handlers or wanted.panel or subject.brief.handlers) else None
-    seats, panel, advice = (inherits.seats, Panel(seats=[], notice=inherits.notice), []) if inherits else _panel(seating, wanted, subject.brief)
+    seats, panel, advice = (
+        (inherits.seats, Panel(seats=[], notice=inherits.notice), [])
+        if inherits
+        else _panel(seating, wanted, subject.brief)
+    )
     workflow = "roundtable" if wanted.workflow == "chain" and len(seats) == 1 else wanted.workflow
     if workflow == "critique" and not (wanted.handlers or subject.brief.handlers):
         seats = [seats[0], *seats[1:][-1:]]  # a panel's ends are the likeliest to differ
@@ -114,7 +118,9 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     names = None if readers is None else [seat.name for seat in readers]
     rounds = shape.plan_rounds(wanted.rounds, wanted.turns, names, next((seat.name for seat in researcher), None))
     if inherits:
-        kept = inherits.rounds[-1].model_dump(include={"stand_ins"} if wanted.synthesizers else {"stand_ins", "readers"})
+        kept = inherits.rounds[-1].model_dump(
+            include={"stand_ins"} if wanted.synthesizers else {"stand_ins", "readers"}
+        )
         rounds = [plan.model_copy(update=kept) for plan in rounds]
 
     brief = _complete(subject.brief, wanted, after)
@@ -147,7 +153,12 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     )
     newcomers = [*([] if inherits else seats), *(readers or []), *researcher, *(seat for seat, _ in reviewers)]
     request = seated(request, seating, newcomers, fixed=[seat.name for seat in seats] if inherits else ())
-    flags = {"--rounds": wanted.rounds > 1, "--synthesizer": readers, "--criterion": wanted.criteria, "--reviewer": reviewers}
+    flags = {
+        "--rounds": wanted.rounds > 1,
+        "--synthesizer": readers,
+        "--criterion": wanted.criteria,
+        "--reviewer": reviewers,
+    }
     shape.require_fit(request, [flag for flag, given in flags.items() if given])
     return request
 
@@ -161,10 +172,10 @@ def more_evidence(request: Request, paths: Sequence[str | Path]) -> list[Attachm
 
 def _sourced(read: Attachments, evidence: Collection[str]) -> tuple[list[Attachment], list[Attachment]]:
     """The attachments and the evidence, each with the place where `export --check` will look for it."""
-    files = [
-        file.model_copy(update={"source": texts.name_of(Path(file.path).resolve())}) if os.path.isfile(file.path) else file  # noqa: PTH113 (it never raises)
-        for file in read.files.values()
-    ]
+    files = []
+    for file in read.files.values():
+        on_disk = os.path.isfile(file.path)  # noqa: PTH113 (it never raises)
+        files.append(file.model_copy(update={"source": texts.name_of(Path(file.path).resolve()) if on_disk else None}))
     return [file for file in files if file.path not in evidence], [file for file in files if file.path in evidence]
 
 

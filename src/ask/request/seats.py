@@ -72,7 +72,7 @@ class Seating:
         return seat.model_copy(update={"max_tokens": _MAX_TOKENS_WHEN_THINKING_HARD if hard else _MAX_TOKENS})
 
     def researcher(self, spec: str) -> Seat:
-        """`brave`, `web:SEAT`, `repo:SEAT`, `command:COMMAND`, or any seat. An agent CLI searches the web by default."""
+        """`brave`, `web:SEAT`, `repo:SEAT`, `command:COMMAND`, or any seat. A bare agent CLI searches the web."""
         kind, _, rest = spec.strip().partition(":")
         if spec.strip().lower() == "brave" and not self._named(self.roster, "brave"):
             return Seat(name="brave", provider="brave", key_env="BRAVE_API_KEY")
@@ -83,7 +83,9 @@ class Seating:
                 raise BadInput(f"--researcher {spec}: that is no command. Check its quotes.") from error
         access = kind if kind in ("web", "repo") else None
         named = rest if access else spec
-        seat = self.seat(f"cli:{named}" if access and named in _RESEARCH_CLIS and named not in self.roster.seats else named)
+        seat = self.seat(
+            f"cli:{named}" if access and named in _RESEARCH_CLIS and named not in self.roster.seats else named
+        )
         if access and not seat.program:
             raise BadInput(f"--researcher {spec}: only an agent CLI can be held to that. Try {access}:claude.")
         if (access := access or seat.access or (seat.program and "web")) == seat.access:

@@ -43,7 +43,7 @@ def thread(synthesis: Synthesis) -> Blocks:
     yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in synthesis.thread)
 
 
-def questions(hearing: Hearing) -> list[d.Item]:
+def _questions(hearing: Hearing) -> list[d.Item]:
     items = [
         d.Item(
             [d.strong(asked.id), " ", *d.words(asked.text), d.faint(f" ({', '.join(asked.seats)})")],
@@ -56,10 +56,13 @@ def questions(hearing: Hearing) -> list[d.Item]:
     return items + [d.Item([f"{_AUTHORS[note.by]} noted: ", *d.quoted(note.text)]) for note in hearing.notes]
 
 
+def hearing(held: Hearing) -> d.Document:
+    until = f", open until {held.closes_at.astimezone():%H:%M:%S}" if held.open else ""
+    return d.section(f"Asked before round {held.round}{until}", _questions(held), 2)
+
+
 def hearings(synthesis: Synthesis) -> Blocks:
-    for hearing in synthesis.hearings:
-        until = f", open until {hearing.closes_at.astimezone():%H:%M:%S}" if hearing.open else ""
-        yield from d.section(f"Asked before round {hearing.round}{until}", questions(hearing), 2)
+    return (block for held in synthesis.hearings for block in hearing(held))
 
 
 def evidence(synthesis: Synthesis) -> Blocks:
@@ -70,7 +73,7 @@ def evidence(synthesis: Synthesis) -> Blocks:
     yield from d.section("Given by you", [d.Item([path]) for path in synthesis.evidence_files])
     for found in synthesis.research:
         yield d.Heading(f"Reported by {found.researcher} before round {found.round}", 3)
-        yield d.Paragraph(["It was asked about ", *(s for query in found.queries for s in (*d.quoted(query), " "))])
+        yield d.Paragraph(["It was asked about ", *(s for q in found.queries for s in (*d.quoted(q), d.Span(" ")))])
         if found.problem or not found.sources:
             yield d.Paragraph([d.Span(found.problem or "It found nothing.", "warn")])
         items = [

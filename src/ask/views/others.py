@@ -52,7 +52,9 @@ def scorecard(synthesis: Synthesis) -> Iterator[d.Block]:
         yield d.Quotation([f"{card.judge} names ", d.strong(card.winner_handler or "no winner"), ":"], card.reason)
     for criterion in card.criteria:
         items = [
-            d.Item([d.strong(each.handler), f" {s.score} of {BEST_SCORE}: ", *d.quoted(s.reason), d.faint(f" ({s.by})")])
+            d.Item(
+                [d.strong(each.handler), f" {s.score} of {BEST_SCORE}: ", *d.quoted(s.reason), d.faint(f" ({s.by})")]
+            )
             for each in card.candidates
             for s in (*each.scores, *each.reviews)
             if s.criterion == criterion

@@ -75,7 +75,14 @@ def check(run: CheckRun) -> d.Line:
     claim: d.Line = [": ", *d.quoted(run.claim_text)] if run.claim_text else []
     ended = "was ended early" if run.exit_code is None else f"exited {run.exit_code}"
     command = d.Span(shlex.join(run.command), "code")
-    return [f"{run.claim} " if run.claim else "", d.Span(run.result, styles[run.result]), *claim, " (", command, f" {ended})"]
+    return [
+        f"{run.claim} " if run.claim else "",
+        d.Span(run.result, styles[run.result]),
+        *claim,
+        " (",
+        command,
+        f" {ended})",
+    ]
 
 
 def decision(made: Decision) -> d.Line:

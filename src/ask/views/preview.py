@@ -11,7 +11,9 @@ def preview(plan: Preview, run_id: str) -> d.Document:
     rows: list[tuple[str, d.Line]] = [
         ("Question", clipped(d.words(plan.question), 70, 4)),
     ]
-    rows += [(label, clipped(d.words(text), 70, 4)) for label, text in [("Goal", plan.goal), ("Focus", plan.focus)] if text]
+    rows += [
+        (label, clipped(d.words(text), 70, 4)) for label, text in [("Goal", plan.goal), ("Focus", plan.focus)] if text
+    ]
     rows += _under("Criteria", [d.words(criterion) for criterion in plan.criteria])
     rows += _under("Options", [[d.strong(name), " ", *d.words(text)] for name, text in plan.options.items()])
     if not plan.options and plan.workflow == "roundtable":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ask.panel.answer import RISKS
-from ask.records.synthesis import Claim, Quote, ReaderResult, Remark, SeatResult, Synthesis
+from ask.records.synthesis import Claim, Quote, ReaderResult, Remark, Synthesis
 from ask.views import document as d
 from ask.views import history, others, phrases
 from ask.views.first_screen import first_screen

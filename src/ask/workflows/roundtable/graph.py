@@ -40,4 +40,6 @@ def _turns(chairs: Chairs, plan: RoundPlan) -> list[str]:
     """Who speaks when. Each time round the table, the next seat opens."""
     order = sorted(chairs.names, key=lambda name: by_letter(chairs.letters[name]))
     first = sum(each.turns for each in chairs.request.rounds[: chairs.number - 1])
-    return [order[(lap + place) % len(order)] for lap in range(first, first + plan.turns) for place in range(len(order))]
+    return [
+        order[(lap + place) % len(order)] for lap in range(first, first + plan.turns) for place in range(len(order))
+    ]

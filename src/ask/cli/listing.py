@@ -1,0 +1,41 @@
+"""The command that looks across runs."""
+
+from itertools import islice
+
+import click
+
+from ask.cli import options, output
+from ask.records.errors import BadInput
+
+_RUNS_SHOWN = 50
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option("--all", "everywhere", is_flag=True, help="List every run of every project.")
+@click.option("--delete", metavar="RUN", help="Delete a run.")
+@options.root
+@options.as_json
+def runs(text: tuple[str, ...], everywhere: bool, delete: str | None, root: str | None, as_json: bool) -> None:
+    """List this project's runs, or those that mention TEXT."""
+    from ask.api import history
+    from ask.views import details as views
+
+    if delete:
+        run = history.find_ours(delete, root, executed=False)
+        if not history.is_own(run, root):
+            raise BadInput(f"{run.path} is outside your run folder, so it is not deleted. Remove it yourself.")
+        run.delete()
+        output.print_json({"ok": True, "deleted": run.id}) if as_json else output.say(f"Deleted {run.id}.", err=False)
+        return
+    found = history.listing(root, " ".join(text), everywhere=everywhere)
+    rows = list(found if as_json or everywhere else islice(found, _RUNS_SHOWN))
+    if as_json:
+        output.print_json({"ok": True, "runs": [row.model_dump(mode="json") for row in rows]})
+    elif rows:
+        output.draw(views.runs(rows, output.console().width))
+        if next(found, None):
+            output.say(f"These are the newest {_RUNS_SHOWN}. --all lists the rest.")
+    else:
+        wider = "" if everywhere else " --all looks in every project."
+        output.say(f"No runs{' mention that' if text else ' yet'}.{wider}", err=False)

@@ -1,0 +1,106 @@
+"""The commands that steer a live run."""
+
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from ask.cli import options, output
+from ask.cli.run import carry_out
+from ask.records.errors import BadInput
+
+if TYPE_CHECKING:
+    from ask.rundir import RunDir
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@click.argument("words", metavar="[ID TEXT]...", nargs=-1)
+@click.option("--note", metavar="TEXT", help="Tell every seat this in the next round.")
+@click.option("--extend", type=float, default=0, metavar="S", help="Keep the questions open S seconds longer.")
+@click.option("--done", is_flag=True, help="Go on, and leave the other questions unanswered.")
+@click.option("--by", type=click.Choice(["person", "agent"]), help="Whose words these are. With no terminal: agent.")
+@options.root
+@options.as_json
+def answer(
+    name: str,
+    words: tuple[str, ...],
+    note: str | None,
+    extend: float,
+    done: bool,
+    by: Literal["person", "agent"] | None,
+    root: str | None,
+    as_json: bool,
+) -> None:
+    """Answer the questions that a run's seats have for you.
+
+    Give each question's id and your answer: `answer latest q1 "Two people" q3 No`. With none it lists the open
+    questions, and on a terminal asks them.
+    """
+    from ask.api import history, steering
+    from ask.cli import dialog
+    from ask.request import text as texts
+
+    given = [texts.argument(word, "An answer") for word in words]
+    answers = dict(zip(given[::2], given[1::2], strict=False))
+    if 2 * len(answers) != len(given):
+        raise BadInput('Give each id once, then its answer in quotes, such as: q1 "Two people" q2 No')
+    run, by = history.find_ours(name, root), by or ("person" if output.has_terminal() else "agent")
+    sent = bool(answers or note is not None or extend or done)
+    if sent:
+        steering.answer(run, answers, note=note and texts.argument(note, "--note"), extend_s=extend, done=done, by=by)
+    else:
+        steering.require_running(run)
+    hearing = steering.open_hearing(run)
+    if as_json:
+        output.print_json({"status": "RUNNING", "ok": True, "hearing": hearing and hearing.model_dump(mode="json")})
+        return
+    if sent:
+        output.say(f"Recorded as {'the person' if by == 'person' else 'an agent'}'s.", err=False)
+    if not hearing:
+        output.say("No question is open.", err=False)
+    elif not sent and output.has_terminal():
+        dialog.converse(run, hearing, by)
+    else:
+        dialog.announce(run, hearing, err=False)
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@options.yes
+@options.root
+@options.as_json
+def finish(name: str, yes: bool, root: str | None, as_json: bool) -> int:
+    """Ask the seats nothing more, and write the report from what has arrived."""
+    from ask.api import history, steering
+
+    run = history.find_ours(name, root)
+    steering.order(run, "finish")
+    if run.is_running() or run.seal():
+        return _told(run, "It asks the seats nothing more, and goes to its report.", as_json)
+    foreign = not history.is_own(run, root)
+    return carry_out(run, as_json=as_json, preview=foreign, confirm=foreign and not yes)
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@options.root
+@options.as_json
+def stop(name: str, root: str | None, as_json: bool) -> int:
+    """End all of a run's calls now. What has arrived is kept, and `run` goes on from there."""
+    from ask.api import history, steering
+
+    run = history.find_ours(name, root)
+    steering.order(run, "stop")
+    return _told(run, "It has been told to stop." if run.is_running() else "Its calls have ended.", as_json)
+
+
+def _told(run: "RunDir", what: str, as_json: bool) -> int:
+    from ask.api import results
+
+    result = results.current(run)
+    if as_json:
+        output.print_json(result.model_copy(update={"ok": True}))
+    else:
+        later = ["--wait", "60"] if result.status == "RUNNING" else []
+        output.say(f"{what}\nSee it: {output.command('show', run.path, *later)}", err=False)
+    return 0

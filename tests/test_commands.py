@@ -1,13 +1,8 @@
 """The preview, the charts, the terminal and the commands that read runs."""
 
 import json
-import os
-import pty
 import re
-import select
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +10,7 @@ import networkx as nx
 import pytest
 
 from tests.support.server import Say, answer, error
+from tests.support.terminal import Terminal
 from tests.support.user import QUEUE
 
 
@@ -150,38 +146,6 @@ def test_api_seats_load_no_other_transport(ask, five):
     assert "httpx" in imported and not imported & {"playwright", "xllamacpp", "numpy", "acp", "genai_prices"}
 
 
-class Terminal:
-    """ask on a real pseudo-terminal, with its standard input a pipe."""
-
-    def __init__(self, ask, *args, stdin=b""):
-        self.master, slave = pty.openpty()
-        takes_it = (
-            "import fcntl, os, sys, termios; fcntl.ioctl(1, termios.TIOCSCTTY); os.execv(sys.argv[1], sys.argv[1:])"
-        )
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", takes_it, sys.executable, "-P", "-m", "ask", *args],
-            env=ask.env | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"},
-            cwd=ask.cwd,
-            stdin=subprocess.PIPE,
-            stdout=slave,
-            stderr=slave,
-            start_new_session=True,
-        )
-        os.close(slave)
-        self.process.stdin.write(stdin)
-        self.process.stdin.close()
-        self.seen = b""
-
-    def expect(self, words):
-        while words.encode() not in self.seen:
-            assert select.select([self.master], [], [], 60)[0], self.seen.decode()
-            self.seen += os.read(self.master, 65536)
-        self.seen = self.seen.partition(words.encode())[2]
-
-    def type(self, keys):
-        os.write(self.master, keys.encode())
-
-
 def test_on_a_terminal_it_asks_for_the_goal_then_once_for_leave_and_shows_each_seat_live(ask, server, five):
     server.script("echo", server.held(answer()))
     terminal = Terminal(ask, "roundtable", "-", stdin=b"Use a cache?")
@@ -193,7 +157,7 @@ def test_on_a_terminal_it_asks_for_the_goal_then_once_for_leave_and_shows_each_s
     terminal.expect("4 of 6 done")
     server.released.set()
     terminal.expect("Its seal")
-    assert terminal.process.wait(60) == 0 and "No stale reads." in server.received[0].prompt
+    assert terminal.wait() == 0 and "No stale reads." in server.received[0].prompt
 
 
 def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
@@ -201,6 +165,6 @@ def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
     terminal.expect("[y/N]")
     terminal.type("\n")
     terminal.expect("Nothing was called")
-    assert terminal.process.wait(60) == 0
+    assert terminal.wait() == 0
     done = ask("roundtable", QUEUE, stdin="y\n")
     assert done.code == 2 and "--yes" in done.err and not server.received

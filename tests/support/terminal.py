@@ -1,0 +1,49 @@
+"""A person at a keyboard."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+from contextlib import suppress
+
+
+class Terminal:
+    """ask on a real pseudo-terminal, with its standard input a pipe."""
+
+    def __init__(self, ask, *args, stdin=b""):
+        self.master, slave = pty.openpty()
+        takes_it = (
+            "import fcntl, os, sys, termios; fcntl.ioctl(1, termios.TIOCSCTTY); os.execv(sys.argv[1], sys.argv[1:])"
+        )
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", takes_it, sys.executable, "-P", "-m", "ask", *map(str, args)],
+            env=ask.env | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"},
+            cwd=ask.cwd,
+            stdin=subprocess.PIPE,
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+        )
+        os.close(slave)
+        self.process.stdin.write(stdin)
+        self.process.stdin.close()
+        self.seen = b""
+
+    def expect(self, words):
+        while words.encode() not in self.seen:
+            assert select.select([self.master], [], [], 60)[0], self.seen.decode()
+            self.seen += os.read(self.master, 65536)
+        self.seen = self.seen.partition(words.encode())[2]
+
+    def type(self, keys):
+        os.write(self.master, keys.encode())
+
+    def wait(self):
+        """Its exit code, once all that it printed has been read."""
+        with suppress(OSError):  # the other end has closed
+            while select.select([self.master], [], [], 60)[0] and (chunk := os.read(self.master, 65536)):
+                self.seen += chunk
+        os.close(self.master)
+        assert b"Traceback" not in self.seen, self.seen.decode()
+        return self.process.wait(60)

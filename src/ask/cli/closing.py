@@ -132,7 +132,7 @@ def _asked(synthesis: "Synthesis", reason: str | None) -> tuple["Action", str | 
 @options.root
 @options.as_json
 def export(names: tuple[str, ...], checking: bool, root: str | None, as_json: bool) -> int:
-    """Write a run's decision record into a folder, and keep the index beside it."""
+    """Write a run's decision record, and the index beside it."""
     from ask.api import exporting, history
 
     if len(names) != 2 - checking:

@@ -53,8 +53,9 @@ def review(revision: str | None, yes: bool, detach: bool, root: str | None, as_j
 @options.detach
 @options.workflow
 def critique(brief: str, **flags: Any) -> int:
-    """One seat proposes, another passes or fails it, and the first replies.
+    """Test one seat's proposal against another seat.
 
+    The first proposes, the second passes or fails it, and the first replies.
     Name the proposer and then the critic with --handler. --rounds allows further passes while it fails.
     """
     return convene(brief, flags | {"workflow": "critique"})

@@ -108,7 +108,7 @@ def tau_dag(words: tuple[str, ...], solvers: tuple[str, ...], reader: str | None
 @_competition
 @_older
 def compete(brief: str, **flags: Any) -> int:
-    """Let seats work alone, and a judge name the best without knowing whose it is.
+    """Let seats work alone, and a blind judge name the best.
 
     On a terminal you see the preview and are asked once. Elsewhere it only compiles, unless you give --yes.
     """

@@ -25,7 +25,7 @@ _FOR_A_LATER_ROUND = ("evidence", "researcher", "synthesizers", "roster", "scill
 @options.root
 @options.as_json
 def revise(name: str, focus: str, **flags: Any) -> int:
-    """Hold another round: each seat sees the others, and holds or revises.
+    """Hold another round, in which each seat sees the others.
 
     Every seat gets the earlier answers, the last reading, your checks, and FOCUS: what you want settled. On a
     critique this is another pass.
@@ -42,7 +42,7 @@ def revise(name: str, focus: str, **flags: Any) -> int:
 @options.detach
 @options.workflow
 def discuss(name: str, focus: str, new: bool, turns: int, **flags: Any) -> int:
-    """Let the seats take turns in one thread, then hold or revise.
+    """Let the seats take turns in one thread, then vote again.
 
     FOCUS is what you want settled. The flags that describe a brief or a panel are for --new.
     """

@@ -70,7 +70,7 @@ def answer(
 @options.root
 @options.as_json
 def finish(name: str, yes: bool, root: str | None, as_json: bool) -> int:
-    """Ask the seats nothing more, and write the report from what has arrived."""
+    """Go to the report now, with what has arrived."""
     from ask.api import history, steering
 
     run = history.find_ours(name, root)

@@ -89,7 +89,7 @@ def decision(made: Decision) -> d.Line:
     verbs = {"accepted": "Accepted", "overrode": "Chose", "closed": "Closed with no choice"}
     what: d.Line = [": ", *d.quoted(made.text)] if made.text else []
     why: d.Line = [" Reason: ", *d.quoted(made.reason)] if made.reason else []
-    return [d.strong(f"{verbs[made.action]} {made.option or ''}".strip()), *what, ".", *why]
+    return [d.strong(f"{verbs[made.action]} {made.option or ''}".strip()), *what, "" if what else ".", *why]
 
 
 def cited(quote: Quote) -> d.Line:

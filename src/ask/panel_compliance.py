@@ -12,8 +12,10 @@ from functools import partial
 from itertools import permutations
 
 from ask import rundir
-from ask.panel import answer, forms, tally
+from ask.panel import answer, experiments, forms, tally
+from ask.panel.building import LOCK, Building
 from ask.panel.evidence import Evidence, Lane
+from ask.records.build import Lock
 from ask.records.dag import JOIN, Node
 from ask.records.receipt import Receipt
 from ask.records.result import Audit, Check
@@ -257,6 +259,23 @@ def votes(evidence: Evidence) -> Iterator[str]:
         yield f"the verdict in {_SYNTHESIS} is not that of the last critique"
 
 
+def build_outcome(evidence: Evidence) -> Iterator[str]:
+    building = Building(evidence.run, evidence.only)
+    if building.lock and (building.blockers or building.lock != Lock.of(building.proposals[-1].criteria)):
+        yield f"{node_file(LOCK, rundir.LOCKED)} is not the lock on the last proposal, or a blocker was open"
+    told = None if evidence.only else evidence.run.load(_SYNTHESIS, Synthesis)
+    if told and told.status == "PASS" and not (told.verdict == building.outcome()[0] in ("success", "planned")):
+        yield f"{_SYNTHESIS} passes a build that its tests, citations and blockers do not"
+
+
+def experiment_ruling(evidence: Evidence) -> Iterator[str]:
+    found = experiments.record(evidence.run)
+    if found.registration.digest() != found.sha256:
+        yield f"the registration in {rundir.REQUEST} does not have the hash that it was given"
+    if evidence.run.load(_SYNTHESIS, Synthesis).verdict != found.ruling:
+        yield f"the ruling in {_SYNTHESIS} is not the one that its criteria and metrics give"
+
+
 def own_windows(evidence: Evidence) -> Iterator[str]:
     for lanes in evidence.rounds:
         owners: dict[int, str] = {}
@@ -315,6 +334,11 @@ def _rules(mode: str, has_links: bool) -> list[_Rule]:
         "roundtable": _Rule("roundtable_quorum", roundtable_quorum, three, needs_join=True),
         "compete": _Rule("competition_outcome", competition_outcome, two, needs_join=True),
     }
+    chain = _Rule("receipt_chain", receipt_chain, "no file has changed since its receipt", needs_hashes=True)
+    if mode == "build":
+        return [chain, _Rule("build_outcome", build_outcome, "the criteria are those locked, and code decided success")]
+    if mode == "experiment":
+        return [chain, _Rule("experiment_ruling", experiment_ruling, "the ruling follows from what was registered")]
     own = _Rule("own_packets", own_packets, "each turn or link got its own packet, which quotes only those before it")
     rules = [
         _Rule("equal_context", equal_context, "every seat of a round got the same packet", needs_panel=True),
@@ -324,7 +348,7 @@ def _rules(mode: str, has_links: bool) -> list[_Rule]:
         outcome.get(mode),
         _Rule("packet_hashes", packet_hashes, "that packet is the one on file", needs_hashes=True, needs_panel=True),
         own if has_links else None,
-        _Rule("receipt_chain", receipt_chain, "no file has changed since its receipt", needs_hashes=True),
+        chain,
         _Rule("quotes", quotes, "every quote stands in its seat's answer", needs_hashes=True, needs_join=True),
         _Rule("votes", votes, "every vote is its seat's CHOICE line", needs_hashes=True),
         _Rule("own_windows", own_windows, "no two seats of a round shared a browser window", needs_hashes=True),

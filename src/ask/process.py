@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -70,9 +70,40 @@ def without_keys() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not holds_secret(name)}
 
 
-def capture(argv: Sequence[str], *, timeout: float) -> subprocess.CompletedProcess[bytes]:
+def without_secrets(text: str) -> str:
+    for name, value in os.environ.items():
+        if holds_secret(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), "[key]")
+    return text
+
+
+def through_shell(command: str) -> list[str]:
+    return ["cmd", "/d", "/s", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
+
+
+def capture(
+    argv: Sequence[str], *, timeout: float, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """Run a short helper program that the user named or has, such as git or a password manager."""
-    return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False)
+    return subprocess.run(argv, input=stdin, env=env, capture_output=True, timeout=timeout, check=False)
+
+
+async def printed(
+    argv: Sequence[str], limit_s: float, keep: int, echo: Callable[[bytes], object] = len, **options: Any
+) -> tuple[int | None, bytes]:
+    """Run a program to its end. Gives its exit code, unless it was killed, and the last `keep` bytes of its output."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    code, output = None, bytearray()
+    async with group(argv, **pipes, **options) as child:
+        assert child.stdout
+        with suppress(TimeoutError):
+            async with asyncio.timeout(limit_s):
+                async for chunk in piped(child, child.stdout):
+                    echo(chunk)
+                    output += chunk
+                    del output[:-keep]
+                code = await exit_code(child)
+    return (None if code is None or code < 0 else code), bytes(output)
 
 
 def detach(argv: Sequence[str], log: Path) -> subprocess.Popen[bytes]:

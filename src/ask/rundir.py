@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -36,6 +36,8 @@ TAU_RECEIPTS = "tau-receipts"
 DAG_RECEIPT = f"{TAU_RECEIPTS}/dag-receipt.json"
 NODES = "node-artifacts"
 ADDENDA = "addenda"
+REPOSITORY = "repository"  # of a folder that had none
+WORKTREE = "worktree"  # only while a node works in it
 _INBOX = "inbox"
 _LOCK = ".lock"
 _POST_LOCK = ".post.lock"
@@ -52,6 +54,14 @@ SYNTHESIS = "synthesis.json"
 HEARING = "hearing.json"
 LANES = "one-shot-verdict.json"
 SCORECARD = "compete-scorecard.json"
+START = "start.json"
+LOCKED = "criteria.json"
+COMMIT = "commit.json"
+SHOWN = "files.json"
+PATCH = "change.patch"
+COMMAND = "command.json"
+OUTPUT = "output.txt"
+METRICS = "metrics.json"
 RECOVERED_RESPONSE = "response.recovered.md"  # only in the older tool's runs
 
 R = TypeVar("R", bound=Record)
@@ -202,7 +212,7 @@ class RunDir:
         return node_file(JOIN, f"{self.dag.workflow_mode}-summary.md")
 
     def compiled_files(self) -> list[str]:
-        return [REQUEST, DAG, COMPILE_STATUS, INITIAL_CHART, *(command_spec(node.id) for node in self.dag.calls())]
+        return [REQUEST, DAG, COMPILE_STATUS, INITIAL_CHART, *(command_spec(node.id) for node in self.dag.dispatched())]
 
     # What was executed.
 
@@ -211,6 +221,10 @@ class RunDir:
 
     def was_executed(self) -> bool:
         return self.is_done(JOIN) or any(entry.event == "start" for entry in self.journal())
+
+    def has_begun(self, command: str) -> bool:
+        marked = self.has(node_file(command, COMMAND))
+        return marked or any(entry.event == "command" and entry.node == command for entry in self.journal())
 
     def is_done(self, node: str) -> bool:
         return self.has(node_file(node, RECEIPT))
@@ -240,9 +254,12 @@ class RunDir:
     def seal(self) -> str | None:
         return self.hash(node_file(JOIN, RECEIPT)) if self.is_done(JOIN) else None
 
-    def copy_node(self, node: str, source: "RunDir") -> None:
-        for name in [*source.node_files(node), *([node_file(node, RECEIPT)] if source.is_done(node) else [])]:
-            self.write(name, source.data(name))
+    def inherit(self, parent: "RunDir", nodes: Sequence[str]) -> None:
+        for node in nodes:
+            for name in [*parent.node_files(node), *([node_file(node, RECEIPT)] if parent.is_done(node) else [])]:
+                self.write(name, parent.data(name))
+        if parent.locate(REPOSITORY).is_dir():
+            shutil.copytree(parent.locate(REPOSITORY), self.locate(REPOSITORY), symlinks=True)
 
     def log(self, event: str, **fields: Any) -> None:
         """Append to the journal. The line is on disk when this returns."""

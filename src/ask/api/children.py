@@ -31,6 +31,12 @@ def retried(
     synthesizers: Sequence[str] = (),
 ) -> RunDir:
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
+    if run.request.experiment:
+        raise BadInput("An experiment runs once. `experiment interpret` asks again if a seat did not count.")
+    if run.request.build:
+        if synthesizers:
+            raise BadInput("A build has no reader. Change a role's seat with --replace ROLE=SPEC.")
+        return rebuilt(run, root, seating, settings, replace)
     family, old = _Family(run, root, seating, settings), run.request
     members, readers = family.members, [node for node in family.calls if not node.letter and node.unless]
     # A chain cannot go on past a link that did not count, so that one is always asked again.
@@ -111,6 +117,33 @@ def continued(
     return family.child(newcomers, [], (), rounds=rounds, checks=family.checks, evidence=files)
 
 
+def rebuilt(
+    run: RunDir,
+    root: str | Path | None,
+    seating: Seating,
+    settings: Settings,
+    specs: Mapping[str, str],
+    plan: Mapping[str, Any] = {},
+) -> RunDir:
+    """Keeps a build as far as its first call that did not count. `specs` has new seats by role or by seat."""
+    family, old = _Family(run, root, seating, settings), run.request
+    assert old.build
+    reopened = [node.id for node in run.dag.calls() if _failed(run, node)]
+    if not (reopened or plan or run.seal() is None):
+        raise BadInput(f"Every seat of build {run.id} counted, so there is nothing to retry. Start a new build.")
+    roles = {role: old.everyone[name] for role, name in old.build.roles.items()}
+    newcomers, changes = [], [f"Asked again after not counting: {name}." for name in reopened]
+    for name, spec in specs.items():
+        if not (taken := [role for role, seat in old.build.roles.items() if name in (role, seat, f"write:{seat}")]):
+            raise BadInput(f"--replace: the build has no role or seat {name!r}. Its roles are {', '.join(roles)}.")
+        newcomers.append(seat := seating.seat(spec))
+        roles |= dict.fromkeys(taken, seat)
+        changes += [f"{seat.name} took over as {' and '.join(taken)}."] * (not plan)
+    seats = list({seat.name: seat for seat in roles.values()}.values())
+    build = old.build.model_copy(update={**plan, "roles": {role: seat.name for role, seat in roles.items()}})
+    return family.child(newcomers, changes, reopened, seats=seats, build=build)
+
+
 @dataclass
 class _Family:
     run: RunDir
@@ -156,7 +189,7 @@ class _Family:
         request = compiler.seated(request, self.seating, newcomers, fixed=spoke)
         shape.require_fit(request, self._flags)
         ids = {node.seats[0]: node.id for node in run.dag.nodes if node.id.startswith("handler-")}
-        dag = compiling.graph_of(request, {name: ids[name] for name in stayed})
+        dag = compiling.graph_of(request, {name: ids[name] for name in stayed if name in ids})
 
         keep: list[str] = []
         for node in dag.nodes:

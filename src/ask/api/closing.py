@@ -1,11 +1,7 @@
 """Adds to a sealed run: a check that the user ran, or the person's decision."""
 
-import asyncio
-import os
-import subprocess
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Literal
 
 from ask import process, rundir
@@ -37,14 +33,19 @@ async def check(
 ) -> CheckRun:
     """Run the command here, with the user's own environment, and record what came of it."""
     about = _claim(sealed(run), claim) if claim else None
-    began, (code, output) = time.monotonic(), await _execute(command, timeout_s, echo)
-    text = _without_secrets(output.decode(errors="replace"))
+    began = time.monotonic()
+    try:
+        code, output = await process.printed(command, timeout_s, _KEPT_BYTES, echo)
+    except OSError as error:
+        shell = "For a pipeline or a shell's own command, write: -- sh -c '…'"
+        raise BadInput(f"Cannot run {command[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
+    text = process.without_secrets(output.decode(errors="replace"))
     record = CheckRun(
         at=now(),
         after_round=last_round(run),
         claim=about.id if about else None,
         claim_text=about.text if about else None,
-        command=[_without_secrets(texts.name_of(word) if word != texts.STDIN else word) for word in command],
+        command=[process.without_secrets(texts.name_of(word) if word != texts.STDIN else word) for word in command],
         exit_code=code,
         result="unfinished" if code is None else "refuted" if code else "held",
         seconds=round(time.monotonic() - began, 3),
@@ -63,35 +64,6 @@ def _claim(synthesis: Synthesis, name: str) -> Claim:
     raise BadInput(f"The run has no claim {name!r}. {has if synthesis.claims else 'It has none; leave out --claim.'}")
 
 
-async def _execute(argv: Sequence[str], limit: float, echo: Callable[[bytes], object]) -> tuple[int | None, bytes]:
-    """The exit code, unless it was killed, and the end of its output."""
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    code, output, started = None, b"", False
-    try:
-        async with process.group(argv, **pipes) as child:
-            started = True
-            assert child.stdout
-            with suppress(TimeoutError):
-                async with asyncio.timeout(limit):
-                    async for chunk in process.piped(child, child.stdout):
-                        echo(chunk)
-                        output = (output + chunk)[-_KEPT_BYTES:]
-                    code = await process.exit_code(child)
-    except OSError as error:
-        if started:
-            raise
-        shell = "For a pipeline or a shell's own command, write: -- sh -c '…'"
-        raise BadInput(f"Cannot run {argv[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
-    return (None if code is None or code < 0 else code), output
-
-
-def _without_secrets(text: str) -> str:
-    for name, value in os.environ.items():
-        if process.holds_secret(name) and len(value.strip()) >= 8:
-            text = text.replace(value.strip(), "[key]")
-    return text
-
-
 def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
     """What accepting would accept: an option, if there is one, and the words for it."""
     final, card = synthesis.final, synthesis.scorecard
@@ -103,6 +75,8 @@ def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
         return None, f"the entry of {card.winner_handler}"
     if synthesis.workflow in ("chain", "critique") and synthesis.status == "PASS":
         return None, f"the work as {synthesis.thread[-1].seat} last left it"
+    if synthesis.workflow in ("build", "experiment") and synthesis.status != "NEEDS_ATTENTION" and synthesis.verdict:
+        return None, f"the {synthesis.workflow}'s result, {synthesis.verdict}"
     return None
 
 

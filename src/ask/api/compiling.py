@@ -143,6 +143,7 @@ def _write(run: RunDir, request: Request, dag: Dag, parent: RunDir | None, keep:
     run.request, run.dag = request, dag
     plan = Plan(run, request.settings, Handlers(request.settings))
     timeouts = {node.id: sum(map(plan.timeout_s, dag.candidates(node)[: node.tries])) for node in dag.calls()}
+    timeouts |= {node.id: node.timeout_s for node in dag.nodes if node.timeout_s}
     contract = dag.to_tau(
         run_id=run.id,
         goal=request.brief.immutable_goal,
@@ -152,14 +153,14 @@ def _write(run: RunDir, request: Request, dag: Dag, parent: RunDir | None, keep:
     )
     run.write(rundir.REQUEST, request.to_json())
     run.write(rundir.DAG, as_json(contract))
-    for node in dag.calls():
-        first, *others = ({"seat": name, **plan.routes[name].dispatch} for name in node.seats)
+    for node in dag.dispatched():
+        seats = [{"seat": name, **plan.routes[name].dispatch} for name in node.seats]
+        first, *others = seats or [{"command": node.command}]
         spec = {"node_id": node.id, **first, "timeout_s": timeouts[node.id], "other_candidates": others}
         run.write(rundir.command_spec(node.id), as_json(spec))
     run.write(rundir.INITIAL_CHART, chart.text(run, verdicts=False))
     if parent:
-        for name in keep:
-            run.copy_node(name, parent)
+        run.inherit(parent, keep)
 
     # The packet is written now, so that what was previewed is, byte for byte, what is sent.
     if (entry := dag.nodes[0]).kind == "step" and not run.is_done(entry.id):

@@ -74,7 +74,11 @@ def require_intact(run: RunDir) -> None:
             raise BadInput(f"The run's {name} has changed since it was compiled. Compile the brief again.")
     if problem := next(panel_compliance.broken_links(run), None):
         raise BadInput(f"Run {run.id} cannot go on: {problem}. Restore that file, or compile the brief again.")
-    tasks = {*TASKS.steps, *TASKS.live_steps, *TASKS.questions}
+    if run.request.experiment and not run.seal():
+        from ask.api.experiments import require_unaltered
+
+        require_unaltered(run)
+    tasks = {*TASKS.steps, *TASKS.live_steps, *TASKS.questions, *TASKS.jobs}
     if unknown := {node.task for node in run.dag.nodes} - tasks:
         raise Damaged(rundir.DAG, f"names the task {min(unknown)}, which this release of ask does not have")
 

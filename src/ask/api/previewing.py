@@ -22,12 +22,15 @@ _ASSUMED_DELIVERY = 0.8
 def preview_of(plan: Plan) -> Preview:
     run, dag, request = plan.run, plan.dag, plan.run.request
     spoken = [node for node in dag.calls() if node.letter]
-    packet = packet_of(run, next((node for node in spoken if node in plan.pending), spoken[0]))
+    first = next((node for node in spoken if node in plan.pending), (spoken or dag.calls() or dag.dispatched())[0])
+    packet = packet_of(run, first)
     chairs = {node.seats[0]: node.letter or "" for node in spoken}
     roles = dict(chairs)
     for node in dag.calls():
         for place, name in enumerate(node.seats[node.skip :]):
-            roles.setdefault(name, "fallback" if place else node.letter or _ROLES.get(node.task, node.task))
+            role = "fallback" if place else node.letter or _ROLES.get(node.task, node.task)
+            if role not in roles.setdefault(name, role) and not spoken:
+                roles[name] += f", {role}"
     worst = plan.worst_case()
     caps = plan.settings
     return Preview(
@@ -56,6 +59,7 @@ def preview_of(plan: Plan) -> Preview:
         evidence=_files(request.evidence),
         criteria=request.criteria,
         research=[_research(plan, node) for node in plan.pending if node.task == research.RESEARCH],
+        commands=list({node.command: None for node in dag.nodes if node.command and not run.is_done(node.id)}),
         focus=request.rounds[-1].focus,
         skipped=request.skipped,
         calls_planned=len(plan.pending),

@@ -35,6 +35,9 @@ def current(run: RunDir) -> Result:
     status: Status
     if join:
         synthesis = overlaid(run.load(node_file(JOIN, rundir.SYNTHESIS), Synthesis), run.addenda())
+        if build := synthesis.build:
+            commits = [each.model_copy(update={"patch": str(run.path / each.patch)}) for each in build.commits]
+            synthesis = synthesis.model_copy(update={"build": build.model_copy(update={"commits": commits})})
         status, detail = synthesis.status, join.detail
     elif running:
         hearing = steering.open_hearing(run)
@@ -95,8 +98,13 @@ def next_steps(result: Result) -> list[Step]:
         return [*answer, Step("Follow it", "show", ("--wait", "60"))]
     if result.bundle.status == "BLOCKED":
         return []
+    if told and told.experiment and not (told.experiment.ruling and all(seat.counted for seat in told.seats)):
+        verb = "interpret" if told.experiment.run else "run"
+        return [Step(f"{verb.capitalize()} it", f"experiment {verb}")]
     if result.seal is None or told is None:
         return [Step("Execute it" if result.status == "READY" else "Go on with it", "run")]
+    if told.verdict == "planned" and told.build:
+        return [Step("Build it", "build --from", ("--test-command", "CMD")), Step("Audit it", "panel-audit")]
     steps = []
     if lost := [seat for seat in (told.rounds[-1].seats if told.rounds else told.seats) if not seat.counted]:
         steps += [

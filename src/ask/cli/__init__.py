@@ -7,16 +7,26 @@ from contextlib import suppress
 
 import click
 
-from ask.cli import browsing, closing, convene, inspect, listing, machine, older, output, rounds, run, steering
+from ask.cli import (
+    browsing,
+    building,
+    closing,
+    convene,
+    experiments,
+    inspect,
+    listing,
+    machine,
+    older,
+    options,
+    output,
+    rounds,
+    run,
+    steering,
+)
 from ask.records.errors import BadInput, NeedsInterview
 
 
-class _InOrder(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=options.InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="ask-roundtable", prog_name="ask")
 def cli() -> None:
     """Put one decision to a panel of language models, and get a result that can be checked.
@@ -32,6 +42,8 @@ for _command in (
     older.compete,
     older.one_shot,
     older.tau_dag,
+    building.build,
+    experiments.experiment,
     run.run,
     run.resume,
     rounds.revise,

@@ -21,7 +21,7 @@ _ONLY_A_PERSON = "Only a person decides, and there is no terminal to ask one on.
 @click.argument("name", metavar="RUN")
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 @click.option("--claim", metavar="ID", help="The claim that it tests, such as claim-2.")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=3600, metavar="S", help="Default: an hour.")
+@click.option("--timeout", type=options.SECONDS, default=3600, metavar="S", help="Default: an hour.")
 @options.root
 @options.as_json
 def check(

@@ -7,7 +7,7 @@ import click
 
 from ask.cli import options, output
 from ask.cli.run import carry_out
-from ask.records.errors import NeedsInterview
+from ask.records.errors import BadInput, NeedsInterview
 
 if TYPE_CHECKING:
     from ask.request.compiler import Wanted
@@ -51,14 +51,24 @@ def review(revision: str | None, yes: bool, detach: bool, root: str | None, as_j
 @click.argument("brief")
 @options.yes
 @options.detach
+@options.checklist
 @options.workflow
-def critique(brief: str, **flags: Any) -> int:
+def critique(brief: str, checklist: str | None, **flags: Any) -> int:
     """Test one seat's proposal against another seat.
 
     The first proposes, the second passes or fails it, and the first replies.
-    Name the proposer and then the critic with --handler. --rounds allows further passes while it fails.
+    Name the proposer and then the critic with --handler. --rounds allows further passes while it fails. With
+    --checklist the replies are structured, and it runs as `build --plan-only` does.
     """
-    return convene(brief, flags | {"workflow": "critique"})
+    if checklist is None:
+        return convene(brief, flags | {"workflow": "critique"})
+
+    from ask.request.building import WantedBuild
+
+    if flags["researcher"]:
+        raise BadInput("A critique with --checklist has no researcher. Give what you have with --evidence.")
+    plan = WantedBuild(passes=min(max(flags.pop("rounds"), 1), 3), checklist=checklist)
+    return convene(brief, flags | {"workflow": "build", "build": plan})
 
 
 def convene(brief: str, flags: dict[str, Any]) -> int:

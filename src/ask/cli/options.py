@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+SECONDS = click.FloatRange(0, 10**9, min_open=True)
+
+
+class InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
@@ -54,22 +62,27 @@ attendance = together(
     click.option("--answer-timeout", type=float, metavar="S", help="Seconds that the seats' questions wait for you."),
     click.option("--unattended", is_flag=True, help="Never wait for answers to the seats' questions."),
 )
-rounds = click.option("--rounds", type=int, default=1, metavar="N", help="Up to N rounds, stopping early; 3 at most.")
-evidence = together(
-    click.option("--evidence", metavar="FILE", multiple=True, help="Evidence of your own, for every seat. Repeats."),
-    click.option("--researcher", metavar="SPEC", help="brave, web:CLI, repo:CLI, command:COMMAND, or a seat."),
+checklist = click.option(
+    "--checklist", metavar="NAME|FILE", help="Items that the critic must mark: trading, or a file."
 )
-workflow = together(
-    seats,
+_own = click.option("--evidence", metavar="FILE", multiple=True, help="Evidence of your own, for every seat. Repeats.")
+_researcher = click.option("--researcher", metavar="SPEC", help="brave, web:CLI, repo:CLI, command:COMMAND, or a seat.")
+evidence = together(_own, _researcher)
+given = together(
     click.option("--immutable-goal", metavar="TEXT", help="What must be true of any acceptable answer."),
-    click.option("--option", "options", metavar="TEXT", multiple=True, help="An option to vote on. Repeats."),
     click.option(
         "--attach-file", "attach_files", metavar="PATH", multiple=True, help="A file, folder, glob or `-`. Repeats."
     ),
-    evidence,
+    _own,
+)
+workflow = together(
+    seats,
+    given,
+    click.option("--option", "options", metavar="TEXT", multiple=True, help="An option to vote on. Repeats."),
+    _researcher,
     click.option("--research-query", metavar="TEXT", help="What the researcher looks up, if not the question."),
     synthesizer,
-    rounds,
+    click.option("--rounds", type=int, default=1, metavar="N", help="Up to N rounds, stopping early; 3 at most."),
     attendance,
     settings,
     click.option("--repo", metavar="NAME", help="The repository that the record names."),

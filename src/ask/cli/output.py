@@ -87,7 +87,7 @@ def command(verb: str, run: Path, *more: str) -> str:
     from ask.api.history import run_root
 
     elsewhere = [] if run.parent == run_root() else ["--run-output-root", str(run.parent)]
-    return shlex.join([program(), verb, run.name, *elsewhere, *more])
+    return shlex.join([program(), *verb.split(), run.name, *elsewhere, *more])
 
 
 def exit_code(result: "Result") -> int:

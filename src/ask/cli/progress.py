@@ -57,8 +57,9 @@ def _name(run: RunDir, node: str) -> str:
     return f"{found.seats[0]} ({marks})" if marks else found.seats[0]
 
 
-def _ending(receipt: CallReceipt) -> str:
-    return receipt.detail if receipt.counted else f"{receipt.outcome.replace('_', ' ')}: {receipt.detail}"
+def _ending(receipt: Receipt) -> str:
+    lost = isinstance(receipt, CallReceipt) and not receipt.counted and receipt.outcome
+    return f"{lost.replace('_', ' ')}: {receipt.detail}" if lost else receipt.detail
 
 
 def _amount(done: int, total: int | None) -> str:
@@ -93,7 +94,7 @@ class _Lines(Watcher):
             dialog.announce(self._run, hearing)
 
     def finished(self, receipt: Receipt) -> None:
-        if isinstance(receipt, CallReceipt) and receipt.status != "SKIPPED":
+        if self._run.dag.by_id[receipt.node_id].kind != "step" and receipt.status != "SKIPPED":
             self.say(f"{_name(self._run, receipt.node_id)}: {_ending(receipt)}")
 
 
@@ -115,7 +116,7 @@ class _Table(Watcher):
         self._dialog: threading.Thread | None = None
         self._attended = output.has_terminal()
         self.patience_s = dialog.PATIENCE_S if self._attended else 0
-        self._rows = {node.id: _Row(_name(run, node.id)) for node in run.dag.calls() if not run.is_done(node.id)}
+        self._rows = {node.id: _Row(_name(run, node.id)) for node in run.dag.dispatched() if not run.is_done(node.id)}
         self._bars: dict[str, tuple[int, int | None]] = {}
 
     def preparing(self, what: str, done: int, total: int | None) -> None:
@@ -150,8 +151,8 @@ class _Table(Watcher):
     def finished(self, receipt: Receipt) -> None:
         if receipt.status == "SKIPPED":
             self._rows.pop(receipt.node_id, None)
-        elif isinstance(receipt, CallReceipt) and (row := self._rows.get(receipt.node_id)):
-            row.words, row.ended, row.mark = _ending(receipt), time.monotonic(), "✓" if receipt.counted else "✗"
+        elif row := self._rows.get(receipt.node_id):
+            row.words, row.ended, row.mark = _ending(receipt), time.monotonic(), "✓" if receipt.ok else "✗"
             row.style = STYLES[status_style(receipt.status)].removeprefix("bold ")
 
     def render(self) -> Text:

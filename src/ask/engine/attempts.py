@@ -2,13 +2,12 @@
 
 import asyncio
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
 
 from ask import rundir
 from ask.engine.budget import Charge
 from ask.engine.execution import TOLD_TO_FINISH, Execution
-from ask.engine.tasks import Question
+from ask.engine.tasks import Place, Question
 from ask.handlers import prices
 from ask.records.base import sha256
 from ask.records.call import Call, Failure, Reply
@@ -66,14 +65,17 @@ class Attempts:
         if purpose == "repair":
             self.run.write(attempt_file(self.node, number, rundir.PROMPT), data)
         del data
-        self.run.log("dispatch", node=self.node, attempt=attempt, worst_usd=charge.usd, worst_tokens=charge.tokens)
-        saved = await self._exchange(seat, prompt, attempt, timeout_s)
+        with self.question.workspace(seat) as place:
+            self.run.log("dispatch", node=self.node, attempt=attempt, worst_usd=charge.usd, worst_tokens=charge.tokens)
+            saved = await self._exchange(seat, prompt, attempt, timeout_s, place)
         execution.budget.settle(charge, saved.attempt)
         if saved.lasting and saved.attempt.failure not in (None, "interrupted"):
             execution.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, saved.attempt.detail)
         return saved
 
-    async def _exchange(self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float) -> SavedReply:
+    async def _exchange(
+        self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float, place: Place | None
+    ) -> SavedReply:
         execution, clock = self.execution, asyncio.get_running_loop().time
         began, heard = clock(), _Heard(self, seat, attempt)
         parent = self.run.request.parent
@@ -85,7 +87,7 @@ class Attempts:
             key_variables=frozenset(each.key_env for each in self.run.dag.seats.values() if each.key_env),
             schema=self.question.schema,
             grammar=self.question.grammar if attempt.purpose == "ask" else None,
-            workspace=Path(self.run.request.project) if seat.access == "repo" else None,
+            workspace=place.folder if place else None,
             seed=int(sha256(f"{self.run.request.seed} {self.node} {attempt.number} {parent}")[:7], 16),
             resume_token=self.tokens.get(seat.name) if attempt.purpose == "ask" else None,
         )
@@ -107,6 +109,7 @@ class Attempts:
                 reply = await execution.plan.handlers.of(seat)(call, heard)
             if len(reply.text.encode()) > MAX_REPLY_BYTES:
                 raise Failure("cut_off", _TOO_LONG, reply=reply)
+            reply = reply.model_copy(update={"edits": place.edits() if place and place.edits else None})
         except Failure as failure:
             return keep(failure.reply, failure)
         except asyncio.CancelledError:

@@ -41,6 +41,11 @@ class Charge:
         return replace(self, usd=self.usd if attempt.cost_usd is None else attempt.cost_usd, tokens=tokens)
 
 
+def _names(seat: Seat) -> tuple[str, ...]:
+    """A cap on a seat also holds when that seat is given `access`, under a name such as repo:claude."""
+    return seat.name, seat.name.removeprefix(f"{seat.access}:"), seat.provider
+
+
 class Budget:
     def __init__(self, settings: Settings, spent: Iterable[Charge], planned: Mapping[str, list[Charge]]) -> None:
         """`planned` has, for each node still to be called, what its first call may be. Room is kept for those."""
@@ -61,7 +66,7 @@ class Budget:
         if caps.max_spend is not None and usd > caps.max_spend:
             return f"that may cost ${usd:,.4f} in all, and --max-spend is {caps.max_spend:g}"
         for name, cap in caps.token_caps.items():
-            mine = ([c.tokens for c in choices if name in (c.seat.name, c.seat.provider)] for choices in calls)
+            mine = ([c.tokens for c in choices if name in _names(c.seat)] for choices in calls)
             if (tokens := sum(max(each, default=0) for each in mine)) > cap:
                 return f"{name} may use {tokens:,} tokens, and its cap in the roster's token_caps is {cap:,}"
         return None

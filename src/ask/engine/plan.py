@@ -101,8 +101,8 @@ class Plan:
         due = {node.id for node in self.due()}
         names = next((each.seats for each in self.dag.rounds if due.intersection(each.seats)), None)
         first, quorum = ([self.dag.by_id[name] for name in names], self.dag.quorum) if names else ([], 0)
-        if not self.dag.rounds:  # a chain needs every link
-            first = list({node.letter: node for node in self.dag.links() if node.id in due}.values())
+        if not self.dag.rounds:  # a chain needs every link, and a build every role
+            first = list({node.seats[0]: node for node in self.dag.links() or self.pending if node.id in due}.values())
             quorum = len(first)
         if len(first) < quorum:
             return (

@@ -5,8 +5,9 @@ import asyncio
 from ask import rundir
 from ask.engine.budget import OverBudget
 from ask.engine.call import CallNode
+from ask.engine.command import carry_out
 from ask.engine.execution import Execution, Stopped
-from ask.engine.tasks import Ruling, Tasks
+from ask.engine.tasks import Job, Ruling, Tasks
 from ask.records.base import now
 from ask.records.dag import JOIN, Node
 from ask.records.receipt import CallReceipt, Receipt
@@ -57,10 +58,10 @@ async def _rule(execution: Execution, tasks: Tasks, node: Node) -> Ruling:
         return await tasks.live_steps[node.task](execution, node)
     if node.kind == "step":
         return tasks.steps[node.task](run, node)
-    question = tasks.questions[node.task](run, node)
-    if why := question.needless():
+    errand = tasks.jobs[node.task](run, node) if node.kind == "command" else tasks.questions[node.task](run, node)
+    if why := errand.needless():
         return _skipped(node, why)
-    return await CallNode(execution, question).run()
+    return await (carry_out(execution, errand) if isinstance(errand, Job) else CallNode(execution, errand).run())
 
 
 def _skipped(node: Node, why: str) -> Ruling:

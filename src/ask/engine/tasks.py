@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ask.records.call import Delivery, Outcome, Reply
+from ask.records.command import CommandRun
 from ask.records.dag import Node
 from ask.records.hearing import Hearing
 from ask.records.receipt import Receipt, Status
@@ -40,8 +43,46 @@ class Verdict:
     repair: str | None = None  # the prompt that could mend its format
 
 
-class Question(ABC):
-    """The workflow's side of a call node: what is asked, and whether a reply answers it."""
+@dataclass(frozen=True)
+class Place:
+    """The folder in which a command runs, or which a seat may use."""
+
+    folder: Path
+    commit: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    edits: Callable[[], str] | None = None  # saves the folder as it now is, and gives the git tree
+
+
+class Errand:
+    """The workflow's side of a node that reaches outside ask."""
+
+    def __init__(self, run: RunDir, node: Node) -> None:
+        self.run, self.node = run, node
+
+    def needless(self) -> str | None:
+        """Why there is nothing to do, if that is so."""
+        return None
+
+
+class Job(Errand, ABC):
+    """For a command node: where it runs, and what its ending means."""
+
+    once = False  # one that was cut short is not run again
+    keeps_keys = False
+
+    @abstractmethod
+    def place(self) -> AbstractContextManager[Place]: ...
+
+    def collect(self, place: Place, output: str) -> Mapping[str, str]:
+        """More files for the node's folder, before the place is gone."""
+        return {}
+
+    @abstractmethod
+    def rule(self, ended: CommandRun) -> Ruling: ...
+
+
+class Question(Errand, ABC):
+    """For a call node: what is asked, and whether a reply answers it."""
 
     packet_sha256: str | None = None
     schema: dict[str, Any] | None = None
@@ -49,15 +90,12 @@ class Question(ABC):
     closing = False  # it is part of the synthesis, so `finish` does not end it
     vital = False  # if it does not count, the nodes that name it in `unless` are skipped
 
-    def __init__(self, run: RunDir, node: Node) -> None:
-        self.run, self.node = run, node
-
     def candidates(self) -> list[Seat]:
         return self.run.dag.candidates(self.node)
 
-    def needless(self) -> str | None:
-        """Why there is nothing to ask, if that is so."""
-        return None
+    def workspace(self, seat: Seat) -> AbstractContextManager[Place | None]:
+        """It is entered afresh for each call."""
+        return nullcontext(Place(Path(self.run.request.project)) if seat.access == "repo" else None)
 
     @abstractmethod
     def prompt(self, seat: Seat) -> str: ...
@@ -79,6 +117,7 @@ class Tasks:
     steps: Mapping[str, Step] = field(default_factory=dict)
     live_steps: Mapping[str, LiveStep] = field(default_factory=dict)
     questions: Mapping[str, Callable[[RunDir, Node], Question]] = field(default_factory=dict)
+    jobs: Mapping[str, Callable[[RunDir, Node], Job]] = field(default_factory=dict)
 
 
 class Watcher:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -38,6 +38,13 @@ def checked(reply: str, model: type[R], faults: Callable[[R], Iterator[str]]) ->
     if problems:
         raise BadReading("; ".join(problem[:200] for problem in problems[:_MOST_PROBLEMS]))
     return found
+
+
+def each_once(what: str, owed: Sequence[str], given: Sequence[str]) -> Iterator[str]:
+    counts = Counter(given)
+    yield from (f"it has no {what} {name}" for name in owed if not counts[name])
+    yield from (f"it has more than one {what} {name}" for name, count in counts.items() if count > 1)
+    yield from (f"it has a {what} {name}, which nobody asked for" for name in counts if name not in owed)
 
 
 def json_in(reply: str) -> Any:

@@ -135,3 +135,10 @@ def last_round(run: RunDir) -> int:
     """The last round, or pass of a critique, that the run has reached."""
     reached = (node for node in run.dag.calls() if node.letter and run.has(node_file(node.id, rundir.PROMPT)))
     return max((node.round for node in reached), default=1)
+
+
+def called(run: RunDir) -> list[SeatResult]:
+    """The calls that have ended, in a workflow whose seats have roles and reply in JSON."""
+    members = (Member.of(run, node) for node in run.dag.calls())
+    made = (member for member in members if member.receipt and member.receipt.status != "SKIPPED")
+    return [member.result().model_copy(update={"position": None, "role": member.node.task}) for member in made]

@@ -56,7 +56,7 @@ class Call:
     key_variables: frozenset[str] = frozenset()  # where the run's keys are: keep these from any program
     schema: dict[str, Any] | None = None  # JSON Schema of the wanted reply
     grammar: str | None = None  # Lark grammar of the wanted reply, for models too small to keep a format
-    workspace: Path | None = None  # the repository that a seat with `access: repo` may read
+    workspace: Path | None = None  # what a seat with `access` may read or write
     seed: int = 0
     resume_token: str | None = None  # what an earlier, unfinished try emitted: collect, do not send again
 
@@ -78,6 +78,7 @@ class Reply(Record):
     end_proven: bool = True  # False where a cut reply looks like a finished one
     may_be_cut: bool = True  # False where the handler refuses a prompt that does not fit, and so never cuts one
     warnings: list[str] = []
+    edits: str | None = None  # set by the call node: the git tree that the call left in its workspace
 
 
 class Failure(Exception):

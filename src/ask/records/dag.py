@@ -21,7 +21,7 @@ NodeId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}
 
 class Node(Record):
     id: NodeId
-    kind: Literal["call", "step"]
+    kind: Literal["call", "command", "step"]
     task: str  # its name in the workflow's table
     label: str = ""
     needs: list[NodeId] = []
@@ -35,6 +35,9 @@ class Node(Record):
     letter: Annotated[str, StringConstraints(pattern=r"^[A-Z]+$")] | None = None  # a panel seat's
     quotes: list[NodeId] = []  # the calls whose replies go into its prompt, which bound that prompt's size
     base_bytes: int = 0  # the size of the prompt without those replies
+
+    command: str | None = None  # for the shell
+    timeout_s: float | None = None
 
 
 class Round(Record):
@@ -79,6 +82,10 @@ class Dag(Record):
 
     def calls(self) -> list[Node]:
         return [node for node in self.nodes if node.kind == "call"]
+
+    def dispatched(self) -> list[Node]:
+        """The nodes that reach outside ask: calls and commands."""
+        return [node for node in self.nodes if node.kind != "step"]
 
     def candidates(self, node: Node) -> list[Seat]:
         return [self.seats[name] for name in node.seats[node.skip :]]
@@ -148,6 +155,6 @@ class Dag(Record):
         named = [name for node in dag.nodes for name in (*node.needs, *node.quotes, node.unless or JOIN)]
         named += [name for r in dag.rounds for name in (r.packet, r.audit, *r.seats, *r.readers)]
         unknown = {JOIN, *named} - dag.by_id.keys() | {s for node in dag.nodes for s in node.seats} - dag.seats.keys()
-        if unknown or not dag.calls() or not all(map(dag.candidates, dag.calls())):
+        if unknown or not dag.dispatched() or not all(map(dag.candidates, dag.calls())):
             raise ValueError(f"it names {min(unknown)}, which it does not define" if unknown else "it has no seats")
         return dag

@@ -94,7 +94,7 @@ class Entry(Record):
     """A line of the journal."""
 
     at: datetime
-    event: Literal["start", "dispatch", "token", "end"]
+    event: Literal["start", "dispatch", "command", "token", "end"]
     node: str | None = None
     attempt: Attempt | None = None
     worst_usd: float | None = None  # what a dispatch counts as until its usage is known

@@ -7,10 +7,13 @@ from pydantic import Field, computed_field
 
 from ask.records.addendum import CheckRun
 from ask.records.base import FORMAT_VERSION, Record, Strict, sha256
+from ask.records.build import BuildPlan
+from ask.records.command import Source
+from ask.records.experiment import Registered
 from ask.records.limits import MAX_WAIT_S
 from ask.records.seat import Seat
 
-Workflow = Literal["roundtable", "one-shot", "compete", "chain", "critique"]
+Workflow = Literal["roundtable", "one-shot", "compete", "chain", "critique", "build", "experiment"]
 
 # The brief's fields and their titles, in the order in which the packet shows them.
 FIELDS = {
@@ -121,6 +124,9 @@ class Request(Record):
     criteria: list[str] = []
     reviewers: list[tuple[str, str]] = []  # a seat, and the criterion that it reviews
     min_answered: int = 1
+    source: Source | None = None
+    build: BuildPlan | None = None
+    experiment: Registered | None = None
     seed: str
     settings: Settings = Settings()
     notice: str | None = None  # a caveat on the whole panel, which the report repeats
@@ -151,4 +157,4 @@ class Request(Record):
 
     @computed_field
     def topology(self) -> str:
-        return "sequential" if self.workflow_mode in ("chain", "critique") else "concurrent"
+        return "sequential" if self.workflow_mode in ("chain", "critique", "build") else "concurrent"

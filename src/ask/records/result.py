@@ -48,6 +48,7 @@ class Preview(Record):
     evidence: list[FilePreview]
     criteria: list[str]
     research: list[str]  # what each researcher still to be called will be asked
+    commands: list[str]  # what will run on this machine
     focus: str
     calls_planned: int
     calls_worst_case: int  # with repairs and fallbacks, without retries

@@ -49,6 +49,6 @@ class Seat(Strict):
     keep_keys: bool = False  # leave API-key variables in the program's environment
     accept_risk: bool = False  # the user has read the warning that this seat's program carries
     profile: Line | None = None  # a second login
-    access: Literal["web", "repo"] | None = None  # the one thing that a researcher's program may use
+    access: Literal["web", "repo", "write"] | None = None  # the one thing that its program may use
     site: Site | None = None
     options: dict[str, str] = {}  # for an ACP agent, or a handler from another package

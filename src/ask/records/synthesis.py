@@ -6,7 +6,9 @@ from pydantic import Field
 
 from ask.records.addendum import CheckRun, Decision
 from ask.records.base import Record
+from ask.records.build import Build
 from ask.records.call import Billing, Delivery, Outcome
+from ask.records.experiment import Experiment
 from ask.records.hearing import Hearing
 from ask.records.research import Research
 from ask.records.scorecard import Scorecard
@@ -132,7 +134,7 @@ class Synthesis(Record):
     schema_: str = Field("ask.synthesis.v1", alias="schema")
     workflow: str = "roundtable"
     status: RunStatus
-    verdict: str | None = None  # a critique's pass or fail, a competition's winner, or a one-shot's readiness
+    verdict: str | None = None  # the workflow's own result, such as a critique's pass or fail
     headline: str  # why the run has that status
     question: str
     goal: str
@@ -152,6 +154,8 @@ class Synthesis(Record):
     research: list[Research] = []
     evidence_files: list[str] = []
     scorecard: Scorecard | None = None
+    build: Build | None = None
+    experiment: Experiment | None = None
     same_voice: list[list[str]] = []
     vendors: dict[str, list[str]] = {}  # vendor, or "unknown", to its counted seats
 

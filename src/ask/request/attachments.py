@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from ask.panel.markdown import one_line
 from ask.records.base import sha256
 from ask.records.errors import BadInput
+from ask.records.keyfiles import KEY_FILE, PRIVATE_KEY
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Attachment, Skipped
 from ask.request import text as texts
@@ -17,13 +17,6 @@ from ask.request import text as texts
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-KEY_FILE = re.compile(
-    r"\.env(rc|[._-](?!(example|sample|template)$).*)?|.*\.(env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfvars|tfstate)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|aws|gnupg)"
-    r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?",
-    re.IGNORECASE,
-)
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\\n|\s)+[\w+/:,= -]{20}")
 _SNIFF_BYTES = 8192
 
 Ignores = list[tuple[Path, "GitIgnoreSpec"]]
@@ -49,7 +42,7 @@ class Attachments:
                 self._add_found(self._walk(path, _ignores_above(path)), f"{flag} {each}")
             elif each and os.path.exists(path):  # noqa: PTH110
                 self.add(_shown(path), text := texts.decode(texts.read_bytes(path), _shown(path)))
-                if KEY_FILE.fullmatch(path.name) or _PRIVATE_KEY.search(text):
+                if KEY_FILE.fullmatch(path.name) or PRIVATE_KEY.search(text):
                     self.warnings.append(f"{_shown(path)} looks like a key file. It is sent because you named it.")
             elif matches := sorted(glob.glob(str(path), recursive=True) if each else []):  # noqa: PTH207
                 self._add_found(self._matched(map(Path, matches), path), f"{flag} {each}")
@@ -87,7 +80,7 @@ class Attachments:
             except BadInput:
                 self.skip(name, "not UTF-8 text")
                 continue
-            if _PRIVATE_KEY.search(text):
+            if PRIVATE_KEY.search(text):
                 self.skip(name, "holds a private key")
             else:
                 self.add(name, text)

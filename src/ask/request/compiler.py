@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ask.handlers.keys import seat_whose_key_is_in
 from ask.handlers.providers import PROVIDERS
@@ -14,10 +15,11 @@ from ask.records.errors import BadInput, NeedsInterview
 from ask.records.request import Attachment, Brief, Request, Settings, Workflow
 from ask.records.seat import Seat
 from ask.request import brief as briefs
+from ask.request import building, shape, source, words
 from ask.request import diff as diffs
-from ask.request import shape, words
 from ask.request import text as texts
 from ask.request.attachments import Attachments, project_root
+from ask.request.building import WantedBuild
 from ask.request.roster import Panel
 from ask.request.seats import SUBSCRIPTIONS, Seating
 
@@ -52,6 +54,7 @@ class Wanted:
     min_answered: int = 1
     dag_template: str | None = None
     ask_id: str | None = None
+    build: WantedBuild | None = None
 
 
 @dataclass(frozen=True)
@@ -103,12 +106,23 @@ class Subject:
 def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Request:
     """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    inherits = after if after and not (wanted.handlers or wanted.panel or subject.brief.handlers) else None
-    seats, panel, advice = (
-        (inherits.seats, Panel(seats=[], notice=inherits.notice), [])
-        if inherits
-        else _panel(seating, wanted, subject.brief)
+    inherits = (
+        after if after and after.seats and not (wanted.handlers or wanted.panel or subject.brief.handlers) else None
     )
+    named = {role: seating.seat(spec) for role, spec in wanted.build.roles.items()} if wanted.build else {}
+    advice: list[str] = []
+    if wanted.build and wanted.build.names_every_role:
+        seats, panel = list(named.values()), Panel(seats=[])
+    elif inherits:
+        seats, panel = inherits.seats, Panel(seats=[], notice=inherits.notice)
+    else:
+        seats, panel, advice = choose_panel(seating, wanted, subject.brief)
+    extra: dict[str, Any] = {}
+    if wanted.build:
+        roles = building.dealt(seats) | named
+        files_at, doubts = source.find(wanted.build.folder, wanted.build.test_command)
+        extra = {"build": building.plan(wanted.build, roles), "source": files_at}
+        seats, advice = list({seat.name: seat for seat in roles.values()}.values()), [*advice, *doubts]
     workflow = "roundtable" if wanted.workflow == "chain" and len(seats) == 1 else wanted.workflow
     if workflow == "critique" and not (wanted.handlers or subject.brief.handlers):
         seats = [seats[0], *seats[1:][-1:]]  # a panel's ends are the likeliest to differ
@@ -149,10 +163,18 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         seed=inherits.seed if inherits else sha256(brief.model_dump_json() + "".join(f.sha256 for f in files))[:16],
         settings=Settings(token_caps=seating.roster.token_caps).overlaid(wanted.settings),
         notice=panel.notice,
+        **extra,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
     )
-    newcomers = [*([] if inherits else seats), *(readers or []), *researcher, *(seat for seat, _ in reviewers)]
-    request = seated(request, seating, newcomers, fixed=[seat.name for seat in seats] if inherits else ())
+    newcomers = [
+        *(seat for seat in seats if not (inherits and seat in inherits.seats)),
+        *(readers or []),
+        *researcher,
+        *(seat for seat, _ in reviewers),
+    ]
+    request = seated(
+        request, seating, newcomers, fixed=[seat.name for seat in seats if inherits and seat in inherits.seats]
+    )
     flags = {
         "--rounds": wanted.rounds > 1,
         "--synthesizer": readers,
@@ -227,7 +249,7 @@ def _complete(brief: Brief, wanted: Wanted, after: Request | None) -> Brief:
     return brief
 
 
-def _panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
+def choose_panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
     """The seats, the panel that they come from, and any advice on a better one."""
     roster, none = seating.roster, Panel(seats=[])
     if wanted.panel:

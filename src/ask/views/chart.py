@@ -80,7 +80,7 @@ FORMATS = {"text": text, "dot": dot, "mermaid": mermaid, "svg": svg}
 
 
 def _box(run: RunDir, node: Node, verdicts: bool) -> _Box:
-    note = node.label or " or ".join(node.seats)
+    note = node.label or (f"runs {node.command}" if node.command else " or ".join(node.seats))
     if node.letter:
         seat, *others = run.dag.candidates(node)
         role = f", {node.label}" if node.label else ""

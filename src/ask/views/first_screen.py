@@ -80,10 +80,10 @@ def first_screen(synthesis: Synthesis, width: int) -> d.Document:
 
 def _groups(synthesis: Synthesis) -> list[_Group]:
     meaning = _MEANING.get(synthesis.status, "What follows are single opinions, not a panel's.")
-    if len(synthesis.seats) == 1:
-        meaning = "One model's opinion, which no other has checked."
-    elif synthesis.workflow in others.MEANING:
+    if synthesis.workflow in others.MEANING:
         meaning = others.MEANING[synthesis.workflow]
+    elif len(synthesis.seats) == 1:
+        meaning = "One model's opinion, which no other has checked."
     absent = synthesis.absent
     missing: list[d.Line] = [phrases.absence(seat) for seat in absent]
     if len(absent) > 2:
@@ -102,7 +102,7 @@ def _groups(synthesis: Synthesis) -> list[_Group]:
         _Group("Note", [d.words(note) for note in notes]),
     ]
     if synthesis.workflow != "roundtable":
-        verdict = [_Group(label, [line], 4) for label, line in others.verdict(synthesis)]
+        verdict = [_Group(label, [line], 2 if synthesis.build else 4) for label, line in others.verdict(synthesis)]
         return [*opening, *verdict, *remarks, _Group("Entry", others.entries(synthesis))]
 
     seats = {seat.seat: seat for seat in synthesis.standing}

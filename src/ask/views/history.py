@@ -91,9 +91,13 @@ def checks(synthesis: Synthesis) -> Blocks:
         yield d.Heading("Checks")
     for check in synthesis.checks:
         yield d.Paragraph(phrases.check(check))
-        if lines := check.output.rstrip().splitlines():
-            cut = check.output_cut or len(lines) > _OUTPUT_LINES
-            yield d.Verbatim("\n".join(["…"] * cut + lines[-_OUTPUT_LINES:]))
+        yield from output(check.output, cut=check.output_cut)
+
+
+def output(text: str, *, cut: bool = False) -> Blocks:
+    """The end of what a command printed."""
+    if lines := text.rstrip().splitlines():
+        yield d.Verbatim("\n".join(["…"] * (cut or len(lines) > _OUTPUT_LINES) + lines[-_OUTPUT_LINES:]))
 
 
 def decisions(synthesis: Synthesis) -> Blocks:

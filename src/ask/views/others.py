@@ -1,21 +1,28 @@
 """What a report says of the workflows that are not a panel."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from ask.records.scorecard import BEST_SCORE, Candidate
 from ask.records.synthesis import Synthesis
+from ask.views import build, experiment, phrases
 from ask.views import document as d
-from ask.views import phrases
 
 MEANING = {
     "one-shot": "Separate answers. Nothing compares or combines them.",
     "compete": "One judge's opinion of the entries. Nothing was run to test them.",
     "chain": "Each seat saw those before it, so these are not separate opinions.",
     "critique": "One critic's opinion of one proposal. The decision is yours.",
+    "build": "Code decided this. Nothing is merged: read the change first.",
+    "experiment": "The status says only whether it ran properly. See the ruling.",
 }
 
 
 def verdict(synthesis: Synthesis) -> list[tuple[str, d.Line]]:
+    if synthesis.build:
+        return build.verdict(synthesis.build)
+    if synthesis.experiment:
+        return experiment.verdict(synthesis.experiment)
     if (card := synthesis.scorecard) and card.judge:
         own = ", which also competed" if card.judge_competed else ""
         return [
@@ -31,7 +38,7 @@ def verdict(synthesis: Synthesis) -> list[tuple[str, d.Line]]:
 def entries(synthesis: Synthesis) -> list[d.Line]:
     """A line for each answer: the best first, or in a chain the last."""
     totals = {each.handler: _total(each) for each in synthesis.scorecard.candidates} if synthesis.scorecard else {}
-    seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted]
+    seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
     return [
         [d.strong(seat.seat), f" ({mark})" if mark else "", ": ", *d.quoted((seat.position or "")[:2000])]
         for seat in sorted(seats, key=lambda seat: seat.seat != synthesis.verdict)
@@ -44,7 +51,15 @@ def _total(candidate: Candidate) -> str:
     return f"{sum(scores)} of {BEST_SCORE * len(scores)}" if scores else ""
 
 
-def scorecard(synthesis: Synthesis) -> Iterator[d.Block]:
+def sections(synthesis: Synthesis) -> Iterator[d.Block]:
+    if synthesis.build:
+        return build.sections(synthesis.build)
+    if synthesis.experiment:
+        return experiment.sections(synthesis.experiment)
+    return chain(_scorecard(synthesis), _answers(synthesis))
+
+
+def _scorecard(synthesis: Synthesis) -> Iterator[d.Block]:
     if not ((card := synthesis.scorecard) and any(each.scores or each.reviews for each in card.candidates)):
         return
     yield d.Heading("Scorecard")
@@ -62,7 +77,7 @@ def scorecard(synthesis: Synthesis) -> Iterator[d.Block]:
         yield from d.section(criterion, items)
 
 
-def answers(synthesis: Synthesis) -> Iterator[d.Block]:
+def _answers(synthesis: Synthesis) -> Iterator[d.Block]:
     if synthesis.counted and not synthesis.thread:
         yield d.Heading("The answers")
         yield from map(phrases.position, synthesis.counted)

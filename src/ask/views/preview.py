@@ -5,6 +5,10 @@ from ask.views import document as d
 from ask.views.terminal import clipped
 
 _FILES_SHOWN = 40
+_RUNS_CODE = (
+    "This runs code that a model wrote on your machine, with your permissions and no sandbox. The seats see the "
+    "names of the repository's files, and the text of those that they need."
+)
 
 
 def preview(plan: Preview, run_id: str) -> d.Document:
@@ -36,6 +40,10 @@ def preview(plan: Preview, run_id: str) -> d.Document:
     worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
     facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [_cost(plan)])]
     facts += [("Caps", [", ".join(plan.caps)])] if plan.caps else []
+    facts += _under(
+        "Runs", [[d.Span(command if command.isprintable() else ascii(command), "code")] for command in plan.commands]
+    )
+    facts += [("Warning", [d.Span("! ", "warn"), _RUNS_CODE])] if plan.commands and plan.workflow == "build" else []
     facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
     facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
     return [

@@ -34,7 +34,7 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str) -> d.
     rows: list[tuple[str, d.Line]] = [
         ("Decision", phrases.decision(synthesis.decisions[-1]) if synthesis.decisions else [_UNDECIDED]),
         ("Date", [entry(synthesis, request).date]),
-        ("Run", [f"a {synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
+        ("Run", [f"{synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
         *(("Missing", phrases.absence(seat)) for seat in synthesis.absent),
         *(phrases.votes(synthesis) if panel else others.verdict(synthesis)),
         *([("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []),
@@ -53,7 +53,7 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str) -> d.
         *d.section("Options", [d.Item([d.strong(name), " ", *d.words(t)]) for name, t in synthesis.options.items()]),
         *d.section("Attached files", files),
         *d.section("Dissent", [d.Item(phrases.cited(each)) for each in synthesis.dissent], 2),
-        *(report.positions(synthesis) if panel else [*others.scorecard(synthesis), *others.answers(synthesis)]),
+        *(report.positions(synthesis) if panel else others.sections(synthesis)),
         *history.rounds(synthesis),
         *history.thread(synthesis),
         *history.hearings(synthesis),

@@ -14,7 +14,7 @@ Blocks = Iterator[d.Block]
 
 def report(synthesis: Synthesis, run_id: str, width: int = 80) -> d.Document:
     panel = [positions, _readings, _claims, history.checks, history.rounds, _risks, _questions, slices]
-    own = panel if synthesis.workflow == "roundtable" else [others.scorecard, others.answers, history.checks]
+    own = panel if synthesis.workflow == "roundtable" else [others.sections, history.checks]
     parts = (_missing, *own, history.thread, history.hearings, history.evidence, history.decisions, unproven)
     return [
         *first_screen(synthesis, width),
@@ -129,6 +129,8 @@ def slices(synthesis: Synthesis) -> Blocks:
 
 
 def unproven(synthesis: Synthesis) -> Blocks:
+    if synthesis.build or synthesis.experiment:
+        return
     bearing = [claim.id for claim in synthesis.final_claims if claim.load_bearing and not claim.checked]
     checked = f"only {d.listed(synthesis.checked_claims)}" if synthesis.checked_claims else "none"
     lines: list[d.Line] = [[f"All of this is advice. Of its claims, {checked} met a recorded check."]]

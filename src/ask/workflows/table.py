@@ -9,7 +9,7 @@ from ask.panel import synthesis
 from ask.records.dag import Dag, Node
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, node_file
-from ask.workflows import chain, compete, one_shot, ping, roundtable, shared
+from ask.workflows import build, chain, compete, experiment, one_shot, ping, roundtable, shared
 from ask.workflows.shared.chairs import Chairs
 from ask.workflows.shared.questions import SeatQuestion
 
@@ -25,19 +25,35 @@ WORKFLOWS = {
     "compete": Workflow(compete.compile_dag, compete.synthesize),
     "chain": Workflow(chain.compile_dag, chain.synthesize),
     "critique": Workflow(chain.compile_dag, chain.synthesize),
+    "build": Workflow(build.compile_dag, build.synthesize),
+    "experiment": Workflow(experiment.compile_dag, experiment.synthesize),
 }
 
-_ALL = (shared.TASKS, roundtable.TASKS, one_shot.TASKS, compete.TASKS, chain.TASKS, ping.TASKS)
+_ALL = (
+    shared.TASKS,
+    roundtable.TASKS,
+    one_shot.TASKS,
+    compete.TASKS,
+    chain.TASKS,
+    build.TASKS,
+    experiment.TASKS,
+    ping.TASKS,
+)
 
 TASKS = Tasks(
     steps={name: step for tasks in _ALL for name, step in tasks.steps.items()},
     live_steps={name: step for tasks in _ALL for name, step in tasks.live_steps.items()},
     questions={name: question for tasks in _ALL for name, question in tasks.questions.items()},
+    jobs={name: job for tasks in _ALL for name, job in tasks.jobs.items()},
 )
 
 
 def packet_of(run: RunDir, node: Node) -> str:
-    """What a seat's node is sent, as far as that can be known now."""
+    """What a node sends to a model, as far as that can be known now."""
+    if node.kind == "command":
+        return ""
+    if not node.letter:
+        return TASKS.questions[node.task](run, node).prompt(run.dag.candidates(node)[0])
     if node in run.dag.links():
         question = TASKS.questions[node.task](run, node)
         assert isinstance(question, SeatQuestion)

@@ -7,7 +7,7 @@ from ask import process
 from ask.handlers.agents import command, failures
 from ask.handlers.agents.child import WORKSPACE, Child, Start, empty_folders, running
 from ask.handlers.agents.login import Login
-from ask.handlers.agents.programs import ASIDE, PROGRAMS, RESEARCHERS, Program, installed_programs
+from ask.handlers.agents.programs import ASIDE, PROGRAMS, WITH_ACCESS, Program, installed_programs
 from ask.handlers.agents.readers import Reader, Transcript
 from ask.handlers.base import Emit, Handler
 from ask.records.call import Call, Failure, Outcome, Reply, Route
@@ -16,7 +16,11 @@ from ask.records.seat import Seat
 
 __all__ = ["CliHandler", "installed_programs"]
 
-_ACCESS = {"web": "with web search only", "repo": "with read-only access to the repository"}
+_ACCESS = {
+    "web": "with web search only",
+    "repo": "with read-only access to the repository",
+    "write": "editing the worktree",
+}
 
 
 class CliHandler(Handler):
@@ -44,6 +48,8 @@ class CliHandler(Handler):
         heard = program.reader(program.name, emit, program.tools) if program else Transcript("its command", emit)
         with empty_folders(command.located(argv), login.environment(call)) as start:
             start.stdin, start.workspace = call.prompt, _workspace(call)
+            if start.workspace and (not program or program.starts_in_workspace):
+                start.cwd = start.workspace
             if program:
                 _furnish(start, program, login)
             heard.warnings += start.warnings
@@ -79,11 +85,11 @@ def _program(seat: Seat) -> Program | None:
         raise BadInput(f"{program.name} cannot take effort {seat.effort}. {way_out}.")
     if seat.model and seat.model.startswith("-"):
         raise BadInput(f"the model {seat.model!r} looks like a flag. Give the name of a model.")
-    return RESEARCHERS[program.name][seat.access] if seat.access else program
+    return WITH_ACCESS[program.name][seat.access] if seat.access else program
 
 
 def _workspace(call: Call) -> Path | None:
-    if call.seat.access != "repo":
+    if call.seat.access not in ("repo", "write"):
         return None
     if not (call.workspace and call.workspace.is_dir()):
         detail = f"there is no repository to read ({call.workspace or 'none was given'}); start the run inside one"

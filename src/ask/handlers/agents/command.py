@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ask.handlers.agents.programs import RESEARCHERS
+from ask.handlers.agents.programs import WITH_ACCESS
 from ask.records.call import Failure
 from ask.records.errors import BadInput
 from ask.records.seat import Seat
@@ -17,10 +17,15 @@ def check(seat: Seat, *, unused: Sequence[str]) -> None:
     for key in ("base_url", "wire", "extra_body", "site", *unused):
         if getattr(seat, key):
             raise BadInput(f"`{key}` means nothing to this kind of {seat.provider} seat. Remove it.")
-    if seat.access and seat.program not in RESEARCHERS:
+    able = [name for name, kinds in WITH_ACCESS.items() if seat.access in kinds]
+    if (
+        seat.access
+        and seat.program not in able
+        and (seat.provider, seat.program, seat.access) != ("cli", None, "write")
+    ):
         raise BadInput(
             f"ask cannot hold {seat.program or 'its command'} to `access: {seat.access}`. "
-            f"Remove `access`, or use a cli seat whose `program` is one of {', '.join(RESEARCHERS)}."
+            f"Remove `access`, or use a cli seat whose `program` is one of {', '.join(able)}."
         )
     if seat.command and (not seat.command[0] or any("\0" in word for word in seat.command)):
         raise BadInput("its command has an empty program name or a null character. Correct it.")

@@ -20,6 +20,10 @@ _REPO_PROMPT = (
     f"Research the message in the repository at {WORKSPACE} (not your working folder, so use full paths), "
     "then answer it. Read nothing outside it. You cannot change files or reach the web."
 )
+_WRITE_PROMPT = (
+    f"Do what the message asks by editing the repository at {WORKSPACE} (not your working folder, so use full "
+    "paths), then reply. Touch nothing outside it, and do not commit. You cannot reach the web."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Program:
     instruction_files: tuple[str, ...] = ()  # in that folder, and sent whatever the flags
     caveat: str | None = None
     risk: str | None = None  # it runs only with accept_risk
+    starts_in_workspace: bool = False  # it cannot be given a second folder
     loses_piped_output: bool = False
     furnish: Callable[[Start, Path, bool], None] | None = None  # given also its home, and whether it may use a key
 
@@ -70,6 +75,7 @@ _CODEX_FEATURES_OFF = (
     *("apps", "plugins", "hooks", "shell_tool", "unified_exec", "view_image", "multi_agent", "goals"),
     *("image_generation", "sleep_tool", "code_mode_host", "unbounded_connection_retries"),
 )
+_READ_ONLY = ("--sandbox=read-only",)
 _CODEX_SETTINGS = {
     "approval_policy": "never",
     "web_search": "disabled",
@@ -81,10 +87,10 @@ _CODEX_SETTINGS = {
 }
 
 
-def _codex_arguments(settings: Mapping[str, str]) -> tuple[str, ...]:
+def _codex_arguments(settings: Mapping[str, str], sandbox: tuple[str, ...] = _READ_ONLY) -> tuple[str, ...]:
     return (
         *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
-        "--sandbox=read-only",
+        *sandbox,
         *(f"--config={name}={value}" for name, value in settings.items()),
     )
 
@@ -189,15 +195,21 @@ _ROWS = (
 PROGRAMS = {program.name: program for program in _ROWS}
 
 
-def _claude_with(tools: tuple[str, ...], system_prompt: str, grant: str) -> Program:
-    arguments = (*_claude_arguments(system_prompt, tools), "--permission-prompts=none", grant)
+def _claude_with(tools: tuple[str, ...], system_prompt: str, *grants: str) -> Program:
+    arguments = (*_claude_arguments(system_prompt, tools), "--permission-prompts=none", *grants)
     return replace(PROGRAMS["claude"], tools=tools, arguments=arguments)
 
 
-def _codex_with(tool: str, instructions: str, grants: Mapping[str, str], caveat: str | None = None) -> Program:
+def _codex_with(
+    tools: tuple[str, ...],
+    instructions: str,
+    grants: Mapping[str, str],
+    caveat: str | None = None,
+    sandbox: tuple[str, ...] = _READ_ONLY,
+) -> Program:
     # Its newer models reach every tool through scripts, which have no files or network of their own.
     settings = {**_CODEX_SETTINGS, "features.code_mode_host": "true", **grants, "developer_instructions": instructions}
-    return replace(PROGRAMS["codex"], tools=(tool,), arguments=_codex_arguments(settings), caveat=caveat)
+    return replace(PROGRAMS["codex"], tools=tools, arguments=_codex_arguments(settings, sandbox), caveat=caveat)
 
 
 def _gemini_with(tools: tuple[str, ...], system_prompt: str, caveat: str | None = None) -> Program:
@@ -205,43 +217,68 @@ def _gemini_with(tools: tuple[str, ...], system_prompt: str, caveat: str | None 
     return replace(PROGRAMS["gemini"], tools=tools, furnish=furnish, caveat=caveat)
 
 
-# The programs that can be held to one `access`. Each still starts in an empty folder: started in the repository, it
-# would take settings and hooks from there.
-RESEARCHERS = {
+def _in_place(name: str, *grants: str) -> Program:
+    kept = (word for word in PROGRAMS[name].arguments if not word.startswith(("--tools=", "--sandbox=")))
+    caveat = f"{name} edits with all of its tools, the shell too, under its own sandbox, which ask has not tested"
+    return replace(
+        PROGRAMS[name], arguments=(*kept, *grants), tools=(readers.ANY,), starts_in_workspace=True, caveat=caveat
+    )
+
+
+_CODEX_SHELL = {
+    "features.shell_tool": "true",
+    "features.unified_exec": "true",
+    # Keeps its login, and whatever the user's shell profile exports, from the model's commands.
+    "shell_environment_policy.inherit": "core",
+    "allow_login_shell": "false",
+    "features.shell_snapshot": "false",
+}
+_CODEX_WRITES = {f"sandbox_workspace_write.exclude_{where}": "true" for where in ("slash_tmp", "tmpdir_env_var")}
+_GEMINI_READS = ("read_file", "list_directory", "glob", "grep_search")
+_GEMINI_CAVEAT = (
+    "gemini takes the repository's GEMINI.md files as instructions, and can also use the includeDirectories of your "
+    "settings; claude does neither"
+)
+
+# The programs that can be held to one `access`. Where it can, each still starts in an empty folder: started in the
+# repository, it would take settings and hooks from there.
+WITH_ACCESS = {
     "claude": {
         "web": _claude_with(("WebSearch",), _WEB_PROMPT, "--allowed-tools=WebSearch"),
         "repo": _claude_with(("Read", "Glob", "Grep"), _REPO_PROMPT, f"--add-dir={WORKSPACE}"),
+        "write": _claude_with(
+            ("Read", "Edit", "Write", "Glob", "Grep"),
+            _WRITE_PROMPT,
+            f"--add-dir={WORKSPACE}",
+            "--permission-mode=acceptEdits",
+        ),
     },
     "codex": {
-        "web": _codex_with("web_search", _WEB_PROMPT, {"web_search": "live"}),
+        "web": _codex_with(("web_search",), _WEB_PROMPT, {"web_search": "live"}),
         "repo": _codex_with(
-            "command_execution",
+            ("command_execution",),
             _REPO_PROMPT,
-            {
-                "features.shell_tool": "true",
-                "features.unified_exec": "true",
-                # Keeps its login, and whatever the user's shell profile exports, from the model's commands.
-                "shell_environment_policy.inherit": "core",
-                "allow_login_shell": "false",
-                "features.shell_snapshot": "false",
-            },
+            _CODEX_SHELL,
             caveat=(
                 "codex reads through a shell whose sandbox stops writes and the network, but not reads outside the "
                 "repository: it can read any file that you can; claude is confined to the repository"
             ),
         ),
+        "write": _codex_with(
+            ("command_execution", "file_change", "todo_list"),
+            _WRITE_PROMPT,
+            _CODEX_SHELL | _CODEX_WRITES,
+            caveat="codex's sandbox keeps its writes to the worktree, but its shell can read any file that you can",
+            sandbox=("--sandbox=workspace-write", f"--add-dir={WORKSPACE}"),
+        ),
     },
     "gemini": {
         "web": _gemini_with(("google_web_search",), _WEB_PROMPT),
-        "repo": _gemini_with(
-            ("read_file", "list_directory", "glob", "grep_search"),
-            _REPO_PROMPT,
-            caveat=(
-                "gemini takes the repository's GEMINI.md files as instructions, and can also read the "
-                "includeDirectories of your settings; claude does neither"
-            ),
-        ),
+        "repo": _gemini_with(_GEMINI_READS, _REPO_PROMPT, _GEMINI_CAVEAT),
+        "write": _gemini_with((*_GEMINI_READS, "write_file", "replace"), _WRITE_PROMPT, _GEMINI_CAVEAT),
     },
+    "grok": {"write": _in_place("grok", "--yolo", "--sandbox=strict")},
+    "agy": {"write": _in_place("agy", "--mode=accept-edits", "--sandbox")},
 }
 
 

@@ -10,6 +10,8 @@ from ask.records.call import Reply, Usage
 
 Json = dict[str, Any]
 
+ANY = "*"  # among the tools of a program that keeps all of its own
+
 
 class Transcript:
     """What one call has brought so far."""
@@ -73,7 +75,7 @@ class Reader(Transcript, ABC):
         """Raises Failure as soon as the answer cannot count, so that the program is ended and spends no more."""
 
     def use_tool(self, tool: object) -> None:
-        if tool not in self.tools:
+        if tool not in self.tools and ANY not in self.tools:
             raise failures.used_tool(self.name, tool, self.tools)
         self.used_tools = True
         self.say("", replace=True)  # what it said on the way to a tool is not its answer
@@ -200,7 +202,7 @@ class Grok(Reader):
             case {"type": "thought"}:
                 self.emit.status("thinking")
             case {"type": "tool_call" | "tool_call_update"}:
-                raise failures.used_tool(self.name, data.get("toolName") or data.get("title"))
+                self.use_tool(data.get("toolName") or data.get("title"))
             case {"type": "error"}:
                 self.error = str(data.get("message") or "an error with no message")
             case {"type": "end"} if not self.error:
@@ -220,7 +222,7 @@ class Agy(Reader):
             case {"event": "init", "init": {"model": model}}:
                 self.model = model
             case {"step_update": {"step_type": "tool"} as step}:
-                raise failures.used_tool(self.name, step.get("tool_name"))
+                self.use_tool(step.get("tool_name"))
             case {"step_update": {"step_type": "agent_response", "text_delta": text}}:
                 self.say(text)
             case {"event": "result", "result": dict(result)}:

@@ -81,8 +81,8 @@ class JudgeQuestion(WeighingQuestion):
             reply=reply,
         )
 
-    def accept(self, reply: str) -> Judgement:
-        return reading.checked(reply, Judgement, self._problems)
+    def accept(self, reply: str) -> tuple[Judgement, str]:
+        return reading.checked(reply, Judgement, self._problems), "scored the entries"
 
     def _problems(self, found: Judgement) -> Iterator[str]:
         named = filter(None, [*found.scores, found.winner])

@@ -73,5 +73,5 @@ class ReaderQuestion(WeighingQuestion):
     def text(self, fault: str = "", reply: str = "") -> str:
         return reader_text(self.run.request, self.sitting.answers, self.node.round, fault, reply)
 
-    def accept(self, reply: str) -> Reading:
-        return reading.accept(reply, self.sitting.answers, self.sitting.options)
+    def accept(self, reply: str) -> tuple[Reading, str]:
+        return reading.accept(reply, self.sitting.answers, self.sitting.options), "read the answers"

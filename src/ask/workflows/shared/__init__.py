@@ -2,8 +2,10 @@
 
 from ask.engine.tasks import Tasks
 from ask.panel.research import RESEARCH
-from ask.workflows.shared import steps
+from ask.workflows.shared import source, steps
 from ask.workflows.shared.questions import FreeQuestion
 from ask.workflows.shared.research import ResearchQuestion
 
-TASKS = Tasks(steps={"audit": steps.audit}, questions={"say": FreeQuestion, RESEARCH: ResearchQuestion})
+TASKS = Tasks(
+    steps={"audit": steps.audit, "start": source.start}, questions={"say": FreeQuestion, RESEARCH: ResearchQuestion}
+)

@@ -33,7 +33,7 @@ class Chairs:
     def add(self, name: str, task: str, needs: Iterable[Node], unless: Node | None = None, **fields: Any) -> Node:
         node = Node(
             id=name if self.number == 1 or name == JOIN else f"r{self.number}-{name}",
-            kind="call" if "seats" in fields else "step",
+            kind="call" if "seats" in fields else "command" if "command" in fields else "step",
             task=task,
             needs=[need.id for need in needs],
             unless=unless.id if unless else None,
@@ -99,6 +99,13 @@ class Chairs:
         while (fallback := self._seats[chain[-1]].fallback) and fallback not in chain:
             chain.append(fallback)
         return chain
+
+    def editing(self, name: str) -> str:
+        """The seat as an engineer: a program is given the worktree, and any other seat stays as it is."""
+        if (seat := self._seats[name]).provider != "cli":
+            return name
+        editor = seat.model_copy(update={"name": f"write:{name}"[:200], "access": "write"})
+        return self._seats.setdefault(editor.name, editor).name
 
     def join(self, task: str, needs: Sequence[Node], quorum: int) -> Dag:
         self.add(JOIN, task, needs, label="code: the report, for a human to decide")

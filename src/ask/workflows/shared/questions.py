@@ -112,33 +112,22 @@ class LinkQuestion(FreeQuestion):
         return super().prompt(seat)
 
 
-class WeighingQuestion(Question):
-    """A model weighs a round's answers and replies in JSON, which code checks."""
+class JsonQuestion(Question):
+    """The reply is JSON, which code checks."""
 
-    closing = True
     deed = "reading"
-
-    def __init__(self, run: RunDir, node: Node) -> None:
-        super().__init__(run, node)
-        self.sitting = Sitting.around(run, node)
 
     @abstractmethod
     def text(self, fault: str = "", reply: str = "") -> str:
         """With `fault` and `reply`, the prompt that asks again."""
 
     @abstractmethod
-    def accept(self, reply: str) -> Record:
-        """Raises BadReading."""
+    def accept(self, reply: str) -> tuple[Record, str]:
+        """The record in the reply, and a few words on it. Raises BadReading."""
 
     @cached_property
     def _first_text(self) -> str:
         return self.text()
-
-    def candidates(self) -> list[Seat]:
-        if self.node.tries is None:
-            return super().candidates()
-        counted = {member.speaker.name for member in self.sitting.counted}
-        return [seat for seat in super().candidates() if seat.name in counted]
 
     def prompt(self, seat: Seat) -> str:
         return self._first_text
@@ -147,11 +136,27 @@ class WeighingQuestion(Question):
         if not (text := answer.without_reasoning(reply.text)):
             return ONLY_REASONING
         if reply.delivery == "truncated" or (cut := packet.cut_by_count(self._first_text, reply)):
-            detail = "what was read back differs from the prompt" if reply.delivery == "truncated" else cut
-            return Verdict("truncated", detail or "", delivery="truncated")
+            how = "what was read back differs from the prompt" if reply.delivery == "truncated" else cut
+            return Verdict("truncated", how or "", delivery="truncated")
         try:
-            accepted = self.accept(text)
+            accepted, detail = self.accept(text)
         except BadReading as fault:
             repair = self.text(str(fault), text[:_REFUSED_REPLY_CHARS])
             return Verdict("malformed", f"its {self.deed} was refused: {fault}", delivery=reply.delivery, repair=repair)
-        return Verdict("responded", "read the answers", accepted.to_json(), delivery=reply.delivery)
+        return Verdict("responded", detail, accepted.to_json(), delivery=reply.delivery)
+
+
+class WeighingQuestion(JsonQuestion):
+    """A model weighs a round's answers."""
+
+    closing = True
+
+    def __init__(self, run: RunDir, node: Node) -> None:
+        super().__init__(run, node)
+        self.sitting = Sitting.around(run, node)
+
+    def candidates(self) -> list[Seat]:
+        if self.node.tries is None:
+            return super().candidates()
+        counted = {member.speaker.name for member in self.sitting.counted}
+        return [seat for seat in super().candidates() if seat.name in counted]

@@ -26,7 +26,7 @@ def audit(run: RunDir, node: Node) -> Ruling:
     if not found.compliant:
         return Ruling("FAIL", next(check.problems[0] for check in found.checks if check.problems), files, stop=True)
     if not run.dag.rounds:
-        return Ruling("PASS", "each link got its own packet", files)
+        return Ruling("PASS", "each link got its own packet" if run.dag.links() else "the record holds", files)
     sitting = Sitting.around(run, node)
     tally = f"{len(sitting.counted)} of {len(sitting.members)} counted"
     if not sitting.has_quorum:

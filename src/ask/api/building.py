@@ -1,0 +1,35 @@
+"""A build that goes on from an earlier run."""
+
+from pathlib import Path
+
+from ask.api import children, closing, following
+from ask.records.errors import BadInput
+from ask.records.request import Brief
+from ask.records.synthesis import Quote
+from ask.request.attachments import Attachments
+from ask.request.compiler import Subject, Wanted
+from ask.request.seats import Seating
+from ask.rundir import RunDir
+
+
+def from_run(run: RunDir, brief: str | None, wanted: Wanted, root: str | Path | None) -> RunDir:
+    """Builds a plan that was locked, or a panel's next slice. A brief takes that slice's place."""
+    told = closing.sealed(run)
+    if brief is not None:
+        return following.follow(run, Subject.of_brief(brief, wanted), wanted, root)
+    build = wanted.build
+    assert build
+    if told.build:
+        if told.build.outcome != "planned" or not build.test_command:
+            raise BadInput(f"Run {run.id} has no locked plan waiting to be built. Give a BRIEF, and it is evidence.")
+        if build.folder or build.checklist or wanted.attach_files or wanted.evidence or wanted.immutable_goal:
+            raise BadInput("That run's plan is locked, with its folder, files, goal and checklist. Leave them out.")
+        seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+        plan = {"test_command": build.test_command, "test_timeout_s": build.test_timeout_s, "attempts": build.attempts}
+        return children.rebuilt(run, root, seating, wanted.settings, build.roles, plan)
+    if not isinstance(told.next_slice, Quote):
+        raise BadInput(f"Run {run.id} chose no next slice. Say what to build: `build --from RUN BRIEF`.")
+    if told.decisions and told.decisions[-1].action != "accepted":
+        raise BadInput(f"You did not accept the advice of run {run.id}. Say what to build: `build --from RUN BRIEF`.")
+    subject = Subject(Brief(objective=told.next_slice.quote, constraints=run.request.brief.constraints), Attachments(0))
+    return following.follow(run, subject.with_files(wanted), wanted, root)

@@ -1,0 +1,60 @@
+"""The command that builds a slice under test."""
+
+from typing import Any
+
+import click
+
+from ask.cli import convene, options
+from ask.cli.run import carry_out
+from ask.records.errors import BadInput
+
+_ROLES = {"proposer": "plans it", "critic": "tests the plan", "engineer": "writes it", "validator": "cites the proof"}
+
+
+@click.command()
+@click.argument("brief", required=False)
+@click.option("--from", "after", metavar="RUN", help="Build that run's next slice, or the plan that it locked.")
+@click.option("--repo", "folder", metavar="DIR", help="The repository or folder. Without it, an empty one.")
+@click.option("--test-command", metavar="CMD", help="The shell command that must exit 0.")
+@click.option("--plan-only", is_flag=True, help="End when the criteria are locked.")
+@options.together(
+    *(click.option(f"--{role}", metavar="SPEC", help=f"The seat that {does}.") for role, does in _ROLES.items())
+)
+@options.checklist
+@click.option("--passes", type=click.IntRange(1, 3), default=2, metavar="N", help="Revisions of the plan. Default: 2.")
+@click.option("--attempts", type=click.IntRange(1, 10), default=3, metavar="N", help="Tries at the tests. Default: 3.")
+@click.option("--test-timeout", type=options.SECONDS, default=900, metavar="S", help="For each test run. Default: 900.")
+@options.yes
+@options.detach
+@options.seats
+@options.given
+@options.settings
+@options.root
+@options.as_json
+def build(brief: str | None, after: str | None, plan_only: bool, test_command: str | None, **flags: Any) -> int:
+    """Plan a change, make it on a new branch, and test it.
+
+    This runs code that a model wrote on your machine. Your branch and working tree are never touched, and nothing
+    is merged. Roles that you do not name go to the panel's seats in order.
+    """
+    from ask.request.building import WantedBuild
+
+    if brief is None and after is None:
+        raise BadInput("Say what to build: give a BRIEF, or --from RUN.")
+    if not (plan_only or (test_command and test_command.strip())):
+        raise BadInput("A build needs --test-command, such as --test-command 'pytest -q'. Or give --plan-only.")
+    flags["workflow"] = "build"
+    flags["build"] = WantedBuild(
+        test_command=None if plan_only else test_command,
+        roles={role: spec for role in _ROLES if (spec := flags.pop(role)) is not None},
+        test_timeout_s=flags.pop("test_timeout"),
+        **{name: flags.pop(name) for name in ("folder", "passes", "attempts", "checklist")},
+    )
+    if after is None:
+        return convene.convene(brief or "", flags)
+
+    from ask.api import building, history
+
+    yes, detach, root, as_json = (flags.pop(name) for name in ("yes", "detach", "root", "as_json"))
+    run = building.from_run(history.find_ours(after, root), brief, convene.wanted_by(flags), root)
+    return carry_out(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)

@@ -1,0 +1,119 @@
+"""The commands for pre-registered experiments."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ask.cli import convene, options, output
+from ask.cli.run import carry_out
+from ask.records.errors import BadInput
+
+if TYPE_CHECKING:
+    from ask.rundir import RunDir
+
+
+@click.group(cls=options.InOrder)
+def experiment() -> None:
+    """Register an experiment, run it once, and let code rule."""
+
+
+@experiment.command()
+@click.argument("file")
+@click.option("--timeout", type=options.SECONDS, default=86_400, metavar="S", help="For its command. Default: a day.")
+@options.root
+@options.as_json
+def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> int:
+    """Give a YAML file an id, hash it, and pin the commit."""
+    from ask.api import experiments
+
+    return _show(experiments.preregister(file, timeout, root), as_json)
+
+
+@experiment.command()
+@click.argument("name", metavar="ID")
+@options.detach
+@options.root
+@options.as_json
+def run(name: str, detach: bool, root: str | None, as_json: bool) -> int:
+    """Execute it, once, in a worktree at its commit."""
+    from ask.api import experiments
+
+    experiments.require_unrun(found := experiments.find(name, root))
+    return carry_out(found, as_json=as_json, preview=False, confirm=False, detach=detach)
+
+
+@experiment.command()
+@click.argument("name", metavar="ID")
+@options.yes
+@options.seats
+@options.settings
+@options.root
+@options.as_json
+def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: Any) -> int:
+    """Rule PASS, KILL or INCONCLUSIVE.
+
+    Code evaluates the plain comparisons. Only if other criteria remain are seats asked: one or two that you name, or
+    the first and last of the panel.
+    """
+    from ask.api import experiments
+
+    wanted = convene.wanted_by(flags)
+    found = experiments.interpretation(experiments.find(name, root), wanted)
+    calls = bool(found.dag.calls()) and not found.seal()
+    return carry_out(found, wanted.settings, as_json=as_json, preview=calls, confirm=calls and not yes)
+
+
+@experiment.command("list")
+@options.root
+@options.as_json
+def listing(root: str | None, as_json: bool) -> None:
+    """List every experiment that you have registered."""
+    from ask.api import experiments
+    from ask.panel.experiments import record
+    from ask.views import document as d
+
+    rows: list[dict[str, Any]] = []
+    for each in experiments.registered(root):
+        try:
+            found = record(experiments.latest(each))
+            state = found.ruling or ("running" if each.is_running() else "ran" if found.run else "registered")
+            rows.append({"id": each.id, "state": state, "hypothesis": found.registration.hypothesis})
+        except BadInput as damage:
+            rows.append({"id": each.id, "state": "unreadable", "hypothesis": str(damage)})
+    if as_json:
+        output.print_json({"ok": True, "experiments": rows})
+    elif rows:
+        output.draw([d.Table(list(rows[0]), [[" ".join(text.split())[:200] for text in row.values()] for row in rows])])
+    else:
+        output.say("No experiments yet. `experiment preregister FILE` makes one.", err=False)
+
+
+@experiment.command()
+@click.argument("name", metavar="ID")
+@options.root
+@options.as_json
+def show(name: str, root: str | None, as_json: bool) -> int:
+    """Print its registration, metrics and ruling."""
+    from ask.api import details, experiments
+
+    found = experiments.latest(experiments.find(name, root))
+    try:
+        experiments.require_unaltered(found)
+        problem = details.tampering(found)
+    except BadInput as error:
+        problem = str(error)
+    if problem:
+        output.say(f"Warning: {problem}")
+    return _show(found, as_json)
+
+
+def _show(found: "RunDir", as_json: bool) -> int:
+    from ask.api import results
+    from ask.workflows.experiment import synthesize
+
+    result = results.current(found)
+    if result.preview and not found.dag.calls():
+        for warning in found.request.warnings:
+            output.say(f"Warning: {warning}")
+        result = result.model_copy(update={"synthesis": synthesize(found).model_copy(update={"status": "READY"})})
+    return output.print_result(result, as_json)

@@ -1,0 +1,60 @@
+"""Finds what a build or an experiment starts from: a repository's commit, a folder to copy, or nothing."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from ask.records.command import Source
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_COPIED_BYTES, MAX_COPIED_FILES, MIB
+from ask.repository import GitError, Repository, git, line, names
+
+
+def find(given: str | Path | None, command: str | None) -> tuple[Source, list[str]]:
+    """The source, and warnings about it."""
+    if given is None:
+        return Source(), []
+    if not (folder := Path(given).expanduser().resolve()).is_dir():
+        raise BadInput(f"There is no folder {folder} to work on. Check the path.")
+    if not _is_tracked(folder):
+        return Source(folder=str(folder), bytes=_size(folder)), []
+    top, inside, commit = (line(git(folder, "rev-parse", ask)) for ask in ("--show-toplevel", "--show-prefix", "HEAD"))
+    entries, warnings = Repository(Path(top)).entries(commit), []
+    if dirty := names(git(folder, "status", "--porcelain", "--no-renames", "-z")):
+        some = ", ".join(row[3:] for row in dirty[:5]) + (" and more" if len(dirty) > 5 else "")
+        warnings.append(f"It starts from commit {commit[:10]}, without what you have not committed: {some}.")
+    with suppress(ValueError, IndexError):
+        program = os.path.normpath(word := shlex.split(command or "")[0])
+        if (
+            "/" in word
+            and not Path(word).is_absolute()
+            and (folder / word).exists()
+            and inside + program not in entries
+        ):
+            warnings.append(f"{word} is not in that commit, so the command will not find it. Give its full path.")
+    size = sum(entry.size + len(path) for path, entry in entries.items())
+    return Source(folder=top, commit=commit, inside=inside, bytes=size), warnings
+
+
+def _is_tracked(folder: Path) -> bool:
+    """Whether a repository has committed anything in this folder."""
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return False
+    git(folder, "rev-parse", "--git-dir")  # a repository that git will not open is not passed off as a plain folder
+    with suppress(GitError):  # it has no commit
+        return bool(git(folder, "rev-parse", "HEAD:./"))
+    return False
+
+
+def _size(folder: Path) -> int:
+    count = size = 0
+    for parent, _, files in os.walk(folder):
+        count += len(files)
+        size += sum(Path(parent, name).lstat().st_size + len(name) for name in files)
+        if count > MAX_COPIED_FILES or size > MAX_COPIED_BYTES:
+            raise BadInput(
+                f"{folder} is no git repository, and is past the limit for a copy: {MAX_COPIED_FILES:,} files or "
+                f"{MAX_COPIED_BYTES // MIB} MiB. Name a smaller folder, or commit it."
+            )
+    return size

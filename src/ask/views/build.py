@@ -1,0 +1,132 @@
+"""What a report says of a build."""
+
+import shlex
+from collections.abc import Iterator
+
+from ask.records.build import Build, Criterion, Criticism
+from ask.records.command import CommandRun
+from ask.views import document as d
+from ask.views import history
+
+Blocks = Iterator[d.Block]
+
+_STYLES: dict[str, d.Style] = {"success": "good", "planned": "good", "fine": "good", "concern": "warn"}
+
+
+def verdict(build: Build) -> list[tuple[str, d.Line]]:
+    rows: list[tuple[str, d.Line]] = [("Build", [d.Span(build.outcome.upper(), _STYLES.get(build.outcome, "bad"))])]
+    if blocker := next((each for each in build.problems if each.open), None):
+        rows.append(("Blocker", [f"{blocker.id}: ", *d.quoted(blocker.text)]))
+    if build.tests:
+        rows.append(("Tests", [", then ".join(each.ending for each in build.tests), ": ", _command(build)]))
+        doubted = [each.id for each in build.criteria if each.doubt]
+        proven = f"{len(build.criteria) - len(doubted)} of {len(build.criteria)} have a checked citation"
+        rows.append(("Criteria", [proven, d.Span(f". Not proven: {d.listed(doubted)}", "bad") if doubted else ""]))
+    if build.commits:
+        last = build.commits[-1]
+        where = [" on ", d.Span(last.branch, "code")] if build.in_repository else [" in a copy"]
+        rows.append(("Change", [d.plural(len(last.changes), "file"), *where]))
+        if last.tests_changed:
+            rows.append(
+                ("Look at", [d.Span("It changed the tests or their set-up: ", "warn"), d.listed(last.tests_changed)])
+            )
+    if count := len(_disputes(build)):
+        rows.append(("Disputed", [f"The proposer did not fix {d.plural(count, 'problem')}; both sides are below."]))
+    return rows
+
+
+def sections(build: Build) -> Blocks:
+    yield from d.section("Criticisms that were not fixed", [_criticism(each) for each in _disputes(build)], 2)
+    if build.criteria:
+        yield d.Heading("The locked criteria")
+        yield d.Items([_criterion(each, validated=bool(build.tests)) for each in build.criteria])
+        yield d.Paragraph([d.faint(f"Locked as sha256 {build.criteria_sha256}")])
+    yield from _work(build)
+    yield from _plans(build)
+    yield d.Heading("Roles")
+    yield d.Rows([(role.capitalize(), [seat]) for role, seat in build.roles.items()])
+
+
+def _command(build: Build) -> d.Span:
+    return d.Span(build.test_command or "", "code")
+
+
+def _disputes(build: Build) -> list[Criticism]:
+    return [each for each in build.problems if each.open or not each.answer or each.answer.status != "fixed"]
+
+
+def _criticism(problem: Criticism) -> d.Item:
+    marks = f" ({problem.severity}{', open' if problem.open else ''})"
+    answer = problem.answer
+    reply: d.Line = [f"The proposer, {answer.status}: ", *d.quoted(answer.reason)] if answer else ["Not answered."]
+    return d.Item([d.strong(problem.id), marks, " The critic: ", *d.quoted(problem.text)], [reply])
+
+
+def _criterion(criterion: Criterion, *, validated: bool) -> d.Item:
+    children: list[d.Line] = (
+        [[d.Span(f"Not proven: {criterion.doubt}.", "bad")]] if validated and criterion.doubt else []
+    )
+    if finding := criterion.finding:
+        children += [["The validator: ", *d.quoted(finding.reason)]] if finding.reason else []
+        if (cited := finding.citation) and not criterion.doubt:
+            place = f"{cited.file}:{cited.line}" if cited.file else f"line {cited.line} of the test output"
+            children.append([d.Span("Checked", "good"), f" at {place}: ", d.Span(cited.quote.strip(), "code")])
+    return d.Item([d.strong(criterion.id), " ", *d.words(criterion.text)], children)
+
+
+def _work(build: Build) -> Blocks:
+    if not build.commits:
+        return
+    last, folder = build.commits[-1], shlex.quote(build.folder or "FOLDER")
+    yield d.Heading("The change")
+    flag = d.Span(" (a test, or its set-up)", "warn")
+    changes = last.changes.items()
+    items = [
+        d.Item([d.Span(path, "code"), f" {how}", flag if path in last.tests_changed else ""]) for path, how in changes
+    ]
+    yield d.Items(items) if items else d.Paragraph(["No file was changed."])
+    if build.in_repository:
+        yield d.Paragraph(["Nothing has been merged. To read it, merge it, or discard it:"])
+        verbs = (
+            f"diff {build.commits[0].parent[:12]} {last.branch}",
+            f"merge {last.branch}",
+            f"branch -D {last.branch}",
+        )
+        yield d.Verbatim("\n".join(f"git -C {folder} {verb}" for verb in verbs))
+    else:
+        yield d.Paragraph(["It exists only in this run, so deleting the run discards it. To take it:"])
+        yield d.Verbatim(f"patch -d {folder} -p1 < {shlex.quote(last.patch)}")
+    tests: list[CommandRun | None] = [*build.tests, None]
+    for number, (commit, test) in enumerate(zip(build.commits, tests, strict=False), 1):
+        yield d.Heading(f"Attempt {number}: {commit.commit[:10]}", 3)
+        yield d.Quotation(["The engineer:"], commit.summary)
+        if test:
+            yield d.Paragraph([_command(build), d.Span(f" {test.ending}", "good" if test.exit_code == 0 else "bad")])
+            yield from history.output(test.output)
+
+
+def _plans(build: Build) -> Blocks:
+    for number, each in enumerate(build.passes, 1):
+        yield d.Heading(f"Proposal {number}")
+        yield d.Quotation(["The proposer:"], each.proposal.plan)
+        stated = [
+            d.Item([d.strong(name.replace("_", " ")), ": ", *d.words(t)]) for name, t in each.proposal.stated.items()
+        ]
+        yield from d.section("It states", stated)
+        if each is not build.passes[-1] or not build.criteria:
+            yield from d.section("Its criteria", [d.Item(d.words(text)) for text in each.proposal.criteria])
+        said = (
+            f"The critic says {each.verdict.replace('_', ' ')}."
+            if each.verdict
+            else "The critic has not judged this one."
+        )
+        yield d.Paragraph([said])
+        yield from [d.Items([*map(_criticism, each.problems)])] if each.problems else []
+        marks = [
+            d.Item(
+                [d.Span(m.mark.replace("_", " "), _STYLES.get(m.mark, "faint")), " ", *d.words(item)],
+                [d.quoted(m.reason)],
+            )
+            for item, m in each.checklist.items()
+        ]
+        yield from d.section("The checklist", marks)

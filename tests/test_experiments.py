@@ -1,0 +1,145 @@
+"""Pre-registered experiments, on a real repository."""
+
+import json
+import shlex
+import sys
+
+import pytest
+
+from tests.support.builders import git, repository
+from tests.support.server import error
+from tests.support.user import wait_until
+
+PYTHON = shlex.quote(sys.executable)
+TRIAL = """print('{"edge": 0}')\nprint('{"edge": 0.02, "risk": {"drawdown": 0.1}, "sharpe": NaN}')\nprint("bye")\n"""
+
+
+@pytest.fixture(autouse=True)
+def _ready(ask, server):
+    repository(ask, {"trial.py": TRIAL})
+    ask.roster(server.seats("first", "second"))
+
+
+def registered(ask, name="e.yaml", **changes):
+    fields = {
+        "hypothesis": "The signal has an edge.",
+        "expected_result": "About 2%.",
+        "method": "Walk forward.",
+        "data": "2020 to 2024",
+        "success_criteria": ["edge >= 0.01"],
+        "failure_criteria": ["risk.drawdown > 0.2"],
+        "n_trials": 1,
+        "command": f"{PYTHON} trial.py",
+    }
+    ask.write(name, "".join(f"{key}: {json.dumps(value)}\n" for key, value in (fields | changes).items()))
+    return ask("experiment", "preregister", name, "--json")
+
+
+def ruled(ask, name="E1"):
+    ask("experiment", "run", name)
+    return ask("experiment", "interpret", name, "--yes", "--json")
+
+
+def says(met, verdict, value=0.1):
+    reading = {"criterion": "F1", "met": met, "metric": "risk.drawdown", "value": value, "reason": f"I find it {met}."}
+    return json.dumps({"readings": [reading], "verdict": verdict})
+
+
+def test_it_runs_once_at_the_pinned_commit_and_code_rules_with_no_model(ask, server):
+    assert registered(ask).synthesis["experiment"]["commit"] == git(ask, "rev-parse", "HEAD").strip()
+    assert "already registered as E1" in registered(ask).err
+    assert "has not finished running" in ask("experiment", "interpret", "E1").err
+    ask.write("trial.py", """print('{"edge": 9}')""")
+    git(ask, "commit", "-qam", "Flatter it")
+    done = ruled(ask, "e1")
+    found = done.synthesis["experiment"]
+    assert found["metrics"] == {"edge": 0.02, "risk.drawdown": 0.1, "sharpe": "NaN"}
+    assert (done.code, done.synthesis["verdict"], server.received) == (0, "PASS", [])
+    again = ask("experiment", "run", "E1")
+    assert again.code == 2 and "runs once" in again.err and "runs once" in ask("run", "E1", "--retry").err
+    assert ask("experiment", "interpret", "E1", "--json").run_dir == done.run_dir
+    assert "edge is 0.02" in ask("experiment", "show", "E1").out
+    assert ask("panel-audit", "E1").code == ask("panel-audit", done.run_dir).code == 0
+    assert "registered before, as E1" in registered(ask).synthesis["notices"][0]
+    assert [row["state"] for row in ask("experiment", "list", "--json").json["experiments"]] == ["PASS", "registered"]
+    assert git(ask, "worktree", "list").count("\n") == 1
+
+
+def test_an_altered_registration_is_refused(ask):
+    run, file = registered(ask).run_dir, ask.cwd / "e.yaml"
+    text = file.read_text()
+    for refused in (registered(ask, success_criteria=["edge > 0"]), ask("experiment", "run", "E1"), ask("run", "E1")):
+        assert refused.code == 2 and "cannot be edited" in refused.err
+    file.write_bytes(f"```yaml\n{text}```\n".replace("\n", "\r\n").encode())
+    stored = (run / "request.json").read_text()
+    (run / "request.json").write_text(stored.replace("0.01", "0.00"))
+    assert ask("experiment", "run", "E1").code == 2 and not (run / "node-artifacts/experiment").exists()
+    (run / "request.json").write_text(stored)
+    assert ask("experiment", "run", "E1").code == 0
+    file.write_text(text.replace("0.2", "0.9"))
+    assert "cannot be edited" in ask("experiment", "interpret", "E1").err
+
+
+WRITES = """echo '{"edge": -1, "risk": {"drawdown": 0}}' > "$ROUNDTABLE_METRICS"; echo '{"edge": 1}'"""
+
+
+@pytest.mark.parametrize(
+    ("changes", "ruling", "why"),
+    [
+        ({"failure_criteria": "edge < 0\n0.1 ≤ risk.drawdown"}, "KILL", "F2 is met"),
+        ({"success_criteria": ["edge > risk.drawdown"]}, "INCONCLUSIVE", "no criterion is met"),
+        ({"failure_criteria": ["sharpe < 0"]}, "INCONCLUSIVE", "F1 is unknown"),
+        ({"command": WRITES, "failure_criteria": ["edge <= −0.5"]}, "KILL", "F1 is met"),
+        ({"command": f"{PYTHON} trial.py; exit 3"}, "INCONCLUSIVE", "exited 3"),
+        ({"command": "echo no metrics"}, "INCONCLUSIVE", "no line that is a JSON object"),
+    ],
+)
+def test_code_makes_the_ruling(ask, changes, ruling, why):
+    registered(ask, **changes)
+    done = ruled(ask)
+    assert done.synthesis["verdict"] == ruling and why in done.json["detail"]
+    assert ask("panel-audit", done.run_dir).code == 0
+
+
+def test_one_that_died_midway_is_inconclusive_and_never_runs_again(ask):
+    log = ask.home / "log"
+    registered(ask, command=f"echo ran >> {log}; while :; do :; done")
+    process = ask.start("experiment", "run", "E1")
+    wait_until(log.exists, "the command")
+    process.kill()
+    ask.finish(process)
+    assert "INCONCLUSIVE" in ask("experiment", "list").out and "INCONCLUSIVE" in ask("experiment", "run", "E1").err
+    assert ask("run", "E1", "--json").synthesis["verdict"] == "INCONCLUSIVE" == ruled(ask).synthesis["verdict"]
+    assert log.read_text() == "ran\n" and git(ask, "worktree", "list").count("\n") == 1
+
+
+def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, server):
+    prose = {"failure_criteria": ["The drawdown would frighten a client"]}
+    registered(ask, **prose)
+    server.script("first", says(True, "PASS", value=0.5), says(True, "PASS"))
+    server.script("second", error(400), says(True, "KILL"))
+    alone = ruled(ask)
+    assert "cites risk.drawdown as 0.5, but it is 0.1" in server.calls("first")[1].prompt
+    assert (alone.json["status"], alone.synthesis["verdict"]) == ("DEGRADED", "KILL")
+    both = ruled(ask)
+    assert (both.code, both.synthesis["experiment"]["overruled"]) == (0, {"first": "PASS"})
+    assert "first said PASS" in ask("experiment", "show", "E1").out[:900]
+
+    registered(ask, "f.yaml", n_trials=2, **prose)
+    server.script("second", says(False, "PASS"))
+    assert ruled(ask, "E2").synthesis["verdict"] == "INCONCLUSIVE"
+    calls, shown = len(server.received), ask("experiment", "interpret", "E2", "--yes").out
+    assert "I find it True." in shown and "I find it False." in shown and len(server.received) == calls
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"method": None}, "`method` is missing"),
+        ({"n_trails": 3}, "line 9: unknown key"),
+        ({"n_trials": "few"}, "n_trials"),
+    ],
+)
+def test_a_bad_registration_names_its_cause(ask, changes, cause):
+    done = registered(ask, **changes)
+    assert done.code == 2 and cause in done.err and not ask.runs.exists()

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -22,6 +22,9 @@ from ask.records.hearing import Hearing, Message
 from ask.records.receipt import CallReceipt, Entry, Receipt, SavedReply
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, ExecutionStatus
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 REQUEST = "request.json"
 DAG = "dag.json"
@@ -40,6 +43,7 @@ REPOSITORY = "repository"  # of a folder that had none
 WORKTREE = "worktree"  # only while a node works in it
 _INBOX = "inbox"
 _LOCK = ".lock"
+_DOOR_LOCK = ".door.lock"  # held while trying the lock, so that one who only looks is never taken for its holder
 _POST_LOCK = ".post.lock"
 _FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
@@ -284,9 +288,7 @@ class RunDir:
     @contextmanager
     def posting(self) -> Iterator[None]:
         """Held to check that a message is in time and drop it, to close a hearing, and to add an addendum."""
-        from filelock import FileLock
-
-        with FileLock(self.locate(_POST_LOCK), mode=0o600):
+        with self._lock(_POST_LOCK):
             yield
 
     def drop(self, message: Message) -> None:
@@ -312,12 +314,10 @@ class RunDir:
     @contextmanager
     def executing(self) -> Iterator[None]:
         """Hold the run's lock, which the system releases if this process dies."""
-        from filelock import FileLock, Timeout
-
         try:
-            # The short wait rides out another process that is only looking.
-            held = FileLock(self.locate(_LOCK), mode=0o600).acquire(timeout=0.5)
-        except Timeout:
+            with self._lock(_DOOR_LOCK):
+                held = self._lock(_LOCK).acquire(blocking=False)
+        except TimeoutError:
             raise BadInput(
                 f"Run {self.id} is being executed by another process. Follow it with `show --wait`."
             ) from None
@@ -327,17 +327,20 @@ class RunDir:
             yield
 
     def is_running(self) -> bool:
-        from filelock import FileLock, Timeout
-
         if not self.has(_LOCK):
             return False
         try:
-            with FileLock(self.locate(_LOCK), mode=0o600).acquire(timeout=0.06, poll_interval=0.02):
+            with self._lock(_DOOR_LOCK), self._lock(_LOCK).acquire(blocking=False):
                 return False
-        except Timeout:
+        except TimeoutError:
             return True
         except OSError:  # a run that we may only read
             return False
+
+    def _lock(self, name: str) -> "BaseFileLock":
+        from filelock import FileLock
+
+        return FileLock(self.locate(name), mode=0o600, poll_interval=0.005)
 
     def delete(self) -> None:
         with self.executing():

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+from contextlib import suppress
 
 from ask import process, repository, rundir
 from ask.engine.execution import Execution
 from ask.engine.tasks import Job, Ruling
 from ask.records.command import CommandRun
+from ask.records.errors import BadInput
 from ask.records.limits import MAX_REPLY_BYTES
 from ask.rundir import node_file
 
@@ -19,6 +21,8 @@ async def carry_out(execution: Execution, job: Job) -> Ruling:
     if not run.has(record := node_file(node.id, rundir.COMMAND)):
         if job.once and run.has_begun(node.id):
             ended = CommandRun(node_id=node.id, exit_code=None, ending="died midway")
+            with suppress(BadInput), job.place():  # which clears away what the dead one left
+                pass
         else:
             ended = await _execute(execution, job)
         run.write(record, ended.to_json())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import platformdirs
-from pydantic import BeforeValidator, NonNegativeInt, ValidationError
+from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, ValidationError
 
 from ask.records.base import Strict
 from ask.records.errors import BadInput, did_you_mean
@@ -31,6 +31,7 @@ class _File(Strict):
     seats: dict[str, Any] = {}
     panels: dict[str, Any] = {}
     token_caps: dict[str, NonNegativeInt] = {}
+    max_spend: NonNegativeFloat | None = None
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Roster:
     seats: dict[str, Seat | str] = field(default_factory=dict)  # a seat, or the spec that a name stands for
     panels: dict[str, Panel] = field(default_factory=dict)
     token_caps: dict[str, int] = field(default_factory=dict)
+    max_spend: float | None = None  # US dollars for a run; a flag overrides it, and no tool argument raises it
 
 
 def default_path() -> Path:
@@ -68,7 +70,7 @@ def _read(path: Path) -> Roster:
             raise _explained(error, model, path, data, where) from error
 
     file = checked(_File, data)
-    roster = Roster(path, token_caps=file.token_caps)
+    roster = Roster(path, token_caps=file.token_caps, max_spend=file.max_spend)
     for name, entry in file.seats.items():
         if isinstance(entry, dict):
             body = {"extra_body": structured.typed(entry["extra_body"])} if entry.get("extra_body") else {}

@@ -55,6 +55,10 @@ class Budget:
         self._in_flight: set[Charge] = set()
         self._changed = asyncio.Event()
 
+    @property
+    def spent_usd(self) -> float:
+        return sum(charge.usd or 0 for charge in self._spent)
+
     def excess(self, *more: Charge) -> str | None:
         """The cap that would be passed, if any, were every call to reach its worst case."""
         caps = self._settings

@@ -141,6 +141,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     files, evidence = _sourced(subject.attachments, subject.evidence)
     criteria = [one_line(texts.argument(each, "--criterion")) for each in wanted.criteria] + [c for _, c in reviewers]
     project = project_root(Path.cwd())
+    caps = Settings(token_caps=seating.roster.token_caps, max_spend=seating.roster.max_spend)
     request = Request(
         created_at=now(),
         project=texts.name_of(project),
@@ -161,7 +162,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         min_answered=wanted.min_answered,
         # The same brief makes the same packet, and a follow-up keeps the seats' letters.
         seed=inherits.seed if inherits else sha256(brief.model_dump_json() + "".join(f.sha256 for f in files))[:16],
-        settings=Settings(token_caps=seating.roster.token_caps).overlaid(wanted.settings),
+        settings=caps.overlaid(wanted.settings),
         notice=panel.notice,
         **extra,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],

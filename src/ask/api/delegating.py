@@ -1,0 +1,177 @@
+"""What an agent may do for the person: the roster's seats, this project's files, and no more money than the cap.
+
+A server acts outside its client's sandbox. So the checks are on what would be read and called, however it was named.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Any
+
+from ask import rundir
+from ask.api import children, compiling, doctor, executing, history, steering
+from ask.records.errors import BadInput
+from ask.records.request import Settings
+from ask.records.seat import Seat
+from ask.request import compiler
+from ask.request.attachments import KEY_FILE, project_root
+from ask.request.compiler import Subject, Wanted
+from ask.request.roster import default_path
+from ask.request.seats import Seating
+from ask.request.text import STDIN
+from ask.rundir import Damaged, RunDir
+
+ANSWER_TIMEOUT_S = 600  # an agent must first put the questions to the person
+
+_KEYLESS_PANELS = ("starter", "local")
+# These change neither where a call goes nor its price. A fallback is checked as a seat of its own.
+_FREE = {"name", "lens", "mood", "lineage", "notes", "fallback", "timeout_s", "retries", "max_tokens"}
+
+
+def panels(seating: Seating) -> dict[str, list[Seat]]:
+    """The roster's panels, and the built-in ones that need no program, address or key."""
+    return {name: seating.panel(name)[0] for name in (*seating.roster.panels, *_KEYLESS_PANELS)}
+
+
+def seats(seating: Seating) -> list[Seat]:
+    readers = [compiler.choose_readers(seating, panel.synthesizer) or [] for panel in seating.roster.panels.values()]
+    more = [seat for group in (*panels(seating).values(), *readers) for seat in group]
+    return list(seating.with_fallbacks([*doctor.chosen_seats(seating, (), None), *more]).values())
+
+
+def _require_in_roster(seating: Seating, called: Iterable[Seat]) -> None:
+    def essence(seat: Seat) -> dict[str, Any]:
+        return seat.model_dump(exclude=_FREE)
+
+    allowed = [essence(seat) for seat in seats(seating)]
+    if stranger := next((seat for seat in called if essence(seat) not in allowed), None):
+        access = f" with `access: {stranger.access}`" if stranger.access else ""
+        raise BadInput(
+            f"The roster has no such seat as {stranger.name}{access}, and an agent may call no other. Choose from "
+            f"`list_seats`, or ask the person to add it to {seating.roster.path or default_path()}."
+        )
+
+
+def _require_in_project(name: str) -> None:
+    if "\0" in name:
+        raise BadInput(f"{name!r} is not a path. Leave it out.")
+    root, path = project_root(Path.cwd()), Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
+    if Path.home().resolve().is_relative_to(root):
+        raise BadInput(f"The server was started in {root}, which is no project, so it sends no files. Quote the text.")
+    if name == STDIN or not path.is_relative_to(root):
+        raise BadInput(f"{name} is outside {root}, and an agent sends only this project's files. Leave it out.")
+    hidden = [part for part in path.relative_to(root).parts if part.startswith(".")]
+    if ".git" in hidden or any(map(KEY_FILE.fullmatch, [*hidden, *([] if path.is_dir() else [path.name])])):
+        raise BadInput(f"{name} may hold keys, so an agent cannot send it. Leave it out.")
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise BadInput(f"{name} is not a regular file. Leave it out.")
+
+
+def compile(brief: str | None, wanted: Wanted, revision: str | None = None) -> RunDir:
+    """With no brief, a review of the diff."""
+    seating = Seating.load()
+    cap, asked = seating.roster.max_spend, wanted.settings.max_spend
+    if cap is not None and asked is not None and asked > cap:
+        raise BadInput(f"max_spend is {asked:g}, above the roster's cap of ${cap:g}. Only the person raises that.")
+    if revision and (":" in revision or not revision.isprintable()):  # with a colon it names a file, key or not
+        raise BadInput(f"{revision} is not a revision. Give one such as main, HEAD~3 or main...HEAD.")
+    source = "." if brief is None else brief
+    is_path = source == STDIN or os.path.exists(source)  # noqa: PTH110 (it never raises)
+    for name in (*wanted.attach_files, *([source] if is_path else [])):
+        _require_in_project(str(name))
+    subject = Subject.of_diff(revision, wanted) if brief is None else Subject.of_brief(brief, wanted)
+    request = compiler.build(subject, wanted)
+    for name in filter(None, (file.source for file in request.attachments)):  # a glob may lead anywhere
+        _require_in_project(name)
+    if subject.attachments.warnings:
+        raise BadInput("An attached file holds a private key, so an agent cannot send it. Attach its folder instead.")
+    _require_in_roster(seating, request.everyone.values())
+    return compiling.save(request, compiling.graph_of(request), history.run_root())
+
+
+def find(run_id: str) -> RunDir:
+    """By its whole id, in the user's own run folder. `latest` could be another caller's run."""
+    if run := _own(run_id):
+        return run
+    recent = ", ".join(row.run_id for row in islice(history.listing(None), 5))
+    way = f"This project's newest are {recent}." if recent else "This project has none yet."
+    raise BadInput(f"There is no run {run_id[:200]!r}. Give the whole id that `preview` returned. {way}")
+
+
+def _own(run_id: str) -> RunDir | None:
+    with suppress(OSError, ValueError):
+        run = RunDir(history.run_root() / run_id)
+        if run.id == run_id and history.is_own(run, None) and run.has(rundir.COMPILE_STATUS) and run.is_ours:
+            return run
+    return None
+
+
+def start(run: RunDir, *, retry: bool = False) -> RunDir:
+    """Execute the run in a process of its own, unless it is running or has ended. With `retry`, a child of it."""
+    first = _first(run)
+    with first.posting():  # two calls at once must not both be given what is left of the cap
+        if not retry and (run.is_running() or run.seal()):
+            return run
+        seating = Seating.load()
+        settings = _allowance(run, first, seating, spends_itself=not retry)
+        if retry:
+            run = children.retried(run, None, seating, settings, retry=True)
+            _require_in_roster(seating, run.dag.seats.values())
+        before = len(run.journal())
+        executing.detach(run, settings)
+        if len(run.journal()) == before:
+            raise BadInput(f"Run {run.id} could not be started. The reason is in {run.locate(rundir.DETACHED_LOG)}.")
+    return run
+
+
+def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: bool) -> Settings:
+    """The settings under which an agent may execute it. A run and all its children share one cap."""
+    had = run.settings()
+    if run.request.project != history.this_project() or had.cdp_url:
+        why = f"opens the browser at {had.cdp_url}" if had.cdp_url else f"belongs to {run.request.project}"
+        raise BadInput(f"Run {run.id} {why}, so only the person can execute it.")
+    _require_in_roster(seating, run.dag.seats.values())
+    others = [each for each in _family(first) if not (spends_itself and each.id == run.id)]
+    if busy := next((each for each in others if each.is_running()), None):
+        raise BadInput(f"Run {busy.id} is still being executed on this question. Call `wait` on it first.")
+    shared = [cap for cap in (seating.roster.max_spend, first.request.settings.max_spend) if cap is not None]
+    spent = sum(executing.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
+    caps = [max(cap - spent, 0) for cap in shared] + ([] if had.max_spend is None else [had.max_spend])
+    patience = ANSWER_TIMEOUT_S if had.answer_timeout is None else had.answer_timeout
+    return Settings(max_spend=min(caps, default=None), answer_timeout=patience)
+
+
+def _first(run: RunDir) -> RunDir:
+    """The run that this one descends from."""
+    seen = {run.id}
+    while (parent := run.request.parent) and parent.run_id not in seen and (found := _own(parent.run_id)):
+        seen.add((run := found).id)
+    return run
+
+
+def _family(first: RunDir) -> Iterator[RunDir]:
+    yield first
+    for row in takewhile(lambda row: row.run_id != first.id, history.listing(None)):
+        with suppress(Damaged):
+            if (run := _own(row.run_id)) and _first(run).id == first.id:
+                yield run
+
+
+def finish(run: RunDir) -> None:
+    """A stopped run has its reading still to pay for, so the order is given only if an agent may execute it."""
+    if not run.is_running():
+        _allowance(run, _first(run), Seating.load(), spends_itself=True)
+    steering.order(run, "finish", by="agent")
+    start(run)
+
+
+def answer(run: RunDir, answers: Mapping[str, str], *, note: str | None, extend_s: float, done: bool) -> None:
+    hearing, named = steering.open_hearing(run), {name.strip().lower() for name in answers}
+    for asked in hearing.questions if hearing else []:
+        if asked.id in named and asked.by == "person":
+            raise BadInput(
+                f"The person has answered {asked.id} already, and an agent cannot change that. Leave it out."
+            )
+    steering.answer(run, answers, note=note, extend_s=extend_s, done=done, by="agent")

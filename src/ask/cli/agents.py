@@ -1,0 +1,69 @@
+"""The commands by which coding agents use ask."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from ask.cli import options, output
+from ask.records.errors import BadInput
+
+_CLIENTS = ("claude", "codex", "gemini", "agy")
+
+
+def _require_sdk() -> None:
+    if not find_spec("mcp"):
+        raise BadInput("The MCP server needs the mcp extra. Run `pip install '.[mcp]'` in a checkout of ask.")
+
+
+@click.command()
+@click.option("--client", "chosen", type=click.Choice([*_CLIENTS, "all"]), multiple=True, help="The agent. Repeats.")
+@click.option("--check", is_flag=True, help="Change nothing, and exit 1 unless all is installed and current.")
+@click.option("--remove", is_flag=True, help="Take out what this command put in.")
+@click.option("--home", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Another home folder.")
+@options.as_json
+def setup(chosen: tuple[str, ...], check: bool, remove: bool, home: Path | None, as_json: bool) -> int:
+    """Give a coding agent the skills and the MCP server.
+
+    The rest of its config file stays as it is. Whatever you have edited is left alone, and then this exits 1.
+    """
+    from ask.api import setup as setting_up
+
+    if not chosen:
+        raise BadInput(f"Name the agent with --client: {', '.join(_CLIENTS)} or all.")
+    if check and remove:
+        raise BadInput("--check changes nothing, and --remove does. Give one of them.")
+    if not remove:
+        _require_sdk()
+    mode: setting_up.Mode = "check" if check else "remove" if remove else "install"
+    home = home and home.expanduser().absolute()
+    names = [name for name in _CLIENTS if {name, "all"} & set(chosen)]
+    parts = [part for name in names for part in setting_up.apply(name, mode, home)]
+    ok = all(part.ok for part in parts)
+    if as_json:
+        output.print_json({"ok": ok, "parts": [part.model_dump() for part in parts]})
+        return int(not ok)
+    for part in parts:
+        output.say(f"{part.client:<6}  {part.state:<9}  {part.path}", err=False)
+        if part.detail:
+            output.say(f"{'':<19}{part.detail[0].upper()}{part.detail[1:]}.", err=False)
+    if check and any(part.state in ("absent", "outdated") for part in parts):
+        output.say("Run this again without --check to install what is absent or outdated.")
+    elif any(part.state in ("installed", "updated") for part in parts):
+        output.say(f"Restart the agent. It may call only your roster's seats, which `{output.program()} doctor` lists.")
+    return int(not ok)
+
+
+@click.command()
+def mcp() -> None:
+    """Serve MCP on standard input and output.
+
+    A coding agent starts this itself, once `setup` has told it how.
+    """
+    _require_sdk()
+    from ask import mcp_server
+
+    if sys.stdin.isatty():
+        output.say(f"Waiting for an MCP client. To connect one, press Ctrl-D and run `{output.program()} setup`.")
+    mcp_server.serve()

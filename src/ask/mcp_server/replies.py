@@ -1,0 +1,131 @@
+"""What the tools return: where a run stands and what to do next, in pages that fit any client."""
+
+import json
+import os
+import shlex
+from bisect import bisect_right
+from typing import Required
+
+from typing_extensions import TypedDict
+
+from ask.api import details, history, results
+from ask.records.errors import BadInput
+from ask.records.hearing import Hearing
+from ask.records.result import Result, Status
+from ask.rundir import RunDir
+from ask.views import chart
+from ask.views import details as views
+from ask.views import document as d
+from ask.views.markdown import to_markdown
+from ask.views.preview import preview
+from ask.views.report import report
+
+ASK = shlex.quote(os.environ.get("ASK_COMMAND", "ask"))
+UNTRUSTED = "The run fails its audit. Tell the person what `audit` finds, and report no finding from it."
+
+# No tokenizer makes more tokens than bytes, so a reply is within 25,000 tokens in any language.
+_REPLY_BYTES = 20_000
+_SENTENCE_CHARS = 600
+
+
+class Reply(TypedDict, total=False):
+    run: str
+    status: Status
+    detail: str
+    seal: str
+    compliant: bool  # whether the audit holds now
+    questions: dict[str, str]  # those still open, by id
+    closes_at: str
+    next: Required[list[str]]
+    next_offset: int
+    text: str  # Markdown
+
+
+def clipped(text: str) -> str:
+    return d.printable(text if len(text) <= _SENTENCE_CHARS else f"{text[:_SENTENCE_CHARS]}…")
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False, indent=2).encode())
+
+
+def page(reply: Reply, document: d.Document, offset: int, tool: str = "this tool again") -> Reply:
+    """The reply, with as much of the document as fits."""
+    whole = to_markdown(document)
+    if offset >= len(whole):
+        raise BadInput(f"`offset` is past the end, which is at {len(whole)}. Start again from 0.")
+    text, room = whole[offset : offset + _REPLY_BYTES], _REPLY_BYTES - _size(reply) - 200
+    fits = bisect_right(range(1, len(text) + 1), room, key=lambda count: _size(text[:count]))
+    if offset + fits == len(whole):
+        return reply | {"text": text}
+    fits = text.rfind("\n", fits // 2, fits) + 1 or fits
+    more = f"The text goes on. For the rest, call {tool} with offset={offset + fits}."
+    return reply | {"next": [more, *reply["next"]], "next_offset": offset + fits, "text": text[:fits]}
+
+
+def state(run: RunDir, whole_from: int | None = None) -> Reply:
+    """In brief, or with the whole report from that offset."""
+    result, whole = results.current(run), whole_from is not None
+    reply: Reply = {"run": run.id, "status": result.status, "detail": clipped(result.detail), "next": []}
+    if result.status == "RUNNING":
+        reply |= _asking(result.hearing) if result.hearing else _progress(run)
+    elif result.preview:
+        reply["next"] = [_blocked(result.preview.blocked) if result.preview.blocked else _LEAVE]
+    elif result.seal:
+        holds = history.audit(run.path).compliant
+        reply |= {"seal": result.seal, "compliant": holds, "next": _ended(result, whole) if holds else [UNTRUSTED]}
+    elif result.status == "BLOCKED":
+        reply["next"] = [_blocked(result.detail)]
+    else:
+        reply["next"] = [
+            "It has not finished. Call `resume` to go on, or `finish` for a report on what has arrived.",
+            f"If a cap stopped it, only the person can go on: `{ASK} run {run.id} --max-spend USD`.",
+        ]
+
+    document: d.Document = []
+    if result.preview:
+        document = preview(result.preview, run.id)
+    elif result.synthesis and (whole or result.status != "RUNNING"):
+        told = report(result.synthesis, run.id)
+        document = [d.Heading("The chart"), d.Verbatim(chart.text(run, verdicts=True))]
+        if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
+            document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
+        document += [d.Title(result.status, result.synthesis.headline), *told[1 : None if whole else 2]]
+    return page(reply, document, whole_from or 0, "`read_result`") if document else reply
+
+
+_LEAVE = "Nothing was called. Show the person this preview, and only once they agree call `start` with this run."
+
+
+def _blocked(why: str) -> str:
+    return f"It cannot be executed as it is. Tell the person why, or `preview` another: {clipped(why)}"
+
+
+def _progress(run: RunDir) -> Reply:
+    ended = [run.is_done(node.id) for node in run.dag.calls()]
+    return {"detail": f"{sum(ended)} of at most {len(ended)} calls have ended", "next": ["Call `wait`."]}
+
+
+def _asking(hearing: Hearing) -> Reply:
+    questions: dict[str, str] = {}
+    for asked in hearing.unanswered:
+        if _size(questions) < _REPLY_BYTES // 2:
+            questions[asked.id] = clipped(asked.text)
+    steps = [
+        "The seats ask these of the person. Put them to the person, and relay the words with `answer`.",
+        "Do not answer for them. Give `answer` done=true to go on without, or extend_seconds for more time.",
+    ]
+    if unshown := len(hearing.unanswered) - len(questions):
+        steps.append(f"{d.plural(unshown, 'more question')} will be shown as these are answered.")
+    return {"questions": questions, "closes_at": hearing.closes_at.isoformat(timespec="seconds"), "next": steps}
+
+
+def _ended(result: Result, whole: bool) -> list[str]:
+    steps = ["Call `read_answer` for one seat's whole answer." if whole else "Call `read_result` for the whole report."]
+    for step in results.next_steps(result):
+        command = f"{ASK} {shlex.join([step.verb, result.run_id, *step.more])}"
+        if "--retry" in step.more:
+            steps.append("A seat did not count. Call `resume` with retry=true, or name it as missing when you report.")
+        elif step.verb != "panel-audit":
+            steps.append(f"For the person, not for you. {step.what}: `{command}`")
+    return [*steps, "Report the dissent with the vote. Agreement is advice: prove it locally before you rely on it."]

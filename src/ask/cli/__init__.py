@@ -8,6 +8,7 @@ from contextlib import suppress
 import click
 
 from ask.cli import (
+    agents,
     browsing,
     building,
     closing,
@@ -61,6 +62,8 @@ for _command in (
     machine.init,
     machine.doctor,
     browsing.login,
+    agents.setup,
+    agents.mcp,
     machine.prove_workflow,
 ):
     cli.add_command(_command)

@@ -92,3 +92,10 @@ def seats(ask, tmp_path):
     ask.env["TMPDIR"] = str(temporary)
     with mock.patch.object(tempfile, "tempdir", str(temporary)):
         yield Seats(ask)
+
+
+@pytest.fixture
+def launcher_tools(ask):
+    """What the checkout's run.sh needs to see that its environment is up to date."""
+    for program in ("dirname", "cat", "cmp"):
+        ask.install(program)

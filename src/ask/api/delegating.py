@@ -13,10 +13,11 @@ from typing import Any
 from ask import rundir
 from ask.api import children, compiling, doctor, executing, history, steering
 from ask.records.errors import BadInput
+from ask.records.keyfiles import KEY_FILE
 from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.request import compiler
-from ask.request.attachments import KEY_FILE, project_root
+from ask.request.attachments import project_root
 from ask.request.compiler import Subject, Wanted
 from ask.request.roster import default_path
 from ask.request.seats import Seating

@@ -174,6 +174,8 @@ def test_an_agent_reaches_only_the_rosters_seats_and_this_projects_files_and_run
         ]:
             run = ask("tau-dag", QUEUE, "--json", *flags).run_dir.name
             assert why in agent.refused("start", run=run)
+        ask("build", BRIEF, "--test-command", "echo hi")
+        assert "can run commands" in agent.refused("start", run=ask("runs", "--json").json["runs"][0]["run_id"])
         foreign = shutil.copytree(ask.runs / planned["run"], tmp_path / "foreign")
         (ask.runs / "foreign").symlink_to(foreign)
         for name in (str(foreign), "../../foreign", "foreign", "latest", planned["run"][:-1], "", "x\0" * 999):

@@ -130,8 +130,12 @@ def start(run: RunDir, *, retry: bool = False) -> RunDir:
 def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: bool) -> Settings:
     """The settings under which an agent may execute it. A run and all its children share one cap."""
     had = run.settings()
-    if run.request.project != history.this_project() or had.cdp_url:
-        why = f"opens the browser at {had.cdp_url}" if had.cdp_url else f"belongs to {run.request.project}"
+    reasons = {
+        f"opens the browser at {had.cdp_url}": had.cdp_url,
+        f"belongs to {run.request.project}": run.request.project != history.this_project(),
+        "works on a repository and can run commands": run.request.source,
+    }
+    if why := next((reason for reason, holds in reasons.items() if holds), None):
         raise BadInput(f"Run {run.id} {why}, so only the person can execute it.")
     _require_in_roster(seating, run.dag.seats.values())
     others = [each for each in _family(first) if not (spends_itself and each.id == run.id)]

@@ -25,7 +25,7 @@ def problems(run):
 
 
 def test_every_sealed_file_is_named_when_it_changes_or_goes(run):
-    unsealed = {"journal.jsonl", ".lock", "execution-status.json"}
+    unsealed = {"journal.jsonl", ".lock", ".door.lock", "execution-status.json"}
     files = [path for path in run.rglob("*") if path.is_file() and path.name not in unsealed]
     assert len(files) > 40 and not problems(run)
     for path in files:
@@ -61,7 +61,11 @@ def forge(run, name, old, new):
         assert was in before
         path.write_text(before.replace(was, now), encoding="utf-8")
         digests = sha256(before), sha256(path.read_bytes())
-        covering = [*run.glob("node-artifacts/*/node-receipt.json"), run / "execution-status.json"]
+        covering = [
+            *run.glob("node-artifacts/*/node-receipt.json"),
+            run / "execution-status.json",
+            run / "tau-receipts/dag-receipt.json",
+        ]
         for each in covering:
             if digests[0] in each.read_text(encoding="utf-8"):
                 forge(run, each.relative_to(run), *digests)

@@ -184,7 +184,7 @@ def test_the_subscriptions_panel_seats_five_across_the_installed_programs(real, 
 
     assert done.json["status"] == "PASS", done.out
     assert [seat["counted"] for seat in done.synthesis["seats"]] == [True] * 5
-    answers = real.calls(readings=False)
+    answers = [got for got in real.calls(readings=False) if not got.path.endswith(":generateContent")]  # a router's
     routes = {got.path.partition("?")[0] for got in answers}
     assert (len(answers), routes) == (5, {"/v1/messages", "/v1/responses", "/v1internal:streamGenerateContent"})
     assert len(real.calls(readings=True)) == 1

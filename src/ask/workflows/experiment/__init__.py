@@ -116,9 +116,9 @@ def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
     status = "PASS" if all(seat.counted for seat in seats) else "DEGRADED"
     if unfinished or found.ruling == "INCONCLUSIVE":
         status = "NEEDS_ATTENTION"
-    headline = (
-        f"{found.id} is ruled {found.ruling}: {found.why}" if found.ruling else f"{found.id}: {unfinished or found.why}"
-    )
+    headline = f"{found.id} has no ruling yet: {unfinished or found.why}"
+    if found.ruling:
+        headline = f"{found.id} is ruled {found.ruling}: {found.why}"
     return assemble(run, status=status, verdict=found.ruling, headline=headline, seats=seats, experiment=found)
 
 

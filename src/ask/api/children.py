@@ -38,6 +38,7 @@ def retried(
             raise BadInput("A build has no reader. Change a role's seat with --replace ROLE=SPEC.")
         return rebuilt(run, root, seating, settings, replace)
     family, old = _Family(run, root, seating, settings), run.request
+    family.inherited = family.inherited.model_copy(update={"grace": None})  # late seats are what a retry waits for
     members, readers = family.members, [node for node in family.calls if not node.letter and node.unless]
     # A chain cannot go on past a link that did not count, so that one is always asked again.
     again = [m for m in members if (retry or not run.dag.rounds) and _failed(run, m.node)]
@@ -156,6 +157,7 @@ class _Family:
         if run.is_running():
             raise BadInput(f"Run {run.id} is still being executed. Wait for it with `show --wait`, then try again.")
         executing.require_intact(run)
+        self.inherited = run.settings()
         self.last = last_round(run)
         self.calls = [node for node in run.dag.calls() if node.round == self.last]
         self.checks = [*run.request.checks, *(each.check for each in run.addenda() if each.check)]
@@ -181,7 +183,7 @@ class _Family:
     def child(self, newcomers: list[Seat], changes: list[str], reopened: Collection[str], **update: Any) -> RunDir:
         run, old = self.run, self.run.request
         parent = Parent(run_id=run.id, seal=run.seal(), changes=[*(old.parent.changes if old.parent else []), *changes])
-        settings = run.settings().overlaid(self.settings)
+        settings = self.inherited.overlaid(self.settings)
         request: Request = old.model_copy(update=update | {"created_at": now(), "parent": parent, "settings": settings})
         stayed = [seat.name for seat in old.seats if seat in request.seats]
         # A kept prompt is addressed to the seat as it then was.

@@ -41,6 +41,7 @@ def compile(
     researcher: str | None = None,
     research_query: str | None = None,
     seat_timeout: float | None = None,
+    grace: float | None = None,
     execution_timeout_seconds: float | None = None,
     max_spend: float | None = None,
     max_calls: int | None = None,
@@ -59,6 +60,7 @@ def compile(
         raise BadInput(f"`{lone}` takes a list. Put the value in brackets.")
     settings = settings_of(
         seat_timeout=seat_timeout,
+        grace=grace,
         execution_timeout_seconds=execution_timeout_seconds,
         max_spend=max_spend,
         max_calls=max_calls,

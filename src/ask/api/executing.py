@@ -12,6 +12,7 @@ from ask import panel_compliance, process, rundir
 from ask.api import history, results
 from ask.engine.execution import Execution
 from ask.engine.plan import Plan
+from ask.engine.pool import Pool
 from ask.engine.scheduler import schedule
 from ask.engine.tasks import Watcher
 from ask.handlers.keys import Keyring
@@ -42,6 +43,7 @@ async def execute_async(
     run: Result | str | Path,
     *,
     seat_timeout: float | None = None,
+    grace: float | None = None,
     execution_timeout_seconds: float | None = None,
     max_spend: float | None = None,
     max_calls: int | None = None,
@@ -59,6 +61,7 @@ async def execute_async(
         raise BadInput(f"{found.path} is outside your run folder. Read its preview, then pass trusted=True.")
     settings = settings_of(
         seat_timeout=seat_timeout,
+        grace=grace,
         execution_timeout_seconds=execution_timeout_seconds,
         max_spend=max_spend,
         max_calls=max_calls,
@@ -88,21 +91,27 @@ def plan_of(run: RunDir, settings: Settings) -> Plan:
     return Plan(run, settings, Handlers(settings))
 
 
-async def execute_run(run: RunDir, settings: Settings, watcher: Watcher, keys: Keyring | None = None) -> None:
-    """However this ends, the final chart and the status on disk say how far the run came."""
+async def execute_run(
+    run: RunDir, settings: Settings, watcher: Watcher, keys: Keyring | None = None, *, shared: Pool | None = None
+) -> None:
+    """However this ends, the final chart and the status on disk say how far the run came.
+
+    In a `shared` pool, which is left open, `settings` stand in place of the run's own.
+    """
     with run.executing():
         require_intact(run)
         if run.seal():
             if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
                 _finish(run)
             return
-        plan = plan_of(run, settings)
+        plan = shared.plan(run, settings) if shared else plan_of(run, settings)
         if refusal := plan.refusal():
             _finish(run, refusal, blocked=True)
             return
         run.log("start", settings=plan.settings.model_dump(exclude_defaults=True))
         stopped: str | None = "it was stopped before it finished"
-        execution = Execution(plan, watcher, keys or Keyring())
+        pool = shared or Pool(plan.handlers, plan.budget(), keys or Keyring())
+        execution = Execution(plan, watcher, pool)
         try:
             refusal = plan.refusal() if execution.lost_keys else None
             stopped = refusal or await schedule(execution, TASKS)
@@ -113,7 +122,9 @@ async def execute_run(run: RunDir, settings: Settings, watcher: Watcher, keys: K
         else:
             _finish(run, stopped, blocked=bool(refusal))
         finally:
-            await execution.close()
+            execution.close()
+            if not shared:
+                await pool.close()
 
 
 def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:

@@ -71,6 +71,7 @@ def preview_of(plan: Plan) -> Preview:
             *([] if caps.max_calls is None else [f"{caps.max_calls} calls"]),
             *(f"{tokens:,} tokens for {name}" for name, tokens in caps.token_caps.items()),
             *([f"{caps.execution_timeout_seconds:g} s in all"] if caps.execution_timeout_seconds else []),
+            *([] if caps.grace is None else [f"{caps.grace:g} s after quorum"]),
         ],
         warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan)],
         blocked=plan.refusal(),

@@ -53,6 +53,7 @@ browser = together(
 )
 settings = together(
     click.option("--seat-timeout", type=float, metavar="S", help="Seconds for each seat, retries included."),
+    click.option("--grace", type=float, metavar="S", help="Seconds to wait for the other seats once quorum is in."),
     click.option("--execution-timeout-seconds", type=float, metavar="S", help="Seconds for the whole run."),
     click.option("--max-spend", type=float, metavar="USD", help="The most that the run may cost."),
     click.option("--max-calls", type=int, metavar="N", help="The most calls that the run may make."),

@@ -1,12 +1,13 @@
 """One node's calls to models. Each is journalled before it is sent and saved when it ends, so none is paid twice."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal
 
 from ask import rundir
 from ask.engine.budget import Charge
-from ask.engine.execution import TOLD_TO_FINISH, Execution
+from ask.engine.execution import Execution
 from ask.engine.tasks import Place, Question
 from ask.handlers import prices
 from ask.records.base import sha256
@@ -35,7 +36,7 @@ class Attempts:
                 self._save(SavedReply(attempt=entry.attempt.model_copy(update=lost)))
         self._unused = [saved for saved in self.saved if saved.attempt.failure != "interrupted"]
         # Done once no more is to be asked. For a part of the synthesis that is never.
-        self.cut = asyncio.get_running_loop().create_future() if question.closing else execution.finishing
+        self.cut = asyncio.get_running_loop().create_future() if question.closing else execution.cuts.of(self.node)
 
     def is_over(self) -> bool:
         """Whether no call may be made, and no reply of an earlier process is left to use."""
@@ -50,28 +51,52 @@ class Attempts:
         return None
 
     async def send(self, seat: Seat, prompt: str, purpose: Purpose, timeout_s: float) -> SavedReply:
-        """Make one call. Raises OverBudget, or Failure if its account is closed, without making it."""
+        """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
         execution, route = self.execution, self.execution.plan.routes[seat.name]
         data = prompt.encode()
         charge = Charge.at_worst(seat, route.billing, len(data))
-        if closed := execution.closed_accounts.get(route.account or seat.name):
-            raise Failure(closed.outcome, f"not called, since its account had just failed: {closed.detail}")
-        await execution.budget.admit(self.node, charge)
+        try:
+            async with self._until(asyncio.timeout_at(execution.deadline)):
+                await execution.budget.admit(execution.plan.key(self.node), charge)
+        except TimeoutError:
+            raise execution.unsent(self.cut) from None
+        if closed := execution.pool.closed(seat, execution.plan):
+            execution.budget.withdraw(charge)
+            raise closed
 
         number = len(self.saved) + 1
         attempt = Attempt(
             number=number, seat=seat.name, purpose=purpose, prompt_sha256=sha256(data), billing=route.billing
         )
-        if purpose == "repair":
-            self.run.write(attempt_file(self.node, number, rundir.PROMPT), data)
         del data
-        with self.question.workspace(seat) as place:
-            self.run.log("dispatch", node=self.node, attempt=attempt, worst_usd=charge.usd, worst_tokens=charge.tokens)
-            saved = await self._exchange(seat, prompt, attempt, timeout_s, place)
-        execution.budget.settle(charge, saved.attempt)
+        try:
+            if purpose == "repair":
+                self.run.write(attempt_file(self.node, number, rundir.PROMPT), prompt)
+            with self.question.workspace(seat) as place:
+                worst = {"worst_usd": charge.usd, "worst_tokens": charge.tokens}
+                self.run.log("dispatch", node=self.node, attempt=attempt, **worst)
+                saved = await self._exchange(seat, prompt, attempt, timeout_s, place)
+                attempt = saved.attempt
+        finally:  # other runs may go on under this budget
+            execution.budget.settle(charge, attempt)
         if saved.lasting and saved.attempt.failure not in (None, "interrupted"):
-            execution.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, saved.attempt.detail)
+            execution.pool.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, attempt.detail)
         return saved
+
+    @asynccontextmanager
+    async def _until(self, limit: asyncio.Timeout) -> AsyncIterator[None]:
+        """The limit, which a cut brings forward."""
+
+        def cut_short(_: object) -> None:
+            with suppress(RuntimeError):  # the wait has just ended
+                limit.reschedule(asyncio.get_running_loop().time())
+
+        self.cut.add_done_callback(cut_short)
+        try:
+            async with limit:
+                yield
+        finally:
+            self.cut.remove_done_callback(cut_short)
 
     async def _exchange(
         self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float, place: Place | None
@@ -98,14 +123,8 @@ class Attempts:
 
         heard.status("sending")
         limit = asyncio.timeout_at(call.deadline)
-
-        def cut_short(_: object) -> None:
-            with suppress(RuntimeError):  # the call has just ended
-                limit.reschedule(clock())
-
-        self.cut.add_done_callback(cut_short)
         try:
-            async with limit:
+            async with self._until(limit):
                 reply = await execution.plan.handlers.of(seat)(call, heard)
             if len(reply.text.encode()) > MAX_REPLY_BYTES:
                 raise Failure("cut_off", _TOO_LONG, reply=reply)
@@ -123,13 +142,11 @@ class Attempts:
             if not limit.expired():
                 return keep(None, Failure("failed", f"its handler broke ({type(error).__name__}: {error})"))
             if self.cut.done():
-                return keep(None, Failure("timed_out", f"{TOLD_TO_FINISH} before this reply was in"))
+                return keep(None, self.cut.result().sent)
             if call.deadline == execution.deadline:
                 return keep(None, Failure("timed_out", "the run's deadline passed; raise --execution-timeout-seconds"))
             seconds = execution.plan.timeout_s(seat)
             return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))
-        finally:
-            self.cut.remove_done_callback(cut_short)
         return keep(reply)
 
     def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:

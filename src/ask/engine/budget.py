@@ -1,7 +1,8 @@
-"""Caps on money, calls and tokens. A call counts at its worst case until its real usage is known."""
+"""Caps on money, calls, tokens and calls at once. A call counts at its worst case until its real usage is known."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ask.handlers import prices
@@ -47,57 +48,82 @@ def _names(seat: Seat) -> tuple[str, ...]:
 
 
 class Budget:
-    def __init__(self, settings: Settings, spent: Iterable[Charge], planned: Mapping[str, list[Charge]]) -> None:
-        """`planned` has, for each node still to be called, what its first call may be. Room is kept for those."""
-        self._settings = settings
-        self._spent = list(spent)
-        self._planned = dict(planned)
+    """It keeps totals, not calls, so any number of runs can share one."""
+
+    def __init__(self, settings: Settings, spent: Iterable[Charge], at_once: Mapping[str, int] = {}) -> None:
+        """`at_once` has the most calls that a provider may have in flight."""
+        self._settings, self._at_once = settings, at_once
+        self.calls, self.spent_usd = 0, 0.0
+        self.unpriced: set[str] = set()  # seats whose calls `spent_usd` lacks
+        self._tokens: Counter[str] = Counter()
+        self._planned: dict[str, list[Charge]] = {}
         self._in_flight: set[Charge] = set()
         self._changed = asyncio.Event()
+        for charge in spent:
+            self._count(charge)
 
-    @property
-    def spent_usd(self) -> float:
-        return sum(charge.usd or 0 for charge in self._spent)
+    def excess(self, more: Iterable[Sequence[Charge]] = ()) -> str | None:
+        """The cap that would be passed, if any, were every call to reach its worst case.
 
-    def excess(self, *more: Charge) -> str | None:
-        """The cap that would be passed, if any, were every call to reach its worst case."""
+        Each of `more` is one further call, as the charges that it may turn out to be.
+        """
         caps = self._settings
-        calls = [[charge] for charge in (*self._spent, *self._in_flight, *more)]
-        calls += [choices for choices in self._planned.values() if choices]
-        if caps.max_calls is not None and len(calls) > caps.max_calls:
-            return f"that makes {len(calls)} calls, and --max-calls is {caps.max_calls}"
-        usd = sum(max(charge.usd or 0 for charge in choices) for choices in calls)
+        calls = [choices for choices in (*([c] for c in self._in_flight), *self._planned.values(), *more) if choices]
+        if caps.max_calls is not None and (count := self.calls + len(calls)) > caps.max_calls:
+            return f"that makes {count} calls, and --max-calls is {caps.max_calls}"
+        usd = self.spent_usd + sum(max(charge.usd or 0 for charge in choices) for choices in calls)
         if caps.max_spend is not None and usd > caps.max_spend:
             return f"that may cost ${usd:,.4f} in all, and --max-spend is {caps.max_spend:g}"
         for name, cap in caps.token_caps.items():
             mine = ([c.tokens for c in choices if name in _names(c.seat)] for choices in calls)
-            if (tokens := sum(max(each, default=0) for each in mine)) > cap:
+            if (tokens := self._tokens[name] + sum(max(each, default=0) for each in mine)) > cap:
                 return f"{name} may use {tokens:,} tokens, and its cap in the roster's token_caps is {cap:,}"
         return None
 
     async def admit(self, node: str, charge: Charge) -> None:
         """Count a call as in flight, once there is room for it. Raises OverBudget if there never will be."""
+        while self._is_busy(charge.seat.provider):  # the node keeps its room while it waits for its turn
+            await self._change()
         self.release(node)
-        while excess := self.excess(charge):
+        while (excess := self.excess([[charge]])) or self._is_busy(charge.seat.provider):
             if not self._in_flight:
                 raise OverBudget(excess)
-            self._changed.clear()
-            await self._changed.wait()  # a call in flight may cost less than its worst case
+            await self._change()  # a call in flight may cost less than its worst case
         self._in_flight.add(charge)
 
     def settle(self, charge: Charge, attempt: Attempt) -> None:
+        self.withdraw(charge)
+        self._count(charge.settled(attempt))
+
+    def withdraw(self, charge: Charge) -> None:
         self._in_flight.remove(charge)
-        self._spent.append(charge.settled(attempt))
         self._changed.set()
 
     def reserve(self, planned: Mapping[str, list[Charge]]) -> str | None:
-        """Keep room for more nodes, or give the cap that they would pass."""
-        before, self._planned = self._planned, self._planned | dict(planned)
-        if excess := self.excess():
-            self._planned = before
+        """Keep room for what each of these nodes' first call may be, or give the cap that they would pass."""
+        if not (excess := self.would_pass(planned)):
+            self._planned |= planned
         return excess
+
+    def would_pass(self, planned: Mapping[str, list[Charge]]) -> str | None:
+        return self.excess(choices for node, choices in planned.items() if node not in self._planned)
 
     def release(self, node: str) -> None:
         """Stop keeping room for a node's first call."""
         self._planned.pop(node, None)
         self._changed.set()
+
+    def _count(self, charge: Charge) -> None:
+        self.calls += 1
+        self.spent_usd += charge.usd or 0
+        self._tokens.update(dict.fromkeys(_names(charge.seat), charge.tokens))
+        if charge.usd is None:
+            self.unpriced.add(charge.seat.name)
+
+    def _is_busy(self, provider: str) -> bool:
+        limit = self._at_once.get(provider)
+        return limit is not None and sum(charge.seat.provider == provider for charge in self._in_flight) >= limit
+
+    async def _change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()

@@ -1,17 +1,18 @@
-"""What the nodes of one execution share: handlers, keys, the budget, the deadline and the inbox."""
+"""What the nodes of one execution share: the pool, the deadline and the inbox."""
 
 import asyncio
 import math
+from typing import Any
 
+from ask.engine.cuts import Cut, Cuts
 from ask.engine.plan import Plan
+from ask.engine.pool import Pool
 from ask.engine.tasks import Watcher
-from ask.handlers.base import Handler
-from ask.handlers.keys import Keyring
 from ask.records.call import Failure
 from ask.records.seat import Seat
 
 POLL_S = 0.1
-TOLD_TO_FINISH = "the run was told to finish"
+_TOO_LATE = "the run's deadline had passed; raise --execution-timeout-seconds"
 
 
 class Stopped(Exception):
@@ -19,9 +20,9 @@ class Stopped(Exception):
 
 
 class Execution:
-    def __init__(self, plan: Plan, watcher: Watcher, keys: Keyring) -> None:
-        self.plan, self.run, self.watcher = plan, plan.run, watcher
-        self.keys = keys
+    def __init__(self, plan: Plan, watcher: Watcher, pool: Pool) -> None:
+        self.plan, self.run, self.watcher, self.pool = plan, plan.run, watcher, pool
+        self.keys, self.budget = pool.keys, pool.budget
         self._wanted = {seat.name: seat for node in plan.pending for seat in plan.ready(node)}
         self.lost_keys = False
         for seat in self._wanted.values():
@@ -30,19 +31,18 @@ class Execution:
             except Failure as failure:
                 plan.block(seat, failure.detail)
                 self.lost_keys = True
-        self.budget = plan.budget()
         self.journal = self.run.journal()
         self.deadline = asyncio.get_running_loop().time() + (plan.settings.execution_timeout_seconds or math.inf)
-        self.closed_accounts: dict[str, Failure] = {}
-        self._prepared: dict[Handler, asyncio.Task[None]] = {}
-        self.finishing: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.cuts = Cuts(self.run, plan.settings.grace)
+        self.finishing = self.cuts.finishing
         self._began = next(entry.at for entry in reversed(self.journal) if entry.event == "start")
+        self.budget.reserve(plan.first_calls(plan.due()))
 
     def read_inbox(self) -> None:
         """A `finish` holds for every later execution, and a `stop` only for the one that it was sent to."""
         for message in self.run.inbox():
-            if message.order == "finish" and not self.finishing.done():
-                self.finishing.set_result(None)
+            if message.order == "finish":
+                self.cuts.finish()
             elif message.order == "stop" and message.at >= self._began:
                 raise Stopped
 
@@ -51,31 +51,30 @@ class Execution:
             await asyncio.sleep(POLL_S)
             self.read_inbox()
 
-    async def clear(self, seat: Seat, cut: asyncio.Future[None]) -> None:
+    async def clear(self, seat: Seat, cut: asyncio.Future[Cut]) -> None:
         """Wait until this seat can be called. Raises Failure if it cannot, or once `cut` is done."""
         if cut.done():
-            raise Failure("not_run", f"{TOLD_TO_FINISH} first")
+            raise self.unsent(cut)
         if problem := self.plan.routes[seat.name].problem:
             raise Failure("blocked", problem)
-        handler = self.plan.handlers.of(seat)
-        if handler not in self._prepared:
-            ready = (each for each in self._wanted.values() if not self.plan.routes[each.name].problem)
-            seats = [each for each in ready if self.plan.handlers.of(each) is handler]
-            self._prepared[handler] = asyncio.create_task(handler.prepare(seats, self.watcher.preparing))
-        either = [self._prepared[handler], cut]
+        ready = [each for each in self._wanted.values() if not self.plan.routes[each.name].problem]
+        prepared = self.pool.prepared(seat, ready, self.watcher.preparing)
+        either: list[asyncio.Future[Any]] = [prepared, cut]
         await asyncio.wait(either, timeout=min(self.time_left(), 10**9), return_when=asyncio.FIRST_COMPLETED)
-        if cut.done():
-            raise Failure("not_run", f"{TOLD_TO_FINISH} first")
-        if self.time_left() <= 0 or not self._prepared[handler].done():
-            raise Failure("not_run", "the run's deadline had passed; raise --execution-timeout-seconds")
-        if error := self._prepared[handler].exception():
-            raise error if isinstance(error, Failure) else Failure("blocked", f"its set-up failed ({error!r})")
+        if cut.done() or self.time_left() <= 0 or not prepared.done():
+            raise self.unsent(cut)
+        if error := prepared.exception():
+            known = isinstance(error, Failure)  # without its traceback, which would grow with each run of a batch
+            raise error.with_traceback(None) if known else Failure("blocked", f"its set-up failed ({error!r})")
+
+    def unsent(self, cut: asyncio.Future[Cut]) -> Failure:
+        """Why a call ran out of time before it was sent."""
+        return cut.result().unsent if cut.done() else Failure("not_run", _TOO_LATE)
 
     def time_left(self) -> float:
         return self.deadline - asyncio.get_running_loop().time()
 
-    async def close(self) -> None:
-        for task in self._prepared.values():
-            task.cancel()
-        await asyncio.gather(*self._prepared.values(), return_exceptions=True)
-        await self.plan.handlers.close()
+    def close(self) -> None:
+        self.cuts.close()
+        for node in self.plan.pending:
+            self.budget.release(self.plan.key(node.id))

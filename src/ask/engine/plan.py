@@ -1,5 +1,6 @@
 """What executing a run would take, worked out without a call. The preview and the engine share it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,11 +23,22 @@ def route(seat: Seat, handlers: Handlers, settings: Settings) -> Route:
     return found.model_copy(update={"problem": problem})
 
 
+def spent(run: RunDir) -> Iterator[Charge]:
+    """Every call that this run has dispatched."""
+    saved = {node.id: run.saved_replies(node.id) for node in run.dag.calls()}
+    for entry in run.journal():
+        if entry.attempt and entry.node in saved and entry.attempt.seat in run.dag.seats:
+            charge = Charge(run.dag.seats[entry.attempt.seat], entry.worst_usd, entry.worst_tokens or 0)
+            ended = saved[entry.node][entry.attempt.number - 1 : entry.attempt.number]
+            yield charge.settled(ended[0].attempt) if ended else charge
+
+
 @dataclass
 class Plan:
     run: RunDir
     settings: Settings
     handlers: Handlers
+    shared: Budget | None = None  # it already counts what this run has spent
 
     @property
     def dag(self) -> Dag:
@@ -53,7 +65,7 @@ class Plan:
     def first_calls(self, nodes: list[Node]) -> dict[str, list[Charge]]:
         """For each of these that still needs a call, what its first may be."""
         return {
-            node.id: [self.at_worst(node, seat) for seat in self.ready(node)[: None if node.tries else 1]]
+            self.key(node.id): [self.at_worst(node, seat) for seat in self.ready(node)[: None if node.tries else 1]]
             for node in nodes
             if not self._has_reply(node)
         }
@@ -84,15 +96,11 @@ class Plan:
         return charges
 
     def budget(self) -> Budget:
-        """What this run has spent, with room kept for the first call of every node that is due."""
-        saved = {node.id: self.run.saved_replies(node.id) for node in self.dag.calls()}
-        spent = []
-        for entry in self.run.journal():
-            if entry.attempt and entry.node in saved and entry.attempt.seat in self.dag.seats:
-                charge = Charge(self.dag.seats[entry.attempt.seat], entry.worst_usd, entry.worst_tokens or 0)
-                ended = saved[entry.node][entry.attempt.number - 1 : entry.attempt.number]
-                spent.append(charge.settled(ended[0].attempt) if ended else charge)
-        return Budget(self.settings, spent, self.first_calls(self.due()))
+        return self.shared or Budget(self.settings, spent(self.run))
+
+    def key(self, node: str) -> str:
+        """The node's name in a budget, which other runs may share."""
+        return f"{self.run.id}/{node}"
 
     def refusal(self) -> str | None:
         """Why the run must not start."""
@@ -116,7 +124,7 @@ class Plan:
                 problems.setdefault(self.routes[node.seats[node.skip]].problem, []).append(node.seats[node.skip])
             told = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
             return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {told}."
-        if excess := self.budget().excess():
+        if excess := self.budget().would_pass(self.first_calls(self.due())):
             return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
         return None
 

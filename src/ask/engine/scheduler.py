@@ -30,8 +30,10 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
             stopped.append(f"stopped before {node.id}: {cap}")
             return False
         finally:
-            execution.budget.release(node.id)
-        execution.watcher.finished(conclude(run, node, ruling))
+            execution.budget.release(execution.plan.key(node.id))
+        receipt = conclude(run, node, ruling)
+        execution.cuts.note(receipt)
+        execution.watcher.finished(receipt)
         return True
 
     try:

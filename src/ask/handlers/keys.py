@@ -49,7 +49,7 @@ class Keyring:
         if source not in self._keys:
             self._keys[source] = _read(source)
         if isinstance(key := self._keys[source], Failure):
-            raise key
+            raise key.with_traceback(None)  # or it keeps the frames of every run that it was raised in
         return key
 
     def redact(self, text: str, *, prose: bool = False) -> str:

@@ -73,6 +73,7 @@ class Settings(Strict):
 
     seat_timeout: float | None = Field(None, gt=0)
     execution_timeout_seconds: float | None = Field(None, ge=0)  # 0 leaves only the seats' own limits
+    grace: float | None = Field(None, ge=0)  # how long a round's other seats are waited for, once it has quorum
     max_spend: float | None = Field(None, ge=0)
     max_calls: int | None = Field(None, ge=0)
     token_caps: dict[str, int] = {}  # a seat's or a provider's name to the tokens that it may use in the run

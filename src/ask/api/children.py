@@ -29,6 +29,7 @@ def retried(
     retry: bool = False,
     replace: Mapping[str, str] = {},
     synthesizers: Sequence[str] = (),
+    named: str | None = None,
 ) -> RunDir:
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
     if run.request.experiment:
@@ -37,7 +38,7 @@ def retried(
         if synthesizers:
             raise BadInput("A build has no reader. Change a role's seat with --replace ROLE=SPEC.")
         return rebuilt(run, root, seating, settings, replace)
-    family, old = _Family(run, root, seating, settings), run.request
+    family, old = _Family(run, root, seating, settings, named), run.request
     family.inherited = family.inherited.model_copy(update={"grace": None})  # late seats are what a retry waits for
     members, readers = family.members, [node for node in family.calls if not node.letter and node.unless]
     # A chain cannot go on past a link that did not count, so that one is always asked again.
@@ -151,6 +152,7 @@ class _Family:
     root: str | Path | None
     seating: Seating
     settings: Settings
+    child_name: str | None = None
 
     def __post_init__(self) -> None:
         run = self.run
@@ -201,7 +203,8 @@ class _Family:
             useful = node.kind == "call" or run.is_done(node.id)
             if same and useful and all(need in keep and run.is_done(need) for need in node.needs):
                 keep.append(node.id)
-        return compiling.save(request, dag, history.root_for_child(run, self.root), parent=run, keep=keep)
+        root = history.root_for_child(run, self.root)
+        return compiling.save(request, dag, root, name=self.child_name, parent=run, keep=keep)
 
 
 def _failed(run: RunDir, node: Node) -> bool:

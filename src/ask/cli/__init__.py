@@ -9,6 +9,7 @@ import click
 
 from ask.cli import (
     agents,
+    batch,
     browsing,
     building,
     closing,
@@ -45,6 +46,7 @@ for _command in (
     older.tau_dag,
     building.build,
     experiments.experiment,
+    batch.batch,
     run.run,
     run.resume,
     rounds.revise,

@@ -76,7 +76,7 @@ given = together(
     ),
     _own,
 )
-workflow = together(
+_asked = together(
     seats,
     given,
     click.option("--option", "options", metavar="TEXT", multiple=True, help="An option to vote on. Repeats."),
@@ -84,13 +84,16 @@ workflow = together(
     click.option("--research-query", metavar="TEXT", help="What the researcher looks up, if not the question."),
     synthesizer,
     click.option("--rounds", type=int, default=1, metavar="N", help="Up to N rounds, stopping early; 3 at most."),
-    attendance,
+)
+_kept = together(
     settings,
     click.option("--repo", metavar="NAME", help="The repository that the record names."),
     click.option("--target", metavar="NAME", help="The subject that the record names."),
     root,
     as_json,
 )
+workflow = together(_asked, attendance, _kept)
+unattended_workflow = together(_asked, _kept)
 
 
 def pairs(given: Iterable[str], otherwise: str) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import copy
 import signal
+from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -110,29 +111,34 @@ def carry_out(
 
 
 def execute_watched(run: "RunDir", settings: "Settings") -> None:
-    import asyncio
-
     from ask.api import executing
     from ask.cli.progress import progress
+
+    with progress(run) as watcher:
+        until_stopped(executing.execute_run(run, settings, watcher))
+
+
+def until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """Do the work. A signal cancels it, and is no error."""
+    import asyncio
+
     from ask.process import STOP_SIGNALS
 
-    async def until_stopped() -> None:
-        loop = asyncio.get_running_loop()
-        with progress(run) as watcher:
-            task = asyncio.create_task(executing.execute_run(run, settings, watcher))
+    async def main() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
 
-            def stop(*_: object) -> None:
-                if not task.cancelling():  # a second signal must not cut the clean-up short
-                    loop.call_soon_threadsafe(task.cancel)
+        def stop(*_: object) -> None:
+            if not task.cancelling():  # a second signal must not cut the clean-up short
+                loop.call_soon_threadsafe(task.cancel)
 
-            ignored = signal.getsignal(STOP_SIGNALS[-1]) == signal.SIG_IGN  # as under nohup
-            before = {number: signal.signal(number, stop) for number in STOP_SIGNALS[: -1 if ignored else None]}
-            try:
-                await asyncio.wait([task])
-            finally:
-                for number, handler in before.items():
-                    signal.signal(number, handler)
+        ignored = signal.getsignal(STOP_SIGNALS[-1]) == signal.SIG_IGN  # as under nohup
+        before = {number: signal.signal(number, stop) for number in STOP_SIGNALS[: -1 if ignored else None]}
+        try:
+            await asyncio.wait([task])
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
         if not task.cancelled():
             task.result()
 
-    asyncio.run(until_stopped())
+    asyncio.run(main())

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -196,10 +196,19 @@ def _from_mapping(text: str, name: str) -> Brief:
     data = structured.load(text, name)
     if not isinstance(data, dict):
         raise BadInput(f"{name} must hold keys such as `objective` and `immutable_goal`. Save prose as .md or .txt.")
+    return of_fields(data)
+
+
+def field_named(key: str) -> str | None:
+    return _LABELS.get(_key(key))
+
+
+def of_fields(data: Mapping[str, Any]) -> Brief:
+    """Its values are text, or lists and mappings of text."""
     values: dict[str, list[str]] = {"other": []}
     options: list[str] = []
     for key, value in data.items():
-        field, lines = _LABELS.get(_key(key)), list(_as_lines(value))
+        field, lines = field_named(key), list(_as_lines(value))
         if field == "options" and not isinstance(value, str):
             entries = [{label: item} for label, item in value.items()] if isinstance(value, dict) else value or []
             options += filter(None, (one_line(" ".join(_as_lines(entry))) for entry in entries))

@@ -12,6 +12,7 @@ from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
 from ask.records.errors import BadInput, NeedsInterview
+from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Attachment, Brief, Request, Settings, Workflow
 from ask.records.seat import Seat
 from ask.request import brief as briefs
@@ -161,7 +162,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         reviewers=[(seat.name, criterion) for seat, criterion in reviewers],
         min_answered=wanted.min_answered,
         # The same brief makes the same packet, and a follow-up keeps the seats' letters.
-        seed=inherits.seed if inherits else sha256(brief.model_dump_json() + "".join(f.sha256 for f in files))[:16],
+        seed=inherits.seed if inherits else _seed(brief, files),
         settings=caps.overlaid(wanted.settings),
         notice=panel.notice,
         **extra,
@@ -184,6 +185,26 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     }
     shape.require_fit(request, [flag for flag, given in flags.items() if given])
     return request
+
+
+def with_brief(request: Request, brief: Brief, wanted: Wanted) -> Request:
+    """The same seats, files and settings, for another brief."""
+    brief = _complete(brief, wanted, None)
+    files = (*request.attachments, *request.evidence)
+    if len(brief.model_dump_json().encode()) + sum(file.bytes for file in files) > MAX_INPUT_BYTES:
+        raise BadInput("The brief is past the limit of 8 MiB for a brief and its attachments. Send less.")
+    update = {
+        "created_at": now(),
+        "brief": brief,
+        "target": request.target if wanted.target else brief.title,
+        "seed": _seed(brief, request.attachments),
+        "warnings": [*request.warnings, *_unattached(brief, [file.path for file in request.attachments])],
+    }
+    return _without_keys(request.model_copy(update=update))
+
+
+def _seed(brief: Brief, files: Sequence[Attachment]) -> str:
+    return sha256(brief.model_dump_json() + "".join(file.sha256 for file in files))[:16]
 
 
 def more_evidence(request: Request, paths: Sequence[str | Path]) -> list[Attachment]:
@@ -215,7 +236,10 @@ def seated(request: Request, seating: Seating, newcomers: Sequence[Seat], fixed:
     everyone = request.everyone
     everyone |= {name: seat for name, seat in seating.with_fallbacks(newcomers).items() if name not in fixed}
     seats = [everyone.pop(seat.name) for seat in request.seats]
-    request = request.model_copy(update={"seats": seats, "others": list(everyone.values())})
+    return _without_keys(request.model_copy(update={"seats": seats, "others": list(everyone.values())}))
+
+
+def _without_keys(request: Request) -> Request:
     sent = {"The brief": request.brief.model_dump_json(), "The focus": request.rounds[-1].focus}
     for name, text in (sent | {file.path: file.text for file in (*request.attachments, *request.evidence)}).items():
         if seat := seat_whose_key_is_in(text, request.everyone.values()):

@@ -1,5 +1,7 @@
 """What would be sent where, shown before any call."""
 
+from collections.abc import Sequence
+
 from ask.records.result import Preview, SeatPreview
 from ask.views import document as d
 from ask.views.terminal import clipped
@@ -11,8 +13,9 @@ _RUNS_CODE = (
 )
 
 
-def preview(plan: Preview, run_id: str) -> d.Document:
+def preview(plan: Preview, run_id: str, above: Sequence[tuple[str, d.Line]] = ()) -> d.Document:
     rows: list[tuple[str, d.Line]] = [
+        *above,
         ("Question", clipped(d.words(plan.question), 70, 4)),
     ]
     rows += [

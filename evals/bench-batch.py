@@ -1,0 +1,80 @@
+"""1,000 briefs of five seats: killed and resumed with no finished call repeated, in the memory that 100 take."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from tests.conftest import FIVE
+from tests.support.kills import finished_calls
+from tests.support.server import ModelServer
+from tests.support.user import User, wait_until
+
+FEW, MANY = 100, 1000
+CALLS = len(FIVE) + 1
+MOST_GROWTH = 1.1
+COMMAND = ("batch", "cases.csv", "--yes", "--out", "out.jsonl")
+
+# A child's peak memory starts from its parent's, so a tiny process stands between.
+_METER = """
+import os, sys
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+def prepared(folder, server, count):
+    user = User(folder)
+    user.roster(server.seats(*FIVE))
+    rows = (f"{number},Is case {number} sound?,No job is lost.,Yes; No\n" for number in range(count))
+    user.write("cases.csv", "id,objective,immutable_goal,options\n" + "".join(rows))
+    server.received.clear()
+    return user
+
+
+def finish(user, count):
+    """Run the batch to its end, and give its peak memory in MiB."""
+    argv = [sys.executable, "-S", "-c", _METER, sys.executable, "-P", "-m", "ask", *COMMAND]
+    done = subprocess.run(argv, cwd=user.cwd, env=user.env, capture_output=True, text=True, check=True)
+    status, cpu, peak = map(float, done.stdout.splitlines()[-1].split())
+    assert status == 0, done.stdout + done.stderr
+    rows = [json.loads(line) for line in (user.cwd / "out.jsonl").read_text().splitlines()]
+    assert [(row["id"], row["status"]) for row in rows] == [(str(number), "PASS") for number in range(count)]
+    print(f"{count:,} briefs: peak memory {peak:.1f} MiB, CPU {cpu:.0f} s", flush=True)
+    return peak
+
+
+def call_of(prompt, who):
+    """Its brief, and its seat or the reading."""
+    return re.search(r"Is case (\d+) sound", prompt)[1], "reader" if prompt.startswith("You are the reader") else who
+
+
+def survives_a_kill(user, server):
+    process = user.start(*COMMAND, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        wait_until(lambda: len(server.received) >= MANY * CALLS // 2, "half of the calls", timeout=1800)
+    finally:
+        process.kill()
+    assert process.wait() == -signal.SIGKILL
+    saved = {
+        call_of(path.with_name("prompt.md").read_text(), json.loads(data)["attempt"]["seat"])
+        for run in user.runs.glob("batches/*/*/")
+        for path, data in finished_calls(run).items()
+    }
+    finish(user, MANY)
+    asked = Counter(call_of(got.prompt, got.model) for got in server.received)
+    twice = {call for call, times in asked.items() if times > 1}
+    print(f"Killed with {len(saved):,} replies saved. Asked again: {len(twice & saved)} of those, {len(twice)} in all.")
+    assert len(asked) == MANY * CALLS and len(saved) > MANY and not twice & saved
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, ModelServer() as server:
+        few, many = (finish(prepared(Path(folder, str(count)), server, count), count) for count in (FEW, MANY))
+        print(f"growth of peak memory from {FEW} to {MANY:,} briefs: {many / few:.2f} (at most {MOST_GROWTH})")
+        survives_a_kill(prepared(Path(folder, "killed"), server, MANY), server)
+    assert many / few <= MOST_GROWTH

@@ -1,0 +1,278 @@
+"""A file of briefs through one panel. Each row is an ordinary run, and all of them share one pool.
+
+The file is read afresh to preview, to execute and to report, so only the briefs under way are ever in memory.
+"""
+
+import asyncio
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ask.api import children, compiling, executing
+from ask.api.batch.entries import Entry
+from ask.api.batch.folder import Folder, name_of
+from ask.api.batch.sheet import Sheet
+from ask.api.previewing import preview_of
+from ask.engine.budget import Budget, Charge
+from ask.engine.plan import Plan
+from ask.engine.pool import Pool
+from ask.engine.tasks import Watcher
+from ask.handlers.registry import Handlers
+from ask.panel.sitting import last_round
+from ask.records.base import now
+from ask.records.batch import BatchPreview, BatchResult, BatchRow
+from ask.records.dag import JOIN
+from ask.records.errors import BadInput, NeedsInterview, did_you_mean
+from ask.records.request import Brief, Request
+from ask.records.result import Status
+from ask.request import compiler, rows
+from ask.request import text as texts
+from ask.request.attachments import Attachments
+from ask.request.compiler import Subject, Wanted
+from ask.request.seats import Seating
+from ask.rundir import RunDir
+from ask.views.document import listed, plural
+
+_PAID_AT_ONCE = 10
+_MOST_BRIEFS_AT_ONCE = 100  # each holds a file open
+_SHOWN = 5
+_LACKS = {
+    "objective": "It has no question. Fill in its `brief` or `objective`.",
+    "immutable_goal": "It has no goal. Give it an `immutable_goal`, or pass --immutable-goal for every brief.",
+}
+
+
+class BatchWatcher(Watcher):
+    def ended(self, line: int, status: str, detail: str) -> None:
+        """A brief that was left has been seen to."""
+
+
+@contextmanager
+def opened(
+    file: Path, wanted: Wanted, root: str | None, *, out: Path | None, parallel: Mapping[str, int], retry: bool
+) -> Iterator["Batch"]:
+    """`parallel` has the calls at once by provider, and under "" those for any other. Nothing is called."""
+    subject = Subject(Brief(objective="?", immutable_goal="?"), Attachments(0)).with_files(wanted)
+    panel, folder = compiler.build(subject, wanted), Folder(file, root)
+    with folder.held():
+        suffix = ".jsonl" if file.suffix.lower() in rows.JSON_SUFFIXES else ".csv"
+        sheet = Sheet(out or folder.path / f"results{suffix}", file, folder.path)
+        yield Batch(texts.name_of(file), wanted, panel, folder, sheet, parallel, retry)
+
+
+class Batch:
+    def __init__(
+        self,
+        name: str,
+        wanted: Wanted,
+        panel: Request,
+        folder: Folder,
+        sheet: Sheet,
+        parallel: Mapping[str, int],
+        retry: bool,
+    ) -> None:
+        self.name, self._wanted, self._panel, self._folder, self._sheet = name, wanted, panel, folder, sheet
+        self._seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+        self._retry_before = now() if retry else None
+        handlers = Handlers(panel.settings)
+        self._at_once = _calls_at_once(panel, handlers, parallel)
+        self.budget = Budget(panel.settings, folder.spent(panel.everyone), self._at_once)
+        self._pool = Pool(handlers, self.budget)
+        self._calls_before = self.budget.calls
+        self.preview = self._previewed()
+
+    def _entries(self) -> Iterator[Entry]:
+        for row in rows.read(self._folder.briefs, self.name):
+            try:
+                if row.brief is None:
+                    raise BadInput(row.problem)
+                request = compiler.with_brief(self._panel, row.brief, self._wanted)
+            except BadInput as error:
+                yield Entry(row, _LACKS[error.field] if isinstance(error, NeedsInterview) else str(error))
+            else:
+                yield Entry(row, "", request, name := name_of(request), self._folder.runs_of(name))
+
+    def _left(self, entry: Entry) -> Plan | None:
+        """What is still to be called for a brief. It writes nothing, and raises BadInput if the brief is unusable."""
+        if entry.request is None:
+            raise BadInput(entry.problem)
+        if not entry.runs:
+            run = self._folder.place(entry.name, 1)
+            run.request, run.dag = entry.request, compiling.graph_of(entry.request)
+            return self._plan(run)
+        run = entry.runs[-1]
+        if not entry.ended:
+            return self._plan(run)
+        join = run.receipt(JOIN)
+        # A brief that stands twice in the file is still retried only once.
+        if not (self._retry_before and join and not join.ok and join.finished_at < self._retry_before):
+            return None
+        plan, last = self._plan(run), last_round(run)
+        ends = ((node, run.call_receipt(node.id)) for node in run.dag.calls() if node.round >= last)
+        plan.pending = [node for node, receipt in ends if not (node.letter and receipt and receipt.counted)]
+        return plan
+
+    def _plan(self, run: RunDir) -> Plan:
+        settings = self._panel.settings
+        # Late seats are what a retry waits for.
+        return self._pool.plan(run, settings.model_copy(update={"grace": None}) if run.request.parent else settings)
+
+    def _previewed(self) -> BatchPreview:
+        counts: Counter[str] = Counter()
+        problems, columns, first, usd, startable = list[str](), dict[str, None](), None, 0.0, False
+        for entry in self._entries():
+            counts["briefs"] += 1
+            columns |= dict.fromkeys(entry.row.unknown[: 4 * _SHOWN - len(columns)])
+            try:
+                plan = self._left(entry)
+                worst = plan.worst_case() if plan else []
+                startable = startable or bool(plan and not plan.refusal())
+                first = first or (plan and preview_of(plan))
+            except BadInput as error:
+                counts["unusable"] += 1
+                problems += [f"line {entry.row.line}: {error}"] * (len(problems) < _SHOWN)
+                continue
+            counts.update(done=not plan, planned=len(plan.pending) if plan else 0, worst=len(worst))
+            usd += sum(charge.usd or 0 for charge in worst)
+        if counts["unusable"] == counts["briefs"]:
+            raise BadInput(f"{self.name} has no brief that can be asked{f': {problems[0]}' if problems else '.'}")
+        totals = {"calls_planned": counts["planned"], "calls_worst_case": counts["worst"]}
+        return BatchPreview(
+            briefs=counts["briefs"],
+            done=counts["done"],
+            unusable=counts["unusable"],
+            problems=problems,
+            unknown_columns=list(columns),
+            parallel=self._at_once,
+            left=first
+            and first.model_copy(
+                update=totals
+                | {"cost_worst_case_usd": None if first.cost_worst_case_usd is None else usd}
+                | {"blocked": None if startable else first.blocked}
+            ),
+        )
+
+    async def execute(self, watcher: BatchWatcher) -> None:
+        """Cancelling it leaves a batch that can be executed again."""
+        seats = Counter(seat.provider for seat in self._panel.seats)
+        # Enough to keep the busiest provider's calls going, and no more: a call that waits uses up its grace.
+        enough = (min(self._at_once[name], math.ceil(2 * self._at_once[name] / n)) for name, n in seats.items())
+        most = min(_MOST_BRIEFS_AT_ONCE, *enough)
+        under_way: dict[asyncio.Task[None], tuple[str, list[Charge]]] = {}
+
+        def has_room(name: str, worst: list[Charge]) -> bool:
+            """Near a cap, briefs go one by one, so that none loses a repair or a round to room kept for another."""
+            others = list(under_way.values())
+            charges = [*worst, *(charge for _, each in others for charge in each)]
+            is_new = all(name != other for other, _ in others)
+            return is_new and len(others) < most and not self.budget.excess([charge] for charge in charges)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for entry in self._entries():
+                    await asyncio.sleep(0)  # a long stretch of finished briefs must not hold up the calls, or a stop
+                    try:
+                        if not (plan := self._left(entry)):
+                            continue
+                        worst = plan.worst_case()
+                    except BadInput:
+                        continue
+                    while under_way and not has_room(entry.name, worst):
+                        await asyncio.wait(under_way, return_when=asyncio.FIRST_COMPLETED)
+                    task = group.create_task(self._see_through(entry, watcher))
+                    under_way[task] = (entry.name, worst)
+                    task.add_done_callback(under_way.pop)
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            await self._pool.close()
+
+    async def _see_through(self, entry: Entry, watcher: BatchWatcher) -> None:
+        entry = replace(entry, runs=self._folder.runs_of(entry.name))  # its twin may have run while it waited
+        try:
+            if plan := self._left(entry):
+                if not entry.ended and (refusal := plan.refusal()):
+                    watcher.ended(entry.row.line, "BLOCKED", refusal)
+                    return
+                run = self._run_for(entry, plan)
+                await executing.execute_run(run, self._plan(run).settings, watcher, shared=self._pool)
+            ended = (run if plan else entry.runs[-1]).execution()
+            assert ended
+            watcher.ended(entry.row.line, ended.status, ended.detail)
+        except BadInput as error:
+            watcher.ended(entry.row.line, "NEEDS_ATTENTION", str(error))
+
+    def _run_for(self, entry: Entry, plan: Plan) -> RunDir:
+        run = plan.run
+        if entry.runs and not entry.ended:
+            return run
+        name = self._folder.cleared(entry.name, len(entry.runs) + 1)
+        if not entry.runs:
+            return compiling.save(run.request, run.dag, self._folder.path, name=name)
+        lost = (run.dag.seats[node.seats[0]] for node in plan.pending if node.letter and node.round == last_round(run))
+        listed_now = self._panel.everyone.keys() & self._seating.roster.seats.keys()
+        mended = {s.name: s.name for s in lost if s.name in listed_now and s != self._panel.everyone[s.name]}
+        settings = self._panel.settings.model_copy(update={"grace": None})
+        return children.retried(run, None, self._seating, settings, retry=True, replace=mended, named=name)
+
+    def _result_of(self, entry: Entry) -> BatchRow:
+        if entry.problem:
+            return entry.result("BAD_INPUT", entry.problem)
+        try:
+            plan = None if entry.ended else self._left(entry)
+            return entry.reported(plan.refusal() if plan else None)
+        except BadInput as error:
+            return entry.result("NEEDS_ATTENTION", str(error), run_dir=str(entry.runs[-1].path) if entry.runs else None)
+
+    def report(self) -> BatchResult:
+        """Write the results file from what is on disk."""
+        counts: Counter[str] = Counter()
+        refusal = ""
+
+        def counted() -> Iterator[BatchRow]:
+            nonlocal refusal
+            for row in map(self._result_of, self._entries()):
+                counts[row.status] += 1
+                refusal = refusal or (row.detail if row.status == "BLOCKED" else "")
+                yield row
+
+        self._sheet.write(counted())
+        status: Status = "PASS" if counts.keys() == {"PASS"} else "DEGRADED"
+        if refusal and self.budget.calls == self._calls_before:
+            status = "BLOCKED"
+        elif counts.keys() - {"PASS", "DEGRADED"}:
+            status = "NEEDS_ATTENTION"
+        detail = f"{counts['PASS']:,} of {plural(counts.total(), 'brief')} passed{f'. {refusal}' if refusal else ''}"
+        return self.summary(status, detail).model_copy(
+            update={"counts": dict(counts), "results": str(self._sheet.path)}
+        )
+
+    def summary(self, status: Status, detail: str) -> BatchResult:
+        budget = self.budget
+        return BatchResult(
+            status=status,
+            ok=status in ("PASS", "READY"),
+            detail=detail,
+            calls=budget.calls,
+            cost_usd=None if budget.unpriced and not budget.spent_usd else round(budget.spent_usd, 6),
+            unpriced=sorted(budget.unpriced),
+            batch_dir=str(self._folder.path),
+            preview=self.preview,
+        )
+
+
+def _calls_at_once(panel: Request, handlers: Handlers, given: Mapping[str, int]) -> dict[str, int]:
+    """By default, what is not paid by the token, such as a browser or a local model, gets one brief's calls at once."""
+    sitting, limits = Counter(seat.provider for seat in panel.seats), {}
+    for seat in panel.everyone.values():
+        usual = max(sitting[seat.provider], _PAID_AT_ONCE if handlers.route(seat).billing == "metered" else 1)
+        limits[seat.provider] = given.get(seat.provider) or given.get("") or usual
+    if unknown := min(given.keys() - {"", *limits}, default=None):
+        raise BadInput(
+            f"--parallel: no seat has the provider {unknown!r}.{did_you_mean(unknown, limits)} "
+            f"They have {listed(list(limits))}."
+        )
+    return limits

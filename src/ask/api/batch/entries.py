@@ -1,0 +1,64 @@
+"""One row of a batch with the runs that it has so far, and its row of the results."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ask.api import executing, results
+from ask.panel.spending import total
+from ask.records.batch import BatchRow
+from ask.records.request import Request
+from ask.records.synthesis import Synthesis
+from ask.request.rows import Row
+from ask.rundir import RunDir
+
+
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    problem: str = ""  # why it cannot be asked, in which case it has no request
+    request: Request | None = None
+    name: str = ""
+    runs: list[RunDir] = field(default_factory=list)  # the first, and then its retries
+
+    @property
+    def ended(self) -> bool:
+        status = self.runs[-1].execution() if self.runs else None
+        return bool(status and status.seal)
+
+    def result(self, status: str, detail: str, **facts: Any) -> BatchRow:
+        question = self.row.brief and (self.row.brief.title or None)
+        known = {"line": self.row.line, "id": self.row.id, "question": question if self.request else None}
+        return BatchRow.model_validate(known | {"status": status, "detail": detail} | facts)
+
+    def reported(self, refusal: str | None) -> BatchRow:
+        """`refusal` is why what is left of it cannot be executed. Raises BadInput if its run is damaged."""
+        if not self.runs:
+            return self.result("BLOCKED" if refusal else "READY", refusal or "it has not been started")
+        # Until a retry has ended, the result is still that of the run before it.
+        run = next((each for each in reversed(self.runs) if each.seal()), self.runs[-1])
+        executing.require_intact(run)
+        result = results.current(run)
+        status, detail = result.status, result.detail
+        if run is not self.runs[-1]:
+            detail += f"; its retry has not finished{f'. {refusal}' if refusal else ''}"
+        elif refusal and not result.seal:
+            status, detail = status if run.was_executed() else "BLOCKED", refusal
+        facts = _finding(result.synthesis) if result.seal and result.synthesis else {}
+        return self.result(status, detail, run_dir=str(run.path), seal=result.seal, **facts)
+
+
+def _finding(told: Synthesis) -> dict[str, Any]:
+    final, advice = told.final, told.recommendation
+    choice = next(iter(final.votes)) if final and final.agreement in ("unanimous", "majority") else None
+    return {
+        "round": final and final.round,
+        "agreement": told.final_agreement,
+        "choice": choice,
+        "choice_text": told.options.get(choice or ""),
+        "votes": final.votes if final else {},
+        "dissent": list(dict.fromkeys(quote.seat for quote in told.dissent)),
+        "missing": [seat.seat for seat in (told.rounds[-1].seats if told.rounds else told.seats) if not seat.counted],
+        "reader": advice and advice.reader,
+        "recommendation": advice and advice.text,
+        "cost_usd": total(each.cost_usd for each in told.spending if each.billing == "metered" and each.billed_calls),
+    }

@@ -1,0 +1,64 @@
+"""The command that puts a file of briefs to one panel."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ask.cli import options, output
+from ask.cli.convene import wanted_by
+from ask.cli.run import until_stopped
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_CALLS_AT_ONCE
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The results, as .csv or .jsonl.")
+@click.option("--parallel", metavar="[PROVIDER=]N", multiple=True, help="Calls at once for each provider. Repeats.")
+@click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")
+@options.yes
+@options.unattended_workflow
+def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, yes: bool, **flags: Any) -> int:
+    """Put a file of briefs to one panel, and write a result row for each.
+
+    FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
+    hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
+    """
+    from ask.api.batch import opened
+    from ask.cli.batch_progress import progress
+    from ask.views import batch as views
+
+    root, as_json = flags.pop("root"), flags.pop("as_json")
+    with opened(file, wanted_by(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
+        if left := briefs.preview.left:
+            planned = briefs.summary("READY", "nothing was called")
+            output.draw(views.preview(planned, briefs.name), err=True)
+            output.say()
+            no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
+            if not (yes or left.blocked or output.confirmed("Send them?", otherwise=no_terminal)):
+                output.say("Nothing was called.")
+                if as_json:
+                    output.print_json(planned)
+                return 0
+        if left and not left.blocked:
+            with progress(briefs) as watcher:
+                until_stopped(briefs.execute(watcher))
+        result = briefs.report()
+    output.print_json(result) if as_json else output.draw(views.summary(result))
+    if result.counts.keys() & {"READY", "BLOCKED", "NEEDS_ATTENTION"}:
+        output.say("The same command goes on with whatever has not finished.")
+    if result.counts.keys() & {"DEGRADED", "NEEDS_ATTENTION"}:
+        output.say("With --retry it also asks again the seats that did not count.")
+    return 0 if result.ok else 4
+
+
+def _limits(given: Iterable[str]) -> dict[str, int]:
+    limits = {}
+    for each in given:
+        provider, _, count = (part.strip() for part in each.rpartition("="))
+        if not (count.isdecimal() and len(count) < 9 and 1 <= int(count) <= MAX_CALLS_AT_ONCE):
+            raise BadInput(f"--parallel takes N or PROVIDER=N, such as openai=4, with N from 1 to {MAX_CALLS_AT_ONCE}.")
+        limits[provider] = int(count)
+    return limits

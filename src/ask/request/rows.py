@@ -1,0 +1,198 @@
+"""Reads a JSON Lines or CSV file of briefs, a row at a time. A row is data: it names no file and no seat."""
+
+import csv
+import json
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any, TextIO
+
+from ask.panel.markdown import one_line
+from ask.records.errors import BadInput
+from ask.records.limits import MAX_INPUT_BYTES
+from ask.records.request import Brief
+from ask.request import brief as briefs
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+_ID, _BRIEF = "id", "brief"
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"  # in a file of one column, a comma is part of the text
+_HEADER_LINES = 10  # a title may stand above the header
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_TOO_LONG = "It is past the limit of 8 MiB for a brief. Send less."
+_NOT_UTF8 = "It is not UTF-8 text. Save the file as UTF-8."
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # where it begins
+    id: str | None = None
+    brief: Brief | None = None
+    problem: str = ""  # why it has no brief
+    unknown: tuple[str, ...] = ()  # its columns that are no field of a brief
+
+
+def read(path: Path, name: str) -> Iterator[Row]:
+    """Raises BadInput only if the file as a whole cannot be used. `name` is the file's, as the user gave it."""
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        lines = _Lines(file)
+        head = list(islice(lines, _HEADER_LINES))
+        lines.again.extend(head)
+        lines.number = 0
+        if "\0" in "".join(head[:2]):
+            raise BadInput(f"{name} is not UTF-8 text, as UTF-16 and workbooks are not. Save it as CSV UTF-8.")
+        is_json = Path(name).suffix.lower() in JSON_SUFFIXES
+        yield from _json_rows(lines, head, name) if is_json else _csv_rows(lines, head, name)
+
+
+class _Lines(Iterator[str]):
+    """Counts lines, takes them back, and keeps no more of one than shows it to be too long."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self.number = 0
+        self.again: deque[str] = deque()
+
+    def __next__(self) -> str:
+        if self.again:
+            line = self.again.popleft()
+        else:
+            line = rest = self._file.readline(MAX_INPUT_BYTES + 1)
+            while rest and not rest.endswith("\n"):
+                rest = self._file.readline(MAX_INPUT_BYTES)
+        if not line:
+            raise StopIteration
+        self.number += 1
+        return line
+
+
+def _json_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
+    if (start := "".join(head).lstrip().partition("\n")[0].strip()) == "{" or start.startswith("["):
+        raise BadInput(f"{name} is not JSON Lines, which has one object on each line. `jq -c '.[]'` converts a list.")
+    for line in lines:
+        if not line.strip():
+            continue
+        try:
+            if len(line) > MAX_INPUT_BYTES:
+                raise BadInput(_TOO_LONG)
+            text = line.lstrip("\ufeff")  # files that were joined each bring a byte-order mark
+            data = _as_text(
+                json.loads(text, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_once)
+            )
+            if not isinstance(data, dict):
+                raise BadInput('It is not a JSON object. Write it as {"brief": "…"}.')
+            yield _row(lines.number, data)
+        except json.JSONDecodeError as error:
+            yield Row(lines.number, problem=f"It is not valid JSON: {error.msg} (column {error.pos + 1}).")
+        except RecursionError:
+            yield Row(lines.number, problem="It is nested too deeply. Simplify it.")
+        except BadInput as error:
+            yield Row(lines.number, problem=str(error))
+
+
+def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in data:
+            raise BadInput(f"The key {key[:80]!r} is given twice. Keep one.")
+        data[key] = value
+    return data
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    return json.dumps(value) if isinstance(value, bool) else re.sub(r"\r\n?", "\n", value or "")
+
+
+def _csv_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_INPUT_BYTES)
+    above, separator, header = _header(head, name)
+    deque(islice(lines, above), maxlen=0)
+    taken: list[str] = []
+
+    def take() -> str:
+        taken.append(next(lines))
+        if len(taken[-1]) > MAX_INPUT_BYTES:
+            raise csv.Error("limit")
+        return taken[-1]
+
+    while True:
+        number = lines.number + 1
+        taken.clear()
+        try:
+            cells = next(csv.reader(iter(take, None), delimiter=separator, skipinitialspace=True, strict=True), None)
+        except csv.Error as error:
+            # A quote that is never closed must not swallow the rows below it.
+            lines.again.extendleft(reversed(taken[1:]))
+            lines.number = number
+            quotes = 'Its quotes do not pair up. Close each quoted cell, and write a quote inside one as "".'
+            yield Row(number, problem=_TOO_LONG if "limit" in str(error) else quotes)
+            continue
+        if cells is None:
+            return
+        filled = [(column, cell) for column, cell in zip_longest(header, cells, fillvalue="") if cell.strip()]
+        if not filled or [cell.strip(" \ufeff") for cell in cells] == header:
+            continue
+        row = _row(number, dict(filled))
+        if not all(column for column, _ in filled):
+            problem = f"It has a cell that the header does not name. Name its column, or quote text with {separator!r}."
+            row = Row(number, row.id, problem=problem)
+        yield row
+
+
+def _header(head: list[str], name: str) -> tuple[int, str, list[str]]:
+    """The line on which the header ends, the separator that it shows, and its columns."""
+    found = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+        with suppress(csv.Error):
+            found += [
+                (reader.line_num, separator, [cell.strip() for cell in cells])
+                for cells in reader
+                if {_BRIEF, "objective"} & set(map(_column, cells))
+            ]
+    if not found:
+        raise BadInput(
+            f"{name} has no header with a `brief` or an `objective` column. Add one; "
+            "or, if it is JSON Lines, end its name in .jsonl."
+        )
+    line, separator, header = min(found, key=lambda each: (each[0], -len(each[2])))
+    columns = [_column(cell) for cell in header if cell]
+    if twice := next((column for column in columns if columns.count(column) > 1), None):
+        raise BadInput(f"{name}, line {line}: two columns mean {twice!r}. Keep one.")
+    return line, separator if len(header) > 1 else _NO_SEPARATOR, header
+
+
+def _column(key: str) -> str:
+    return briefs.field_named(key) or key.strip().casefold()
+
+
+def _row(line: int, data: Mapping[str, Any]) -> Row:
+    own = {_column(key): value for key, value in data.items() if _column(key) in (_ID, _BRIEF)}
+    fields = {key: value for key, value in data.items() if value and _column(key) not in own}
+    label, given = own.get(_ID, ""), own.get(_BRIEF) or ""
+    name = (one_line(_NOT_TEXT.sub("\ufffd", label)) or None) if isinstance(label, str) else None
+    try:
+        if _NOT_TEXT.search(json.dumps(data, ensure_ascii=False).replace("\\\\", "").replace("\\u0000", "\0")):
+            raise BadInput(_NOT_UTF8)
+        if not isinstance(label, str) or isinstance(given, list):
+            raise BadInput("Its `id` must be text or a number, and its `brief` text or an object.")
+        whole = briefs.parse(given.strip(), None) if isinstance(given, str) else briefs.of_fields(given)
+        parts = briefs.of_fields({key: _tidy(value) for key, value in fields.items()})
+    except BadInput as error:
+        return Row(line, name, problem=str(error))
+    joined = {key: "\n\n".join(filter(None, [text, getattr(parts, key)])) for key, text in whole if key != "options"}
+    brief = Brief(options=[*whole.options, *parts.options], **joined)
+    return Row(line, name, brief, unknown=tuple(key for key in fields if not briefs.field_named(key)))
+
+
+def _tidy(value: Any) -> Any:
+    return value.replace("\xa0", " ").strip() if isinstance(value, str) else value

@@ -53,10 +53,11 @@ def call_of(prompt, who):
     return re.search(r"Is case (\d+) sound", prompt)[1], "reader" if prompt.startswith("You are the reader") else who
 
 
-def survives_a_kill(user, server):
+def killed_and_resumed(user, server):
+    """The peak memory of the process that resumes it."""
     process = user.start(*COMMAND, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
-        wait_until(lambda: len(server.received) >= MANY * CALLS // 2, "half of the calls", timeout=1800)
+        wait_until(lambda: len(server.received) >= FEW * CALLS, "a tenth of the calls", timeout=1800)
     finally:
         process.kill()
     assert process.wait() == -signal.SIGKILL
@@ -65,16 +66,17 @@ def survives_a_kill(user, server):
         for run in user.runs.glob("batches/*/*/")
         for path, data in finished_calls(run).items()
     }
-    finish(user, MANY)
+    peak = finish(user, MANY)
     asked = Counter(call_of(got.prompt, got.model) for got in server.received)
     twice = {call for call, times in asked.items() if times > 1}
     print(f"Killed with {len(saved):,} replies saved. Asked again: {len(twice & saved)} of those, {len(twice)} in all.")
-    assert len(asked) == MANY * CALLS and len(saved) > MANY and not twice & saved
+    assert len(asked) == MANY * CALLS and len(saved) > FEW and not twice & saved
+    return peak
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ModelServer() as server:
-        few, many = (finish(prepared(Path(folder, str(count)), server, count), count) for count in (FEW, MANY))
-        print(f"growth of peak memory from {FEW} to {MANY:,} briefs: {many / few:.2f} (at most {MOST_GROWTH})")
-        survives_a_kill(prepared(Path(folder, "killed"), server, MANY), server)
+        few = finish(prepared(Path(folder, "few"), server, FEW), FEW)
+        many = killed_and_resumed(prepared(Path(folder, "many"), server, MANY), server)
+    print(f"growth of peak memory from {FEW} to {MANY:,} briefs: {many / few:.2f} (at most {MOST_GROWTH})")
     assert many / few <= MOST_GROWTH

@@ -32,7 +32,9 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
 
     root, as_json = flags.pop("root"), flags.pop("as_json")
     with opened(file, wanted_by(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
-        if left := briefs.preview.left:
+        with output.console(err=True).status("Reading the briefs"):
+            left = briefs.preview.left
+        if left:
             planned = briefs.summary("READY", "nothing was called")
             output.draw(views.preview(planned, briefs.name), err=True)
             output.say()
@@ -45,7 +47,8 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
         if left and not left.blocked:
             with progress(briefs) as watcher:
                 until_stopped(briefs.execute(watcher))
-        result = briefs.report()
+        with output.console(err=True).status("Checking each run and writing the results"):
+            result = briefs.report()
     output.print_json(result) if as_json else output.draw(views.summary(result))
     if result.counts.keys() & {"READY", "BLOCKED", "NEEDS_ATTENTION"}:
         output.say("The same command goes on with whatever has not finished.")

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from ask.api import children, compiling, executing
@@ -82,7 +83,6 @@ class Batch:
         self.budget = Budget(panel.settings, folder.spent(panel.everyone), self._at_once)
         self._pool = Pool(handlers, self.budget)
         self._calls_before = self.budget.calls
-        self.preview = self._previewed()
 
     def _entries(self) -> Iterator[Entry]:
         for row in rows.read(self._folder.briefs, self.name):
@@ -120,7 +120,9 @@ class Batch:
         # Late seats are what a retry waits for.
         return self._pool.plan(run, settings.model_copy(update={"grace": None}) if run.request.parent else settings)
 
-    def _previewed(self) -> BatchPreview:
+    @cached_property
+    def preview(self) -> BatchPreview:
+        """Raises BadInput if no row can be asked."""
         counts: Counter[str] = Counter()
         problems, columns, first, usd, startable = list[str](), dict[str, None](), None, 0.0, False
         for entry in self._entries():

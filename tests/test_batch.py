@@ -198,7 +198,7 @@ def read(tmp_path, name, content):
             '\ufeffID;Objective;Immutable goal;OPTIONS;;\r\n;;;;;\r\n7;"Café, or\r\n""tea""?";Safe.;"Yes; No";;\r\n',
         ),
         ("a.txt", 'Our cases\n\nid\t objective \tacceptance bar\toptions\r7\t"Café, or\n""tea""?"\t Safe. \t"Yes\nNo"'),
-        ("a.csv", 'sep=,\nid, brief, options\n7, "Café, or\n""tea""?\nImmutable goal: Safe.", Yes | No\n'),
+        ("a.csv", '```csv\nid, brief, options\n7, "Café, or\n""tea""?\nImmutable goal: Safe.", Yes | No\n```'),
         (
             "a.jsonl",
             '\ufeff\r\n{"id": 7, "brief": "Café, or\\r\\n\\"tea\\"?\\nImmutable goal: Safe.\\nOptions: Yes; No"}\r\n',

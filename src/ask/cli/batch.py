@@ -50,10 +50,12 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
         with output.console(err=True).status("Checking each run and writing the results"):
             result = briefs.report()
     output.print_json(result) if as_json else output.draw(views.summary(result))
-    if result.counts.keys() & {"READY", "BLOCKED", "NEEDS_ATTENTION"}:
+    if "BLOCKED" in result.counts:
+        output.say("Mend that and give the command again. No finished call is repeated.")
+    elif result.counts.keys() & {"READY", "NEEDS_ATTENTION"}:
         output.say("The same command goes on with whatever has not finished.")
     if result.counts.keys() & {"DEGRADED", "NEEDS_ATTENTION"}:
-        output.say("With --retry it also asks again the seats that did not count.")
+        output.say("Add --retry to ask again the seats that did not count.")
     return 0 if result.ok else 4
 
 

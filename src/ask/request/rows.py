@@ -24,8 +24,9 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a file of one column, a comma is part of the text
 _HEADER_LINES = 10  # a title may stand above the header
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_FENCE = re.compile(r"```\w*\s*")  # as around text that is pasted from a chat
 _TOO_LONG = "It is past the limit of 8 MiB for a brief. Send less."
-_NOT_UTF8 = "It is not UTF-8 text. Save the file as UTF-8."
+_NOT_UTF8 = "It is not UTF-8 text, or holds a NUL. Save the file as UTF-8."
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,10 @@ def read(path: Path, name: str) -> Iterator[Row]:
         head = list(islice(lines, _HEADER_LINES))
         lines.again.extend(head)
         lines.number = 0
-        if "\0" in "".join(head[:2]):
+        if "\0" in "".join(head[:1]):
             raise BadInput(f"{name} is not UTF-8 text, as UTF-16 and workbooks are not. Save it as CSV UTF-8.")
+        if not head:
+            return
         is_json = Path(name).suffix.lower() in JSON_SUFFIXES
         yield from _json_rows(lines, head, name) if is_json else _csv_rows(lines, head, name)
 
@@ -75,7 +78,7 @@ def _json_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
     if (start := "".join(head).lstrip().partition("\n")[0].strip()) == "{" or start.startswith("["):
         raise BadInput(f"{name} is not JSON Lines, which has one object on each line. `jq -c '.[]'` converts a list.")
     for line in lines:
-        if not line.strip():
+        if not line.strip() or _FENCE.fullmatch(line):
             continue
         try:
             if len(line) > MAX_INPUT_BYTES:
@@ -139,7 +142,7 @@ def _csv_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
         if cells is None:
             return
         filled = [(column, cell) for column, cell in zip_longest(header, cells, fillvalue="") if cell.strip()]
-        if not filled or [cell.strip(" \ufeff") for cell in cells] == header:
+        if not filled or _FENCE.fullmatch(taken[0]) or [cell.strip(" \ufeff") for cell in cells] == header:
             continue
         row = _row(number, dict(filled))
         if not all(column for column, _ in filled):
@@ -183,6 +186,8 @@ def _row(line: int, data: Mapping[str, Any]) -> Row:
     try:
         if _NOT_TEXT.search(json.dumps(data, ensure_ascii=False).replace("\\\\", "").replace("\\u0000", "\0")):
             raise BadInput(_NOT_UTF8)
+        if len(own) < sum(_column(key) in own for key in data):
+            raise BadInput("Its `id` or its `brief` is given twice. Keep one.")
         if not isinstance(label, str) or isinstance(given, list):
             raise BadInput("Its `id` must be text or a number, and its `brief` text or an object.")
         whole = briefs.parse(given.strip(), None) if isinstance(given, str) else briefs.of_fields(given)

@@ -50,6 +50,7 @@ class Entry:
 def _finding(told: Synthesis) -> dict[str, Any]:
     final, advice = told.final, told.recommendation
     choice = next(iter(final.votes)) if final and final.agreement in ("unanimous", "majority") else None
+    cost = total(each.cost_usd for each in told.spending if each.billing == "metered" and each.billed_calls)
     return {
         "round": final and final.round,
         "agreement": told.final_agreement,
@@ -60,5 +61,5 @@ def _finding(told: Synthesis) -> dict[str, Any]:
         "missing": [seat.seat for seat in (told.rounds[-1].seats if told.rounds else told.seats) if not seat.counted],
         "reader": advice and advice.reader,
         "recommendation": advice and advice.text,
-        "cost_usd": total(each.cost_usd for each in told.spending if each.billing == "metered" and each.billed_calls),
+        "cost_usd": cost and round(cost, 6),
     }

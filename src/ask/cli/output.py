@@ -119,17 +119,9 @@ def print_result(result: "Result", as_json: bool) -> int:
 
 
 def document_of(result: "Result", width: int | None = None) -> "Document":
-    from ask.views import document, terminal
-    from ask.views.preview import preview
-    from ask.views.report import report
+    from ask.views import report, terminal
 
-    if result.synthesis:
-        blocks = report(result.synthesis, result.run_id, width or terminal.width_of(console()))
-        title = blocks[0]
-        return [document.Title(result.status, title.text), *blocks[1:]] if isinstance(title, document.Title) else blocks
-    if result.preview:
-        return preview(result.preview, result.run_id)
-    return [document.Title(result.status, "no model was called"), document.Paragraph(document.words(result.detail))]
+    return report.of_result(result, width or terminal.width_of(console()))
 
 
 def _next_steps(result: "Result") -> list[tuple[str, str]]:

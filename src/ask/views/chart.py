@@ -15,7 +15,7 @@ _FILLS = {"PASS": "#d3f2d9", "NEEDS_ATTENTION": "#ffeeba", "FAIL": "#fad2d2", "B
 
 
 @dataclass(frozen=True)
-class _Box:
+class Box:
     node: Node
     note: str
     verdict: str  # empty before the run is executed
@@ -28,7 +28,7 @@ def text(run: RunDir, *, verdicts: bool) -> str:
     for layer in layers:
         for node in layer:
             stem = "├─● " if len(layer) > 1 else "● "
-            rows.append((stem + node.id, _box(run, node, verdicts)))
+            rows.append((stem + node.id, box_of(run, node, verdicts)))
     left = max(len(name) for name, _ in rows)
     room = max(_WIDTH - left - 4 - max(len(box.verdict) for _, box in rows), 24)
     middle = min(room, max(len(box.note) for _, box in rows))
@@ -43,7 +43,7 @@ def dot(run: RunDir, *, verdicts: bool) -> str:
     graph = graphviz.Digraph("ask", graph_attr={"rankdir": "LR"}, edge_attr={"color": "#777777"})
     graph.attr("node", shape="box", style="rounded,filled", fontname="Helvetica", fontsize="11")
     for node in run.dag.nodes:
-        box = _box(run, node, verdicts)
+        box = box_of(run, node, verdicts)
         label = "\\n".join(graphviz.escape(line.replace("&", "&amp;")) for line in _lines(box))
         graph.node(node.id, graphviz.nohtml(label), fillcolor=_FILLS.get(box.verdict, "#f2f2f2"))
     graph.node(HUMAN, "human\\ndecides", shape="ellipse", fillcolor="white")
@@ -66,7 +66,7 @@ def mermaid(run: RunDir, *, verdicts: bool) -> str:
     names = {name: f"n{index}" for index, name in enumerate([*run.dag.by_id, HUMAN])}
     lines = ["flowchart LR"]
     for node in run.dag.nodes:
-        box = _box(run, node, verdicts)
+        box = box_of(run, node, verdicts)
         label = "<br/>".join(re.sub(r"[^\w .,:/-]", lambda mark: f"#{ord(mark[0])};", line) for line in _lines(box))
         lines.append(f'    {names[node.id]}["{label}"]')
         if box.verdict in _FILLS:
@@ -79,7 +79,7 @@ def mermaid(run: RunDir, *, verdicts: bool) -> str:
 FORMATS = {"text": text, "dot": dot, "mermaid": mermaid, "svg": svg}
 
 
-def _box(run: RunDir, node: Node, verdicts: bool) -> _Box:
+def box_of(run: RunDir, node: Node, verdicts: bool) -> Box:
     note = node.label or (f"runs {node.command}" if node.command else " or ".join(node.seats))
     if node.letter:
         seat, *others = run.dag.candidates(node)
@@ -90,17 +90,17 @@ def _box(run: RunDir, node: Node, verdicts: bool) -> _Box:
     except Damaged:
         receipt = None
     if receipt is None:
-        return _Box(node, one_line(printable(note)), "NO_RECEIPT" if verdicts else "")
+        return Box(node, one_line(printable(note)), "NO_RECEIPT" if verdicts else "")
     note = receipt.detail
     if isinstance(receipt, CallReceipt) and receipt.status != "SKIPPED":
         who = "" if node.letter and not node.label and receipt.handler == node.seats[0] else f"{receipt.handler} "
         note = who + (note if receipt.counted else f"{receipt.outcome.replace('_', ' ')}: {note}")
     if receipt.status == "DEGRADED":  # a chart has no such verdict, and this node did not pass
-        return _Box(node, one_line(printable(f"degraded: {note}")), "NEEDS_ATTENTION")
-    return _Box(node, one_line(printable(note)), receipt.status)
+        return Box(node, one_line(printable(f"degraded: {note}")), "NEEDS_ATTENTION")
+    return Box(node, one_line(printable(note)), receipt.status)
 
 
-def _lines(box: _Box) -> list[str]:
+def _lines(box: Box) -> list[str]:
     return [line for line in (box.node.id, _cut(box.note, 44), box.verdict) if line]
 
 

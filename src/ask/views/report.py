@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from ask.panel.answer import RISKS
+from ask.records.result import Result
 from ask.records.synthesis import Claim, Quote, ReaderResult, Remark, Synthesis
 from ask.views import document as d
 from ask.views import history, others, phrases
 from ask.views.first_screen import first_screen
+from ask.views.preview import preview
 from ask.views.spending import spending
 
 Blocks = Iterator[d.Block]
@@ -21,6 +23,17 @@ def report(synthesis: Synthesis, run_id: str, width: int = 80) -> d.Document:
         *(block for part in parts for block in part(synthesis)),
         *_record(synthesis, run_id),
     ]
+
+
+def of_result(result: Result, width: int) -> d.Document:
+    """The report, the preview of a run that has not begun, or why it was refused."""
+    if result.synthesis:
+        blocks = report(result.synthesis, result.run_id, width)
+        title = blocks[0]
+        return [d.Title(result.status, title.text), *blocks[1:]] if isinstance(title, d.Title) else blocks
+    if result.preview:
+        return preview(result.preview, result.run_id)
+    return [d.Title(result.status, "no model was called"), d.Paragraph(d.words(result.detail))]
 
 
 def _missing(synthesis: Synthesis) -> Blocks:
@@ -75,18 +88,22 @@ def _reading(synthesis: Synthesis, reader: ReaderResult) -> Blocks:
         )
 
 
-def _claims(synthesis: Synthesis) -> Blocks:
+def claims_by_kind(synthesis: Synthesis) -> dict[str, list[Claim]]:
     common, lone = ({quote.claim for quote in quotes} for quotes in (synthesis.common_ground, synthesis.lone_findings))
     kinds: dict[str, list[Claim]] = {"Contested": [], "Lone findings": [], "Common ground": [], "Other claims": []}
     for claim in synthesis.final_claims:
         unopposed = "Common ground" if claim.id in common else "Lone findings" if claim.id in lone else "Other claims"
         kinds["Contested" if claim.against else unopposed].append(claim)
+    return kinds
+
+
+def _claims(synthesis: Synthesis) -> Blocks:
     if synthesis.final_claims:
         yield d.Heading("Claims")
         yield d.Paragraph(
             [d.faint("A reader worded each claim, and the quotes are the seats'. Silence is not dissent.")]
         )
-    for kind, claims in kinds.items():
+    for kind, claims in claims_by_kind(synthesis).items():
         yield from d.section(kind, [_claim(claim) for claim in claims])
 
 

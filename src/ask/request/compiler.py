@@ -56,6 +56,7 @@ class Wanted:
     dag_template: str | None = None
     ask_id: str | None = None
     build: WantedBuild | None = None
+    seats: Sequence[Seat] = ()  # picked one by one; they sit in place of the panel's own
 
 
 @dataclass(frozen=True)
@@ -277,11 +278,9 @@ def _complete(brief: Brief, wanted: Wanted, after: Request | None) -> Brief:
 def choose_panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
     """The seats, the panel that they come from, and any advice on a better one."""
     roster, none = seating.roster, Panel(seats=[])
-    if wanted.panel:
-        seats, panel = seating.panel(wanted.panel)
-        return seating.seats(wanted.handlers, beside=seats), panel, []
-    if wanted.handlers:
-        return seating.seats(wanted.handlers), none, []
+    if wanted.panel or wanted.handlers or wanted.seats:
+        seats, panel = seating.panel(wanted.panel) if wanted.panel else ([], none)
+        return seating.seats(wanted.handlers, beside=wanted.seats or seats), panel, []
     if named := words.split_names(brief.handlers):
         try:
             return seating.seats(named), none, []

@@ -19,7 +19,7 @@ from ask.records.base import FORMAT_VERSION, Record, now, sha256
 from ask.records.dag import JOIN, Dag
 from ask.records.errors import BadInput
 from ask.records.hearing import Hearing, Message
-from ask.records.receipt import CallReceipt, Entry, Receipt, SavedReply
+from ask.records.receipt import CallReceipt, Entry, Glimpse, Receipt, SavedReply
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, ExecutionStatus
 
@@ -66,6 +66,7 @@ PATCH = "change.patch"
 COMMAND = "command.json"
 OUTPUT = "output.txt"
 METRICS = "metrics.json"
+_GLIMPSE = ".glimpse.json"  # hidden, so that no receipt covers it
 RECOVERED_RESPONSE = "response.recovered.md"  # only in the older tool's runs
 
 R = TypeVar("R", bound=Record)
@@ -254,6 +255,22 @@ class RunDir:
         while self.has(name := attempt_file(node, len(saved) + 1)):
             saved.append(self.load(name, SavedReply))
         return saved
+
+    def leave_glimpse(self, node: str, glimpse: Glimpse | None) -> None:
+        """None removes it. Nothing rests on a glimpse, so it waits for no disk and fails in silence."""
+        path = self.locate(node_file(node, _GLIMPSE))
+        with suppress(OSError):
+            if glimpse is None:
+                path.unlink()
+            else:
+                partial = self.locate(node_file(node, f"{_GLIMPSE}.partial"))
+                partial.write_bytes(glimpse.to_json().encode())
+                partial.replace(path)
+
+    def glimpse(self, node: str) -> Glimpse | None:
+        with suppress(Damaged):
+            return self.load(node_file(node, _GLIMPSE), Glimpse)
+        return None
 
     def seal(self) -> str | None:
         return self.hash(node_file(JOIN, RECEIPT)) if self.is_done(JOIN) else None

@@ -1,6 +1,7 @@
 """One node's calls to models. Each is journalled before it is sent and saved when it ends, so none is paid twice."""
 
 import asyncio
+import string
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal
@@ -13,13 +14,15 @@ from ask.handlers import prices
 from ask.records.base import sha256
 from ask.records.call import Call, Failure, Reply
 from ask.records.limits import MAX_REPLY_BYTES
-from ask.records.receipt import Attempt, SavedReply
+from ask.records.receipt import Attempt, Glimpse, SavedReply
 from ask.records.seat import Seat
 from ask.rundir import attempt_file, node_file
 
 Purpose = Literal["ask", "repair"]
 
 _DETAIL_CHARS = 600
+_GLIMPSE_CHARS, _GLIMPSE_S = 1200, 0.25
+_KEY_CHARS = string.ascii_letters + string.digits + string.punctuation
 _TOO_LONG = "the reply passed the limit of 1 MiB of text"
 
 
@@ -147,6 +150,8 @@ class Attempts:
                 return keep(None, Failure("timed_out", "the run's deadline passed; raise --execution-timeout-seconds"))
             seconds = execution.plan.timeout_s(seat)
             return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))
+        finally:
+            heard.close()
         return keep(reply)
 
     def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:
@@ -190,6 +195,8 @@ class _Heard:
         self._chars = self._bytes = 0
         self.window_id: int | None = None
         self.disk_error: OSError | None = None
+        self._doing = ""
+        self._due: asyncio.TimerHandle | None = None
 
     def reply(self) -> Reply:
         return Reply(text="".join(self._pieces))
@@ -212,7 +219,21 @@ class _Heard:
             else self._seat.name
         )
         doing = f"{words} (repair)" if self._attempt.purpose == "repair" else words
-        attempts.execution.watcher.working(attempts.node, f"{who} {doing}".strip(), self._chars)
+        self._doing = f"{who} {doing}".strip()
+        attempts.execution.watcher.working(attempts.node, self._doing, self._chars)
+        self._due = self._due or asyncio.get_running_loop().call_later(_GLIMPSE_S, self._leave_glimpse)
+
+    def _leave_glimpse(self) -> None:
+        self._due, redact = None, self._attempts.execution.keys.redact
+        # The last word is held back, since half a key cannot be recognised.
+        tail = redact("".join(self._pieces), prose=True).rstrip(_KEY_CHARS)[-_GLIMPSE_CHARS:]
+        glimpse = Glimpse(doing=redact(self._doing), chars=self._chars, tail=tail.encode(errors="replace").decode())
+        self._attempts.run.leave_glimpse(self._attempts.node, glimpse)
+
+    def close(self) -> None:
+        if self._due:
+            self._due.cancel()
+        self._attempts.run.leave_glimpse(self._attempts.node, None)
 
     def resume_token(self, token: str) -> None:
         self._attempts.tokens[self._seat.name] = token

@@ -38,6 +38,14 @@ class SavedReply(Record):
     lasting: bool = False
 
 
+class Glimpse(Record):
+    """A call in flight, for whoever looks on from another process. It is no part of the record."""
+
+    doing: str
+    chars: int
+    tail: str  # the end of the text so far
+
+
 class Receipt(Record):
     model_config = ConfigDict(extra="allow")  # a step may add keys of its own
 

@@ -20,6 +20,8 @@ from ask.rundir import Damaged, RunDir
 LATEST = "latest"
 MODES = ("roundtable", "compete")
 
+_STAMPED = re.compile(r"\d{8}-\d{6}-")
+
 
 def run_root(given: str | Path | None = None) -> Path:
     named = given or os.environ.get("ASK_RUN_ROOT")
@@ -39,14 +41,21 @@ def this_project() -> str:
     return texts.name_of(project_root(Path.cwd()))
 
 
-def _newest_first(root: Path) -> Iterator[RunDir]:
-    def made(name: str) -> str:
-        with suppress(OSError):
-            if not re.match(r"\d{8}-\d{6}-", name):  # named by --ask-id
-                return rundir.stamp(datetime.fromtimestamp((root / name / rundir.REQUEST).stat().st_mtime, UTC))
-        return name
+def _newest_first(root: Path, before: str | None = None) -> Iterator[RunDir]:
+    """Only names are sorted, so the first few of thousands come at once."""
 
-    names = sorted((entry.name for entry in root.iterdir()), key=made, reverse=True) if root.is_dir() else []
+    def made(name: str) -> str:
+        if _STAMPED.match(name):
+            return name
+        try:  # named by --ask-id
+            return f"{rundir.stamp(datetime.fromtimestamp((root / name / rundir.REQUEST).stat().st_mtime, UTC))}-{name}"
+        except (OSError, ValueError):
+            return name
+
+    names = sorted(os.listdir(root), key=made, reverse=True) if root.is_dir() else []  # noqa: PTH208 (thrice as quick)
+    if before:
+        last = made(before)
+        names = [name for name in names if made(name) < last]
     return (
         RunDir(root / name)
         for name in names
@@ -86,6 +95,13 @@ def find_ours(given: str, root: str | Path | None, *, executed: bool = True) -> 
     return run
 
 
+def with_id(name: str, root: str | Path | None) -> RunDir | None:
+    """The run with exactly this id in the run folder. No path or link leads elsewhere."""
+    folder = run_root(root)
+    run = RunDir(folder / name) if os.path.isdir(folder / name) else None  # noqa: PTH112 (it never raises)
+    return run if run and (run.path.parent, run.id) == (folder, name) and run.looks_like_a_run() else None
+
+
 def audit(
     run: Result | str | Path,
     *,
@@ -99,10 +115,15 @@ def audit(
     return panel_compliance.audit(find(run, run_output_root), mode=mode, seal=seal)
 
 
-def listing(root: str | Path | None, text: str = "", *, everywhere: bool = False) -> Iterator[Listing]:
-    """This project's runs, newest first, that have every word of `text` in their id, brief or report."""
+def listing(
+    root: str | Path | None, text: str = "", *, everywhere: bool = False, before: str | None = None
+) -> Iterator[Listing]:
+    """This project's runs, newest first, that have every word of `text` in their id, brief or report.
+
+    `before` is the id of a run, and leaves only those that are older.
+    """
     project = this_project()
-    for run in _newest_first(run_root(root)):
+    for run in _newest_first(run_root(root), before):
         try:
             compiled = run.compiled
             if (everywhere or compiled.project == project) and _mentions(run, text):

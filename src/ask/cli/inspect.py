@@ -12,7 +12,7 @@ from ask.records.errors import BadInput
 @click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
 @click.option("--failed", is_flag=True, help="List the nodes that did not pass, and why.")
 @click.option("--node", metavar="ID", help="Show one node or seat: its receipt and what it wrote.")
-@click.option("--format", "form", type=click.Choice(["text", "md"]), default="text", help="Text, or Markdown.")
+@click.option("--format", "form", type=click.Choice(["text", "md", "html"]), default="text", help="html is one file.")
 @options.root
 @options.as_json
 def show(
@@ -25,11 +25,19 @@ def show(
 
     if calls + failed + bool(node) > 1:
         raise BadInput("--calls, --failed and --node are different views. Give one.")
+    if form == "html" and (calls or failed or node):
+        raise BadInput("--format html is the whole report. Leave out --calls, --failed and --node.")
     run = history.find_ours(name, root)
     history.wait(run, wait)
     result = results.current(run)
     if problem := details.tampering(run):
         output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
+    if form == "html":
+        from ask.views.html import Page, to_html
+
+        html = to_html(Page(run, result, problem))
+        output.print_json({"status": result.status, "ok": result.ok, "html": html}) if as_json else click.echo(html)
+        return output.exit_code(result)
     if node:
         found = details.node(run, node)
         data, document = found.model_dump(mode="json"), views.node(found)

@@ -1,0 +1,52 @@
+"""A run as HTML: one file that needs nothing else. The board shows the same page, from the same templates."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from ask.views import document as d
+from ask.views import phrases
+from ask.views.html import blocks
+from ask.views.html.page import Page
+
+__all__ = ["STATIC", "Page", "environment", "to_html"]
+
+HERE = Path(__file__).parent
+STATIC = HERE / "static"
+
+
+def to_html(page: Page) -> str:
+    style, script = ((STATIC / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    policy = f"default-src 'none'; base-uri 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
+    template = environment().get_template("file.html.j2")
+    return template.render(page=page, policy=policy, style=Markup(style), script=Markup(script))
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+@cache
+def environment(*more: Path) -> jinja2.Environment:
+    """Every value is escaped. `more` are further folders of templates."""
+    found = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([HERE / "templates", *more]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: d.printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    found.filters |= {
+        "words": lambda text: blocks.line(d.words(text)),
+        "line": blocks.line,
+        "tone": d.status_style,
+        "plural": d.plural,
+        "outcome": phrases.outcome,
+    }
+    return found

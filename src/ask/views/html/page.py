@@ -1,0 +1,129 @@
+"""What the templates draw: the report's own Document, and beside it the grid, the graph and the whole answers."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from markupsafe import Markup
+
+from ask.panel.answer import without_reasoning
+from ask.panel.packet import without_check_words
+from ask.panel.sitting import Member
+from ask.records.result import Result
+from ask.records.synthesis import Claim, Quote, SeatResult
+from ask.rundir import RunDir
+from ask.views import document as d
+from ask.views import phrases, report
+from ask.views.html import blocks, graph
+from ask.views.html.prose import anchor, prose
+
+_WIDTH = 220  # at which the first screen is cut: a page has more room than a terminal
+_COLOURS = 6
+_GRAPH, _ANSWERS, _RECORD = "The graph", "Whole answers", "The record"
+_FIRST = ["Claims", "Round by round", _GRAPH, "Checks", "Next steps"]
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    html: Markup
+
+
+@dataclass(frozen=True)
+class Answer:
+    seat: SeatResult
+    html: Markup
+    is_position: bool  # free text, which the Document has whole
+
+
+class Page:
+    def __init__(self, run: RunDir, result: Result, tampering: str | None) -> None:
+        self.run, self.result, self.synthesis, self.tampering = run, result, result.synthesis, tampering
+        title, *self._blocks = report.of_result(result, _WIDTH)
+        assert isinstance(title, d.Title)
+        self.headline = result.detail if result.preview else title.text
+        self._opening = self._blocks.pop(0) if self.synthesis else None
+
+    @cached_property
+    def summary(self) -> dict[str, list[Markup]]:
+        """The first screen's lines by label. Its bars are left out, since the page draws its own."""
+        rows = self._opening.rows if isinstance(self._opening, d.Rows) else []
+        links = {seat.seat: place for seat in self.columns if (place := self.place(seat))}
+        kept = (row for row in rows if row[0] or not self.camps)
+        return {label: [blocks.line(each, links) for each in lines] for label, lines in blocks.grouped(kept)}
+
+    @cached_property
+    def votes(self) -> list[tuple[str, d.Line]]:
+        return phrases.votes(self.synthesis) if self.synthesis and self.synthesis.finding else []
+
+    @cached_property
+    def camps(self) -> list[tuple[str, str, list[SeatResult]]]:
+        return phrases.camps(self.synthesis) if self.synthesis and self.synthesis.final_agreement != "unknown" else []
+
+    @cached_property
+    def columns(self) -> list[SeatResult]:
+        """Seats that voted alike stand together, so that a split shows as a shape."""
+        seats = [seat for _, _, camp in self.camps for seat in camp]
+        return [*seats, *(seat for seat in self.synthesis.seats if seat not in seats)] if self.synthesis else []
+
+    @cached_property
+    def claims(self) -> dict[str, list[Claim]]:
+        kinds = report.claims_by_kind(self.synthesis) if self.synthesis else {}
+        return {kind: claims for kind, claims in kinds.items() if claims}
+
+    @cached_property
+    def graph(self) -> list[list[list[graph.Placed]]]:
+        return graph.rows(self.run, verdicts=self.result.preview is None)
+
+    @cached_property
+    def answers(self) -> dict[str, Answer]:
+        """Whatever each seat's node has written, by node."""
+        found = {}
+        for member in (Member.of(self.run, node) for node in self.run.dag.calls() if node.letter):
+            if text := without_check_words(without_reasoning(member.text)):
+                prefix = f"r{member.node.round}." if member.node.round > 1 else ""
+                said = member.answer.statements if member.answer else []
+                html = prose(text, tuple((prefix + each.id, each.text) for each in said))
+                found[member.node.id] = Answer(member.result(), html, member.counted and not said)
+        return found
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """The Document under its headings. With a finding, where the panel splits comes first."""
+        quotes = self.synthesis.quotes if self.synthesis else []
+        links = {quote.statement: anchor(quote.statement) for quote in quotes if quote.statement}
+        parts: list[tuple[str, d.Document]] = []
+        for block in self._blocks:
+            if isinstance(block, d.Heading) and block.level == 2:
+                parts.append((block.text, []))
+            elif not (self.result.preview and isinstance(block, d.Verbatim)):  # the chart, which is drawn as the graph
+                parts = parts or [("The plan" if self.result.preview else "Why", [])]
+                parts[-1][1].append(block)
+        if seal := self.result.seal:
+            parts[-1][1].append(d.Paragraph([d.faint("The run's seal: "), d.Span(seal, "code")]))
+        parts += [(_GRAPH, []), *([(_ANSWERS, [])] if self.answers else [])]
+        first = _FIRST if self.synthesis and self.synthesis.finding else []
+        parts.sort(key=lambda part: first.index(part[0]) if part[0] in first else len(first) + (part[0] == _RECORD))
+        sections: dict[str, Section] = {}
+        for title, document in parts:
+            name = "-".join(re.findall("[a-z0-9]+", title.lower()))
+            name += f"-{len(sections)}" if name in sections else ""
+            sections[name] = Section(name, title, blocks.draw(document, links))
+        return list(sections.values())
+
+    def place(self, seat: SeatResult) -> str | None:
+        """Where the answer is on which this seat's position rests."""
+        rounds = self.synthesis.rounds if self.synthesis and seat.carried_from else []
+        spoke = (s for each in rounds for s in each.seats if (s.letter, s.round) == (seat.letter, seat.carried_from))
+        node = next(spoke, seat).node_id
+        return f"answer-{node}" if node in self.answers else None
+
+    def sides(self, claim: Claim, seat: SeatResult) -> dict[str, list[Quote]]:
+        """What this seat said for the claim and against it. It may have done both."""
+        both = {"for": claim.quotes_for, "against": claim.quotes_against}
+        return {side: own for side, quotes in both.items() if (own := [q for q in quotes if q.seat == seat.seat])}
+
+    def colour(self, vote: str | None) -> str:
+        options = list(self.run.request.brief.choices)
+        return f"c{options.index(vote) % _COLOURS}" if vote in options else "cx"

@@ -41,13 +41,16 @@ class Attachments:
             elif each and os.path.isdir(path):  # noqa: PTH112
                 self._add_found(self._walk(path, _ignores_above(path)), f"{flag} {each}")
             elif each and os.path.exists(path):  # noqa: PTH110
-                self.add(_shown(path), text := texts.decode(texts.read_bytes(path), _shown(path)))
-                if KEY_FILE.fullmatch(path.name) or PRIVATE_KEY.search(text):
-                    self.warnings.append(f"{_shown(path)} looks like a key file. It is sent because you named it.")
+                self.add_named(_shown(path), texts.decode(texts.read_bytes(path), _shown(path)))
             elif matches := sorted(glob.glob(str(path), recursive=True) if each else []):  # noqa: PTH207
                 self._add_found(self._matched(map(Path, matches), path), f"{flag} {each}")
             else:
                 raise BadInput(f"{flag} {texts.name_of(each)}: no such file or folder. Check the path.")
+
+    def add_named(self, path: str, text: str) -> None:
+        self.add(path, text)
+        if KEY_FILE.fullmatch(Path(path).name) or PRIVATE_KEY.search(text):
+            self.warnings.append(f"{path} looks like a key file. It is sent because you named it.")
 
     def add(self, path: str, text: str) -> None:
         if path not in self.files:

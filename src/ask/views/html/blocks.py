@@ -12,7 +12,7 @@ Links = Mapping[str, str]  # a seat's name or a statement's id, to the place tha
 _TAGS = {"plain": "{}", "strong": "<strong>{}</strong>", "code": "<code>{}</code>"}
 
 
-def line(parts: d.Line, links: Links = {}) -> Markup:
+def line(parts: d.Line, links: Mapping[str, str] = {}) -> Markup:
     def drawn(span: d.Span) -> Markup:
         html = Markup(_TAGS.get(span.style, f'<span class="{span.style}">{{}}</span>')).format(span.text)
         place = links.get(span.text.strip()) if span.style in ("strong", "faint") else None
@@ -31,7 +31,7 @@ def grouped(rows: Iterable[tuple[str, d.Line]]) -> list[tuple[str, list[d.Line]]
     return groups
 
 
-def draw(document: Iterable[d.Block], links: Links = {}) -> Markup:
+def draw(document: Iterable[d.Block], links: Links) -> Markup:
     return Markup("\n").join(_block(block, links) for block in document)
 
 

@@ -1,0 +1,83 @@
+"""What the buttons on a run's page do. Each gives the run to show next, or None for the list."""
+
+from collections.abc import Callable
+
+from ask import rundir
+from ask.api import children, closing, compiling, executing, steering
+from ask.board.form import Form
+from ask.board.place import Place
+from ask.records.addendum import Action
+from ask.records.errors import BadInput
+from ask.records.request import Settings
+from ask.rundir import RunDir
+
+PATIENCE_S = 300
+
+
+def start(_: Place, run: RunDir, form: Form) -> RunDir:
+    """Also resumes. The run gets a process of its own, so it outlives the board."""
+    waits = PATIENCE_S if run.settings().answer_timeout is None else None
+    caps = {name: form.number(name) for name in ("max_spend", "max_calls")}
+    before = len(run.journal())
+    executing.detach(run, compiling.settings_of(answer_timeout=waits, **caps))
+    if len(run.journal()) == before and not run.seal():
+        raise BadInput(f"The run did not start: {run.text(rundir.DETACHED_LOG).strip().rpartition(chr(10))[2]}")
+    return run
+
+
+def answer(_: Place, run: RunDir, form: Form) -> RunDir:
+    _require_open(run, form)
+    given = {name[7:]: form.text(name) for name in form.values if name.startswith("answer:") and form.text(name)}
+    steering.answer(run, given, note=form.text("note") or None, done=True)
+    return run
+
+
+def extend(_: Place, run: RunDir, form: Form) -> RunDir:
+    _require_open(run, form)
+    steering.answer(run, extend_s=PATIENCE_S)
+    return run
+
+
+def _require_open(run: RunDir, form: Form) -> None:
+    """A page that has fallen behind must not close, or extend, later questions that it never showed."""
+    if not (hearing := steering.open_hearing(run)) or hearing.node_id != form.text("hearing"):
+        raise BadInput("It is too late: those questions are closed. Say it in another round, once the run has ended.")
+
+
+def finish(place: Place, run: RunDir, form: Form) -> RunDir:
+    steering.order(run, "finish")
+    return run if run.is_running() or run.seal() else start(place, run, form)
+
+
+def stop(_: Place, run: RunDir, __: Form) -> RunDir:
+    steering.order(run, "stop")
+    return run
+
+
+def revise(place: Place, run: RunDir, form: Form) -> RunDir:
+    return children.continued(run, place.root, place.seating(), Settings(), focus=form.text("focus"))
+
+
+def retry(place: Place, run: RunDir, _: Form) -> RunDir:
+    return children.retried(run, place.root, place.seating(), Settings(), retry=True)
+
+
+def decide(_: Place, run: RunDir, form: Form) -> RunDir:
+    choice, reason = form.text("choice"), form.text("reason")
+    plain: dict[str, Action] = {"accept": "accepted", "close": "closed"}
+    action, chosen = plain.get(choice, "overrode"), form.text("own") if choice == "own" else choice
+    if action == "overrode" and not (chosen and reason):
+        raise BadInput("Choosing otherwise needs both your choice and a reason, for the record.")
+    closing.decide(run, closing.decision(run, action, "board", chosen, reason))
+    return run
+
+
+def delete(_: Place, run: RunDir, __: Form) -> None:
+    if run.is_running():
+        raise BadInput("The run is still going. Stop it first.")
+    run.delete()
+
+
+ACTIONS: dict[str, Callable[[Place, RunDir, Form], RunDir | None]] = {
+    each.__name__: each for each in (start, answer, extend, finish, stop, revise, retry, decide, delete)
+}

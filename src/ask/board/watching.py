@@ -1,0 +1,80 @@
+"""One run's page: its preview, its seats as they answer, or its report."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from ask import rundir
+from ask.api import closing, details, results
+from ask.board import pages
+from ask.panel.sitting import last_round
+from ask.records.dag import Node
+from ask.records.limits import MAX_ROUNDS
+from ask.records.receipt import CallReceipt, Glimpse
+from ask.records.synthesis import Synthesis
+from ask.rundir import RunDir
+from ask.views.html import Page
+
+
+class Lane(NamedTuple):
+    """A call: ended if it has a receipt, in flight if it has a `since`, and otherwise waiting."""
+
+    node: Node
+    receipt: CallReceipt | None
+    since: datetime | None
+    glimpse: Glimpse | None
+
+
+def page_of(run: RunDir) -> Page:
+    return Page(run, results.current(run), details.tampering(run))
+
+
+def draw(run: RunDir) -> str:
+    page = page_of(run)
+    result, told = page.result, page.synthesis
+    if result.status == "RUNNING":
+        lanes = _lanes(run)
+        busy = [lane.node.id for lane in lanes if lane.since]
+        finishing = any(message.order == "finish" for message in run.inbox())
+        preparing = "" if busy else _preparing(run)
+        return pages.render("running", page=page, lanes=lanes, busy=busy, finishing=finishing, preparing=preparing)
+    if not (result.seal and told):
+        return pages.render("waiting", page=page, settings=run.settings())
+    # Every step that asks again is the same retry here: of seats, of a reading, or of both.
+    retries = any(step.verb == "run" for step in results.next_steps(result))
+    return pages.render("ended", page=page, offer=closing.on_offer(told), retries=retries, revises=_goes_on(told))
+
+
+def _goes_on(told: Synthesis) -> bool:
+    has_rounds = told.finding or (told.workflow == "critique" and told.status != "NEEDS_ATTENTION")
+    return has_rounds and max(seat.round for seat in told.all_seats) < MAX_ROUNDS
+
+
+def _lanes(run: RunDir) -> list[Lane]:
+    sent: dict[str | None, datetime] = {}
+    for entry in run.journal():
+        if entry.event == "start":  # what an earlier process had in flight died with it
+            sent.clear()
+        elif entry.event == "dispatch":
+            sent.setdefault(entry.node, entry.at)
+    lanes, reached = [], last_round(run)
+    for node in run.dag.calls():
+        receipt = run.call_receipt(node.id)
+        since = None if receipt else sent.get(node.id)
+        if (since or node.round <= reached) and not (receipt and receipt.status == "SKIPPED"):
+            lanes.append(Lane(node, receipt, since, run.glimpse(node.id) if since else None))
+    return lanes
+
+
+def _preparing(run: RunDir) -> str:
+    """Before its first call a run may be fetching models, and says so only in its log."""
+    if not run.has(rundir.DETACHED_LOG) or any(entry.event == "dispatch" for entry in run.journal()):
+        return ""
+    last = re.search(r"^ *[\d.]+ s  (.*)\n\Z", run.text(rundir.DETACHED_LOG), re.MULTILINE)
+    return last[1] if last else ""
+
+
+def stamp(run: RunDir) -> object:
+    """A file arrives by a rename, which changes the time of its folder."""
+    names = [*run.names_in("."), *(f"{rundir.NODES}/{node}" for node in run.names_in(rundir.NODES))]
+    return run.is_running(), {name: (run.path / name).lstat().st_mtime_ns for name in names}

@@ -1,0 +1,66 @@
+"""Starts the board as a user does, and a Chromium that can reach nothing but loopback."""
+
+import json
+import signal
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx
+from playwright.sync_api import expect, sync_playwright
+
+from ask.handlers.browser.program import HEADLESS
+from tests.support.user import need
+
+PATIENCE_MS = 60_000
+
+
+class Board:
+    def __init__(self, ask, port=0):
+        self._ask, self._process = ask, ask.start("board", "--json", "--port", port)
+        printed = b""
+        while not printed.endswith(b"}\n"):
+            line = self._process.stdout.readline()
+            assert line, self._process.stderr.read()
+            printed += line
+        self.link = json.loads(printed)["url"]
+        self.port = urlsplit(self.link).port
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def client(self):
+        """An HTTP client that has opened the launch link, and calls as one of the board's pages."""
+        client = httpx.Client(base_url=self.url, headers={"Origin": self.url}, trust_env=False, timeout=60)
+        client.get(self.link)
+        return client
+
+    def kill(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self._process.poll() is None:
+            self._process.send_signal(signal.SIGINT)
+            assert self._ask.finish(self._process, timeout=60).code == 0
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=PATIENCE_MS)
+    rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with sync_playwright() as playwright:
+        flags = [*HEADLESS, "--disable-gpu", "--no-proxy-server", rules]
+        yield playwright.chromium.launch(executable_path=need("chromium"), args=flags)
+
+
+@contextmanager
+def tab(browser, **options):
+    """A page whose scripts throw nothing, and which breaks none of its own security policy."""
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        faults = []
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        yield context.new_page()
+        assert not faults

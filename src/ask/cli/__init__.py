@@ -23,6 +23,7 @@ from ask.cli import (
     output,
     rounds,
     run,
+    serving,
     steering,
 )
 from ask.records.errors import BadInput, NeedsInterview
@@ -61,6 +62,7 @@ for _command in (
     listing.runs,
     inspect.chart,
     inspect.panel_audit,
+    serving.board,
     machine.init,
     machine.doctor,
     browsing.login,

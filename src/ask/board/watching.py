@@ -33,8 +33,8 @@ def draw(run: RunDir) -> str:
     page = page_of(run)
     result, told = page.result, page.synthesis
     if result.status == "RUNNING":
-        lanes = _lanes(run)
-        busy = [lane.node.id for lane in lanes if lane.since]
+        busy = _in_flight(run)
+        lanes = _lanes(run, busy)
         finishing = any(message.order == "finish" for message in run.inbox())
         preparing = "" if busy else _preparing(run)
         return pages.render("running", page=page, lanes=lanes, busy=busy, finishing=finishing, preparing=preparing)
@@ -50,17 +50,21 @@ def _goes_on(told: Synthesis) -> bool:
     return has_rounds and max(seat.round for seat in told.all_seats) < MAX_ROUNDS
 
 
-def _lanes(run: RunDir) -> list[Lane]:
-    sent: dict[str | None, datetime] = {}
+def _in_flight(run: RunDir) -> dict[str, datetime]:
+    """The calls and commands that have begun and not ended, and since when."""
+    began: dict[str, datetime] = {}
     for entry in run.journal():
         if entry.event == "start":  # what an earlier process had in flight died with it
-            sent.clear()
-        elif entry.event == "dispatch":
-            sent.setdefault(entry.node, entry.at)
+            began.clear()
+        elif entry.node and entry.event in ("dispatch", "command") and not run.is_done(entry.node):
+            began.setdefault(entry.node, entry.at)
+    return began
+
+
+def _lanes(run: RunDir, busy: dict[str, datetime]) -> list[Lane]:
     lanes, reached = [], last_round(run)
     for node in run.dag.calls():
-        receipt = run.call_receipt(node.id)
-        since = None if receipt else sent.get(node.id)
+        receipt, since = run.call_receipt(node.id), busy.get(node.id)
         if (since or node.round <= reached) and not (receipt and receipt.status == "SKIPPED"):
             lanes.append(Lane(node, receipt, since, run.glimpse(node.id) if since else None))
     return lanes

@@ -1,6 +1,7 @@
 // The server draws every page whole. This keeps one up to date in place, and sends its forms without leaving it.
 (() => {
   const main = document.querySelector("main");
+  const sent = new WeakSet();
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const parse = (html) => new DOMParser().parseFromString(html, "text/html");
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -10,7 +11,7 @@
     if (old.isEqualNode(fresh)) return;
     if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data = fresh.data);
     for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-      if (name === "open" || old.getAttribute(name) === fresh.getAttribute(name)) continue;
+      if (name === "open" || name === "aria-busy" || old.getAttribute(name) === fresh.getAttribute(name)) continue;
       fresh.hasAttribute(name) ? old.setAttribute(name, fresh.getAttribute(name)) : old.removeAttribute(name);
     }
     const key = (node) => `${node.nodeName} ${node.getAttribute?.("id") ?? ""}`;
@@ -32,13 +33,17 @@
   function show(html) {
     const page = parse(html);
     const focused = document.activeElement;
-    const typed = all(".hearing:not(.sending) textarea").filter((box) => box.value.trim());
+    const boxes = all(".hearing textarea").filter((box) => !sent.has(box.form));
     document.title = page.title;
     morph(main, page.querySelector("main"));
     if (!focused.isConnected) main.focus({ preventScroll: true });
-    const lost = typed.filter((box) => !box.isConnected).map((box) => box.value);
-    if (lost.length) notice(`The questions closed before you sent this: ${lost.join(" / ")}`);
+    lost(boxes.filter((box) => !box.isConnected));
     tick();
+  }
+
+  function lost(boxes) {
+    const typed = boxes.map((box) => box.value.trim()).filter(Boolean);
+    if (typed.length) notice(`The run went on before this was sent: ${typed.join(" / ")}`);
   }
 
   function notice(text) {
@@ -91,24 +96,27 @@
     const [form, button] = [event.target, event.submitter];
     if (form.method !== "post" || button?.formMethod === "dialog") return;
     event.preventDefault();
-    if (form.matches(".sending") || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+    if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
     all(".problem").forEach((old) => old.remove());
     const tell = (text) => {
+      if (sent.delete(form) && !form.isConnected) lost(all("textarea", form));
       if (!form.isConnected || !form.querySelector(".field")) return notice(text);
       const problem = make("p", { className: "alert problem", role: "alert", textContent: text });
       form.append(problem);
       problem.scrollIntoView({ block: "nearest" });
     };
-    form.classList.add("sending");
+    const keeps = button?.hasAttribute("data-keep");
+    if (!keeps) sent.add(form);
+    form.ariaBusy = true;
     const response = await send(button?.getAttribute("formaction") ?? form.action, { method: "POST", body: new FormData(form) }, tell);
-    if (response && !button?.hasAttribute("data-keep")) {
+    if (response && !keeps) {
       sessionStorage.removeItem(draft(form));
       form.closest("dialog")?.close();
     }
     if (response && form.hasAttribute("data-stay")) main.dataset.live || location.reload();
     else if (response && new URL(response.url).pathname !== location.pathname) location.assign(response.url);
     else if (response) follow(); // which sends the page at once
-    form.classList.remove("sending");
+    form.ariaBusy = null;
   });
 
   document.addEventListener("click", async (event) => {

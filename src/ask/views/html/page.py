@@ -19,8 +19,8 @@ from ask.views.html.prose import anchor, prose
 
 _WIDTH = 220  # at which the first screen is cut: a page has more room than a terminal
 _COLOURS = 6
-_GRAPH, _ANSWERS, _RECORD = "The graph", "Whole answers", "The record"
-_FIRST = ["Claims", "Round by round", _GRAPH, "Checks", "Next steps"]
+_ROUNDS, _GRAPH, _ANSWERS, _RECORD = "Round by round", "The graph", "Whole answers", "The record"
+_FIRST = ["Claims", _ROUNDS, _GRAPH, "Checks", "Next steps"]
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,18 @@ class Page:
         title, *self._blocks = report.of_result(result, _WIDTH)
         assert isinstance(title, d.Title)
         self.headline = result.detail if result.preview else title.text
-        self._opening = self._blocks.pop(0) if self.synthesis else None
+        self._opening = self._blocks.pop(0) if self.synthesis else self._blocks.pop() if result.preview else None
 
     @cached_property
     def summary(self) -> dict[str, list[Markup]]:
-        """The first screen's lines by label. Its bars are left out, since the page draws its own."""
+        """The first screen's lines by label, less the bars, which the page draws itself. Or a preview's figures."""
         rows = self._opening.rows if isinstance(self._opening, d.Rows) else []
         links = {seat.seat: place for seat in self.columns if (place := self.place(seat))}
         kept = (row for row in rows if row[0] or not self.camps)
-        return {label: [blocks.line(each, links) for each in lines] for label, lines in blocks.grouped(kept)}
+        found: dict[str, list[Markup]] = {}
+        for label, lines in blocks.grouped(kept):
+            found.setdefault(label, []).extend(blocks.line(each, links) for each in lines)
+        return found
 
     @cached_property
     def votes(self) -> list[tuple[str, d.Line]]:
@@ -90,20 +93,23 @@ class Page:
 
     @cached_property
     def sections(self) -> list[Section]:
-        """The Document under its headings. With a finding, where the panel splits comes first."""
+        """The Document under its headings. Where the panel splits comes first."""
         quotes = self.synthesis.quotes if self.synthesis else []
         links = {quote.statement: anchor(quote.statement) for quote in quotes if quote.statement}
         parts: list[tuple[str, d.Document]] = []
         for block in self._blocks:
             if isinstance(block, d.Heading) and block.level == 2:
                 parts.append((block.text, []))
-            elif not (self.result.preview and isinstance(block, d.Verbatim)):  # the chart, which is drawn as the graph
-                parts = parts or [("The plan" if self.result.preview else "Why", [])]
+            elif self.result.preview:  # its chart is drawn as the graph
+                parts += [] if isinstance(block, d.Verbatim) else [("Who sits" if parts else "What is asked", [block])]
+            elif parts:
                 parts[-1][1].append(block)
+            else:
+                parts.append(("Why", [block]))
         if seal := self.result.seal:
             parts[-1][1].append(d.Paragraph([d.faint("The run's seal: "), d.Span(seal, "code")]))
         parts += [(_GRAPH, []), *([(_ANSWERS, [])] if self.answers else [])]
-        first = _FIRST if self.synthesis and self.synthesis.finding else []
+        first = _FIRST if self.claims else [_ROUNDS]
         parts.sort(key=lambda part: first.index(part[0]) if part[0] in first else len(first) + (part[0] == _RECORD))
         sections: dict[str, Section] = {}
         for title, document in parts:

@@ -6,6 +6,7 @@ from ask import rundir
 from ask.api import children, closing, compiling, executing, steering
 from ask.board.form import Form
 from ask.board.place import Place
+from ask.board.watching import mark_of, plan_of
 from ask.records.addendum import Action
 from ask.records.errors import BadInput
 from ask.records.request import Settings
@@ -16,6 +17,7 @@ PATIENCE_S = 300
 
 def start(_: Place, run: RunDir, form: Form) -> RunDir:
     """Also resumes. The run gets a process of its own, so it outlives the board."""
+    _require_leave(run, form)
     waits = PATIENCE_S if run.settings().answer_timeout is None else None
     caps = {name: form.number(name) for name in ("max_spend", "max_calls")}
     before = len(run.journal())
@@ -23,6 +25,12 @@ def start(_: Place, run: RunDir, form: Form) -> RunDir:
     if len(run.journal()) == before and not run.seal():
         raise BadInput(f"The run did not start: {run.text(rundir.DETACHED_LOG).strip().rpartition(chr(10))[2]}")
     return run
+
+
+def _require_leave(run: RunDir, form: Form) -> None:
+    """No command runs on this machine unless the person ticked the box under those very words."""
+    if (commands := plan_of(run).commands) and form.text("allowed") != mark_of(commands):
+        raise BadInput("This run executes commands on this machine. Read them on its page, and allow them there.")
 
 
 def answer(_: Place, run: RunDir, form: Form) -> RunDir:
@@ -45,8 +53,10 @@ def _require_open(run: RunDir, form: Form) -> None:
 
 
 def finish(place: Place, run: RunDir, form: Form) -> RunDir:
+    if resumes := not (run.is_running() or run.seal()):
+        _require_leave(run, form)
     steering.order(run, "finish")
-    return run if run.is_running() or run.seal() else start(place, run, form)
+    return start(place, run, form) if resumes else run
 
 
 def stop(_: Place, run: RunDir, __: Form) -> RunDir:

@@ -1,6 +1,8 @@
 """One run's page: its preview, its seats as they answer, or its report."""
 
+import json
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,7 +14,9 @@ from ask.records.dag import Node
 from ask.records.limits import MAX_ROUNDS
 from ask.records.receipt import CallReceipt, Glimpse
 from ask.records.synthesis import Synthesis
-from ask.rundir import RunDir
+from ask.records.base import sha256
+from ask.records.result import Preview
+from ask.rundir import Damaged, RunDir
 from ask.views.html import Page
 
 
@@ -29,8 +33,26 @@ def page_of(run: RunDir) -> Page:
     return Page(run, results.current(run), details.tampering(run))
 
 
+def plan_of(run: RunDir) -> Preview:
+    """What starting or resuming it would do."""
+    plan = results.previewed(run).preview
+    assert plan
+    return plan
+
+
+def mark_of(commands: list[str]) -> str:
+    return sha256(json.dumps(commands))
+
+
 def draw(run: RunDir) -> str:
-    page = page_of(run)
+    try:
+        return _draw(page_of(run))
+    except Damaged as damage:
+        return pages.render("damaged", run=run, problem=damage.problem)
+
+
+def _draw(page: Page) -> str:
+    run = page.run
     result, told = page.result, page.synthesis
     if result.status == "RUNNING":
         busy = _in_flight(run)
@@ -39,10 +61,10 @@ def draw(run: RunDir) -> str:
         preparing = "" if busy else _preparing(run)
         return pages.render("running", page=page, lanes=lanes, busy=busy, finishing=finishing, preparing=preparing)
     if not (result.seal and told):
-        return pages.render("waiting", page=page, settings=run.settings())
-    # Every step that asks again is the same retry here: of seats, of a reading, or of both.
-    retries = any(step.verb == "run" for step in results.next_steps(result))
-    return pages.render("ended", page=page, offer=closing.on_offer(told), retries=retries, revises=_goes_on(told))
+        plan = result.preview or plan_of(run)
+        return pages.render("waiting", page=page, plan=plan, mark=mark_of(plan.commands), settings=run.settings())
+    verbs = [step.verb for step in results.next_steps(result)]
+    return pages.render("ended", page=page, offer=closing.on_offer(told), verbs=verbs, revises=_goes_on(told))
 
 
 def _goes_on(told: Synthesis) -> bool:
@@ -81,4 +103,8 @@ def _preparing(run: RunDir) -> str:
 def stamp(run: RunDir) -> object:
     """A file arrives by a rename, which changes the time of its folder."""
     names = [*run.names_in("."), *(f"{rundir.NODES}/{node}" for node in run.names_in(rundir.NODES))]
-    return run.is_running(), {name: (run.path / name).lstat().st_mtime_ns for name in names}
+    times = {}
+    for name in names:
+        with suppress(FileNotFoundError):  # a build's worktree comes and goes
+            times[name] = (run.path / name).lstat().st_mtime_ns
+    return run.is_running(), times

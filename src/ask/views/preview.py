@@ -41,11 +41,9 @@ def preview(plan: Preview, run_id: str, above: Sequence[tuple[str, d.Line]] = ()
     facts += _under("Research", [d.words(asked) for asked in plan.research])
     facts += _under("Skipped", [[file.path, d.faint(f" ({file.reason})")] for file in plan.skipped])
     worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
-    facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [_cost(plan)])]
+    facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [cost(plan)])]
     facts += [("Caps", [", ".join(plan.caps)])] if plan.caps else []
-    facts += _under(
-        "Runs", [[d.Span(command if command.isprintable() else ascii(command), "code")] for command in plan.commands]
-    )
+    facts += _under("Runs", [[d.Span(unmasked(command), "code")] for command in plan.commands])
     facts += [("Warning", [d.Span("! ", "warn"), _RUNS_CODE])] if plan.commands and plan.workflow == "build" else []
     facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
     facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
@@ -65,7 +63,12 @@ def _seat(seat: SeatPreview) -> list[d.Span | str]:
     return [seat.role, seat.seat + (f" ({role[:40]})" if role else ""), seat.destination + paid, state]
 
 
-def _cost(plan: Preview) -> str:
+def unmasked(command: str) -> str:
+    """No control code may hide a part of what is approved."""
+    return command if command.isprintable() else ascii(command)
+
+
+def cost(plan: Preview) -> str:
     parts = [f"at most {d.dollars(plan.cost_worst_case_usd)}"] if plan.cost_worst_case_usd else []
     parts += [f"unknown for {d.listed(plan.unpriced)}"] if plan.unpriced else []
     return ", and ".join(parts) or "nothing is charged by the token"

@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from ask.views import document as d
-from ask.views import phrases
+from ask.views import phrases, preview
 from ask.views.html import blocks
 from ask.views.html.page import Page
 
@@ -48,5 +48,7 @@ def environment(*more: Path) -> jinja2.Environment:
         "tone": d.status_style,
         "plural": d.plural,
         "outcome": phrases.outcome,
+        "cost": preview.cost,
+        "command": preview.unmasked,
     }
     return found

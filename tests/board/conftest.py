@@ -13,3 +13,9 @@ def browser():
 def page(browser):
     with driving.tab(browser) as opened:
         yield opened
+
+
+@pytest.fixture
+def board(ask, five):
+    with driving.Board(ask) as serving:
+        yield serving

@@ -12,6 +12,7 @@ from ask.handlers.browser.program import HEADLESS
 from tests.support.user import need
 
 PATIENCE_MS = 60_000
+FOREIGN = "foreign.test"
 
 
 class Board:
@@ -26,11 +27,12 @@ class Board:
         self.port = urlsplit(self.link).port
         self.url = f"http://127.0.0.1:{self.port}"
 
+    @contextmanager
     def client(self):
         """An HTTP client that has opened the launch link, and calls as one of the board's pages."""
-        client = httpx.Client(base_url=self.url, headers={"Origin": self.url}, trust_env=False, timeout=60)
-        client.get(self.link)
-        return client
+        with httpx.Client(base_url=self.url, headers={"Origin": self.url}, trust_env=False, timeout=60) as client:
+            client.get(self.link)
+            yield client
 
     def kill(self):
         self._process.kill()
@@ -48,7 +50,7 @@ class Board:
 @contextmanager
 def chromium():
     expect.set_options(timeout=PATIENCE_MS)
-    rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    rules = f"--host-resolver-rules=MAP {FOREIGN} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with sync_playwright() as playwright:
         flags = [*HEADLESS, "--disable-gpu", "--no-proxy-server", rules]
         yield playwright.chromium.launch(executable_path=need("chromium"), args=flags)
@@ -64,3 +66,28 @@ def tab(browser, **options):
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         yield context.new_page()
         assert not faults
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def reach(page, target):
+    """Press Tab until it has the focus, as someone with no mouse does."""
+    expect(target).to_be_visible()
+    for _ in range(120):
+        if target.evaluate("it => it === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reaches {target}")
+
+
+def status_is(page, words):
+    expect(page.locator(".status .badge")).to_contain_text(words)
+
+
+def fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    fits = page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    return fits

@@ -83,6 +83,15 @@ def current(run: RunDir) -> Result:
     )
 
 
+def with_registration(run: RunDir, result: Result) -> Result:
+    """An experiment that has not run calls nobody, so its registration says more than a preview does."""
+    if not result.preview or run.dag.calls():
+        return result
+    from ask.workflows.experiment import synthesize
+
+    return result.model_copy(update={"synthesis": synthesize(run).model_copy(update={"status": "READY"})})
+
+
 class Step(NamedTuple):
     what: str
     verb: str

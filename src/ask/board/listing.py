@@ -15,7 +15,7 @@ from ask.records.result import Listing
 from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.views import document as d
-from ask.views import phrases
+from ask.views import others, phrases
 
 _PAGE = 50
 
@@ -39,7 +39,7 @@ def _row(listed: Listing) -> Row:
     with suppress(Damaged):
         if listed.state == "running" and steering.open_hearing(run):
             return Row(listed, "waiting for you")
-        if seal := run.seal():
+        if listed.state != "unreadable" and (seal := run.seal()):
             return Row(listed, listed.state, _gist(run.path, seal), any(each.decision for each in run.addenda()))
     return Row(listed, listed.state)
 
@@ -48,4 +48,7 @@ def _row(listed: Listing) -> Row:
 def _gist(path: Path, seal: str) -> d.Line:
     """What is under one seal never changes."""
     told = RunDir(path).load(rundir.node_file(JOIN, rundir.SYNTHESIS), Synthesis)
+    if told.workflow != "roundtable":
+        label, line = next(iter(others.verdict(told)), ("", [told.headline]))
+        return [d.strong(told.workflow), " · ", f"{label.lower()} " * (label == "Winner"), *line]
     return [told.headline] if told.final_agreement == "unknown" else phrases.vote(told, told.final)

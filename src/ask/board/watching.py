@@ -10,27 +10,27 @@ from ask import rundir
 from ask.api import closing, details, results
 from ask.board import pages
 from ask.panel.sitting import last_round
+from ask.records.base import sha256
 from ask.records.dag import Node
 from ask.records.limits import MAX_ROUNDS
-from ask.records.receipt import CallReceipt, Glimpse
-from ask.records.synthesis import Synthesis
-from ask.records.base import sha256
+from ask.records.receipt import Glimpse, Receipt
 from ask.records.result import Preview
+from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.views.html import Page
 
 
 class Lane(NamedTuple):
-    """A call: ended if it has a receipt, in flight if it has a `since`, and otherwise waiting."""
+    """A call or a command: ended if it has a receipt, in flight if it has a `since`, and otherwise waiting."""
 
     node: Node
-    receipt: CallReceipt | None
+    receipt: Receipt | None
     since: datetime | None
     glimpse: Glimpse | None
 
 
 def page_of(run: RunDir) -> Page:
-    return Page(run, results.current(run), details.tampering(run))
+    return Page(run, results.with_registration(run, results.current(run)), details.tampering(run))
 
 
 def plan_of(run: RunDir) -> Preview:
@@ -85,9 +85,11 @@ def _in_flight(run: RunDir) -> dict[str, datetime]:
 
 def _lanes(run: RunDir, busy: dict[str, datetime]) -> list[Lane]:
     lanes, reached = [], last_round(run)
-    for node in run.dag.calls():
-        receipt, since = run.call_receipt(node.id), busy.get(node.id)
-        if (since or node.round <= reached) and not (receipt and receipt.status == "SKIPPED"):
+    for node in run.dag.dispatched():
+        receipt, since = run.receipt(node.id), busy.get(node.id)
+        # A build's graph is its worst case, most of which is never reached.
+        expected = node.round <= reached and not run.request.build
+        if (since or receipt or expected) and not (receipt and receipt.status == "SKIPPED"):
             lanes.append(Lane(node, receipt, since, run.glimpse(node.id) if since else None))
     return lanes
 

@@ -109,11 +109,9 @@ def show(name: str, root: str | None, as_json: bool) -> int:
 
 def _show(found: "RunDir", as_json: bool) -> int:
     from ask.api import results
-    from ask.workflows.experiment import synthesize
 
     result = results.current(found)
     if result.preview and not found.dag.calls():
         for warning in found.request.warnings:
             output.say(f"Warning: {warning}")
-        result = result.model_copy(update={"synthesis": synthesize(found).model_copy(update={"status": "READY"})})
-    return output.print_result(result, as_json)
+    return output.print_result(results.with_registration(found, result), as_json)

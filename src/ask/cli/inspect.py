@@ -35,7 +35,7 @@ def show(
     if form == "html":
         from ask.views.html import Page, to_html
 
-        html = to_html(Page(run, result, problem))
+        html = to_html(Page(run, results.with_registration(run, result), problem))
         output.print_json({"status": result.status, "ok": result.ok, "html": html}) if as_json else click.echo(html)
         return output.exit_code(result)
     if node:

@@ -40,16 +40,19 @@ class Answer:
 class Page:
     def __init__(self, run: RunDir, result: Result, tampering: str | None) -> None:
         self.run, self.result, self.synthesis, self.tampering = run, result, result.synthesis, tampering
+        self.preview = None if result.synthesis else result.preview
         title, *self._blocks = report.of_result(result, _WIDTH)
         assert isinstance(title, d.Title)
-        self.headline = result.detail if result.preview else title.text
-        self._opening = self._blocks.pop(0) if self.synthesis else self._blocks.pop() if result.preview else None
+        self.headline = result.detail if self.preview else title.text
+        self._opening = self._blocks.pop(0) if self.synthesis else self._blocks.pop() if self.preview else None
 
     @cached_property
     def summary(self) -> dict[str, list[Markup]]:
         """The first screen's lines by label, less the bars, which the page draws itself. Or a preview's figures."""
         rows = self._opening.rows if isinstance(self._opening, d.Rows) else []
-        links = {seat.seat: place for seat in self.columns if (place := self.place(seat))}
+        # In a chain a name may stand for several links.
+        spoke = [self.run.dag.by_id[node].seats[0] for node in self.answers] if not self.run.dag.rounds else []
+        links = {s.seat: place for s in self.columns if spoke.count(s.seat) < 2 and (place := self.place(s))}
         kept = (row for row in rows if row[0] or not self.camps)
         found: dict[str, list[Markup]] = {}
         for label, lines in blocks.grouped(kept):
@@ -100,7 +103,7 @@ class Page:
         for block in self._blocks:
             if isinstance(block, d.Heading) and block.level == 2:
                 parts.append((block.text, []))
-            elif self.result.preview:  # its chart is drawn as the graph
+            elif self.preview:  # its chart is drawn as the graph
                 parts += [] if isinstance(block, d.Verbatim) else [("Who sits" if parts else "What is asked", [block])]
             elif parts:
                 parts[-1][1].append(block)

@@ -347,7 +347,10 @@ class RunDir:
         if not self.has(_LOCK):
             return False
         try:
-            with self._lock(_DOOR_LOCK), self._lock(_LOCK).acquire(blocking=False):
+            with self._lock(_DOOR_LOCK):
+                if self.has(_LOCK):  # or it is being deleted
+                    with self._lock(_LOCK).acquire(blocking=False):
+                        pass
                 return False
         except TimeoutError:
             return True
@@ -362,6 +365,8 @@ class RunDir:
     def delete(self) -> None:
         with self.executing():
             (self.path / COMPILE_STATUS).unlink(missing_ok=True)  # from here on it cannot be executed
+        # Whoever asks if it is running, as the board does, makes the lock files again for as long as this one is there.
+        (self.path / _LOCK).unlink(missing_ok=True)
         shutil.rmtree(self.path)
 
 

@@ -95,6 +95,14 @@ def test_an_installed_wheel_sets_up_skills_and_a_server_that_need_no_checkout(as
     with connected(ask, [entry["command"], *entry["args"]]) as agent:
         assert agent("preview", brief=BRIEF)["status"] == "READY"
 
+    for folder in ("board", "views/html"):  # their templates and static files are not Python
+        for file in (ROOT / "src/ask" / folder).glob("[st]*/*"):
+            assert (site / file.relative_to(ROOT / "src")).is_file()
+    assert (
+        "<style>:root"
+        in launched(ask, python, "-m", "ask", "show", next(ask.runs.iterdir()), "--format", "html").stdout
+    )
+
     bare = tmp_path / "bare"  # as without the extra
     bare.mkdir()
     for each in Path(sysconfig.get_path("purelib")).iterdir():

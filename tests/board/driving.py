@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from ask.handlers.browser.program import HEADLESS
 from tests.support.user import need
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 25_000
 FOREIGN = "foreign.test"
 
 

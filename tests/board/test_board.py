@@ -78,7 +78,7 @@ def test_a_terminals_run_outlives_a_reload_and_a_restart_and_can_be_stopped_resu
     ask, server, five, board, page
 ):
     def half_said(got):
-        got.stream(delta(f"So far {SCRIPT}"))
+        got.stream(delta(f"So far {SCRIPT} and"))
         server.released.wait(120)
 
     def is_midway():
@@ -165,7 +165,7 @@ def test_with_no_roster_it_offers_the_starter_panel_and_takes_a_pasted_brief_and
         expect(page.locator("[name=seat]:checked")).to_have_count(5)
         expect(page.locator("#caveat")).to_contain_text("demonstration")
         page.get_by_label("Question", exact=True).fill(Path(QUEUE).read_text())
-        page.get_by_label("Files").set_input_files(ask.write("notes.txt", "\ufeffCafé\r\n"))
+        page.get_by_label("Files", exact=True).set_input_files(ask.write("notes.txt", "\ufeffCafé\r\n"))
         press(page, "Preview")
         expect(page.locator("main")).to_contain_text("opt-3 Adopt a managed queue")
         packet = next(ask.runs.glob("*/node-artifacts/packet/packet.md")).read_bytes().decode()

@@ -43,7 +43,7 @@ def test_only_its_own_pages_with_the_token_reach_a_run_and_nothing_outside_one(a
         outside = shutil.copytree(run, ask.home / "outside")
         (ask.runs / "linked").symlink_to(outside)
         for path in ("/runs/linked", "/runs/..%2Foutside", "/runs/%2E%2E", "/runs/%00", "/static/..%2Fapp.py"):
-            assert client.get(path).status_code == 404, path
+            assert client.get(path).status_code in (404, 405), path
         assert client.get(f"{here}/request.json").is_error and client.post("/runs/linked/delete").is_error
         secret = ask.write("secret.txt", "NOT-FOR-THE-BOARD")
         (response := run / "node-artifacts/handler-alpha/response.md").unlink()

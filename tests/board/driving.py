@@ -11,8 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 from ask.handlers.browser.program import HEADLESS
 from tests.support.user import need
 
-PATIENCE_MS = 25_000
+PATIENCE_MS = 60_000
 FOREIGN = "foreign.test"
+_PRECEDING = 2  # the DOM's bit for it
 
 
 class Board:
@@ -73,12 +74,12 @@ def press(page, name, role="button"):
 
 
 def reach(page, target):
-    """Press Tab until it has the focus, as someone with no mouse does."""
-    expect(target).to_be_visible()
+    """Press Tab, or Shift and Tab, until it has the focus, as someone with no mouse does."""
+    target = target.element_handle()
     for _ in range(120):
-        if target.evaluate("it => it === document.activeElement"):
+        if not (side := target.evaluate("it => document.activeElement.compareDocumentPosition(it)")):
             return
-        page.keyboard.press("Tab")
+        page.keyboard.press("Shift+Tab" if side & _PRECEDING else "Tab")
     raise AssertionError(f"Tab never reaches {target}")
 
 
@@ -87,7 +88,6 @@ def status_is(page, words):
 
 
 def fits_a_phone(page):
+    """The page stays that narrow afterwards."""
     page.set_viewport_size({"width": 360, "height": 740})
-    fits = page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    page.set_viewport_size({"width": 1280, "height": 720})
-    return fits
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")

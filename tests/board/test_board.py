@@ -1,6 +1,7 @@
 """The board, in real Chromium, on a real server whose runs are real processes."""
 
 import re
+import shutil
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -47,6 +48,7 @@ def test_by_keyboard_alone_a_new_brief_becomes_an_exported_decision(ask, server,
     clock = page.get_by_role("timer")
     expect(clock).to_have_text(re.compile(r"^[2-4]:\d\d$"))
     fill("Are the jobs safe to run twice?", "Yes, each has a key.")
+    page.reload()
     enter("Five more minutes")
     expect(clock).to_have_text(re.compile(r"^([6-9]|10):\d\d$"))
     assert fits_a_phone(page)
@@ -82,12 +84,13 @@ def test_a_terminals_run_outlives_a_reload_and_a_restart_and_can_be_stopped_resu
         server.released.wait(120)
 
     def is_midway():
-        expect(page.locator(".status")).to_contain_text("4 of 5 answers are in")
+        expect(page.locator(".status")).to_contain_text("3 of 5 answers are in, and 1 seat did not count")
         expect(page.locator("#lane-handler-alpha")).to_contain_text(SCRIPT)
         expect(page.locator("#lane-handler-echo")).to_contain_text(f"So far {SCRIPT}")
         assert page.evaluate("window.pwned") is None and not page.locator("main :is(script, img)").count()
 
     server.script("alpha", answer("opt-1", SCRIPT))
+    server.script("delta", error(400))
     server.script("echo", half_said)
     page.goto(board.link)
     ask.roundtable("--detach")
@@ -155,6 +158,16 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     press(page, f"Delete {first.name}")
     expect(page.locator("#runs li")).to_have_count(2)
     assert not first.exists() and len(list(ask.runs.iterdir())) == 2
+
+    kept = min(ask.runs.iterdir())
+    for day in range(50):
+        shutil.copytree(kept, ask.runs / f"200001{day:02}-000000-000-old", ignore=shutil.ignore_patterns("*-artifacts"))
+    expect(page.locator("#runs li")).to_have_count(50)
+    press(page, "Older", "link")
+    expect(page.locator("#runs li")).to_have_count(2)
+    page.get_by_role("searchbox").fill("20000117")
+    press(page, "Search")
+    expect(page.locator("#runs li")).to_have_count(1)
 
 
 def test_with_no_roster_it_offers_the_starter_panel_and_takes_a_pasted_brief_and_files(ask, server, page):

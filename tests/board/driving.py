@@ -60,7 +60,7 @@ def chromium():
 @contextmanager
 def tab(browser, **options):
     """A page whose scripts throw nothing, and which breaks none of its own security policy."""
-    with browser.new_context(**options) as context:
+    with browser.new_context(reduced_motion="reduce", **options) as context:  # a spinner keeps a core busy
         context.set_default_timeout(PATIENCE_MS)
         faults = []
         context.on("weberror", lambda error: faults.append(error.error))

@@ -182,6 +182,23 @@ def test_replacing_a_dissenter_is_on_the_first_screen(ask, server, five):
     assert "Did you mean 'alpha'?" in ask("run", "latest", "--replace", "alpah=spare").err
 
 
+def test_a_seat_that_also_reads_or_stands_by_can_be_replaced(ask, server, five):
+    ask.roster(server.seats(*five, "spare") | server.seats("alpha", fallback="echo"), panel=list(five))
+    ask.roundtable("--synthesizer", "echo")
+    child = ask("run", "latest", "--replace", "echo=spare", "--json")
+    assert (child.json["status"], child.synthesis["readers"][0]["reader"]) == ("PASS", "echo")
+
+
+def test_a_fallbacks_answer_is_kept_when_that_fallback_takes_a_seat(ask, server, five):
+    ask.roster(server.seats(*five, "spare") | server.seats("alpha", fallback="spare"), panel=list(five))
+    for down in ("alpha", "echo"):
+        server.script(down, error(400))
+    ask.roundtable()
+    child = ask("run", "latest", "--replace", "echo=spare", "--json")
+    assert (child.json["status"], child.synthesis["same_voice"]) == ("PASS", [["alpha", "spare"]])
+    assert ask("panel-audit", "latest").code == 0
+
+
 def test_too_few_ready_seats_block_the_run_until_the_key_is_there(ask, server):
     ask.roster(server.seats("alpha", "bravo") | server.seats("charlie", "delta", key_env="HOUSE_KEY"))
     done = ask.roundtable()

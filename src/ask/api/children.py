@@ -182,7 +182,9 @@ class _Family:
         run, old = self.run, self.run.request
         parent = Parent(run_id=run.id, seal=run.seal(), changes=[*(old.parent.changes if old.parent else []), *changes])
         settings = run.settings().overlaid(self.settings)
-        request: Request = old.model_copy(update=update | {"created_at": now(), "parent": parent, "settings": settings})
+        # A seat that gives up its chair may still be a reader, or another's fallback.
+        update |= {"created_at": now(), "parent": parent, "settings": settings, "others": list(old.everyone.values())}
+        request: Request = old.model_copy(update=update)
         stayed = [seat.name for seat in old.seats if seat in request.seats]
         # A kept prompt is addressed to the seat as it then was.
         spoke = {name for n in run.dag.nodes if n.letter and n.seats[0] in stayed for name in n.seats}
@@ -199,6 +201,7 @@ class _Family:
             useful = node.kind == "call" or run.is_done(node.id)
             if same and useful and all(need in keep and run.is_done(need) for need in node.needs):
                 keep.append(node.id)
+        dag = dag.with_nodes_of(run.dag, filter(run.is_done, keep))  # each receipt names one of its node's seats
         return compiling.save(request, dag, history.root_for_child(run, self.root), parent=run, keep=keep)
 
 

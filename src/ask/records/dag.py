@@ -1,6 +1,7 @@
 """The graph that a workflow compiles to, and its form on disk, which is Tau's `tau.dag_contract.v1`."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -89,6 +90,13 @@ class Dag(Record):
 
     def candidates(self, node: Node) -> list[Seat]:
         return [self.seats[name] for name in node.seats[node.skip :]]
+
+    def with_nodes_of(self, other: "Dag", names: Iterable[str]) -> "Dag":
+        """This graph, with these nodes as the other declares them."""
+        theirs = {name: other.by_id[name] for name in names}
+        nodes, known = [theirs.get(node.id, node) for node in self.nodes], other.seats | self.seats
+        seats = {name: known[name] for node in nodes for name in node.seats}
+        return Dag(workflow_mode=self.workflow_mode, quorum=self.quorum, seats=seats, rounds=self.rounds, nodes=nodes)
 
     def links(self) -> list[Node]:
         """The turns of a discussion or the links of a chain: seats' calls that are in no round."""

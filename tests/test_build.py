@@ -171,7 +171,9 @@ def test_a_plain_folder_is_copied_and_none_is_an_empty_one(ask, server, files):
         ask.write(folder / name, text)
     server.script("proposer", proposal(files=["calc.py", ".env"]))
     server.script("engineer", work({"calc.py": RIGHT} if files else FILES | {"calc.py": RIGHT}))
-    done = ask("build", BRIEF, *(["--repo", folder] if files else []), "--test-command", PYTEST, "--yes", "--json")
+    command = f"[ ! -e .env ] && {PYTEST}"
+    done = ask("build", BRIEF, *(["--repo", folder] if files else []), "--test-command", command, "--yes", "--json")
+    assert ("are not copied: .env" in " ".join(done.err.split())) == bool(files)
     assert done.code == 0 and len(list(folder.iterdir())) == len(files) + 1
     assert not any("PRIVATE" in got.prompt for got in server.received)
     subprocess.run(
@@ -191,6 +193,8 @@ def test_a_plan_is_locked_against_a_checklist_and_built_later(ask, server):
     assert "no mark for item K15" in server.calls("critic")[1].prompt and "queue position" in ask("show", "latest").out
 
     server.received.clear()
+    for late in (["--critic", "engineer"], ["--handler", "engineer"]):
+        assert "is locked" in ask("build", "--from", "latest", "--test-command", PYTEST, "--yes", *late).err
     built = ask("build", "--from", "latest", "--test-command", PYTEST, "--yes", "--json")
     assert built.code == 0 and [got.model for got in server.received] == ["engineer", "validator"]
     assert built.synthesis["build"]["criteria_sha256"] == done.synthesis["build"]["criteria_sha256"]
@@ -222,6 +226,26 @@ def test_it_builds_a_roundtables_next_slice(ask, server):
     panel, done = ask.roundtable(*seats), ask(*args)
     assert done.code == 0 and done.synthesis["question"] == panel.synthesis["next_slice"]["quote"]
     assert "No accepted job is ever lost" in server.calls("proposer")[0].prompt
+
+
+def test_a_panel_larger_than_the_roles_may_fall_back_to_its_last_seat(ask, server):
+    ask.roster(server.seats(*ROLES, "fifth") | server.seats("critic", fallback="fifth"))
+    ask("one-shot", BRIEF)
+    server.script("critic", error(400))
+    server.script("fifth", critique())
+    assert ask("build", BRIEF, "--from", "latest", "--plan-only", "--yes").code == 0
+
+
+def test_no_fallback_judges_its_own_work_or_replaces_a_file_unseen(ask, server):
+    team(ask, server, **server.seats("validator", fallback="engineer"))
+    server.script("validator", error(400))
+    assert build(ask).synthesis["verdict"] == "halted" and len(server.calls("engineer")) == 1
+
+    team(ask, server, **server.seats("spare") | server.seats("engineer", fallback="spare"))
+    blind = work({"calc.py": RIGHT, "test_calc.py": "def test_it(): pass\n"})
+    server.script("engineer", blind, error(400))
+    server.script("spare", blind, error(400))
+    assert build(ask).synthesis["verdict"] == "halted" and "not been shown" in server.calls("spare")[1].prompt
 
 
 def test_what_cannot_work_is_refused_before_any_call(ask, server):

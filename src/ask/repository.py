@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ask import process
 from ask.records.errors import BadInput
+from ask.records.keyfiles import is_key_file
 
 LINK, SUBMODULE = "120000", "160000"
 
@@ -75,9 +76,15 @@ class Repository:
     path: Path
 
     def copy_of(self, folder: Path | None) -> str:
-        """Make this repository, and give the tree of the folder's files."""
+        """Make this repository, and give the tree of the folder's files, less those that may hold keys."""
         git(self.path.parent, "init", "--quiet", "--bare", "--template=", str(self.path))
-        return Checkout(folder, str(self.path)).tree() if folder else line(git(self.path, "mktree"))
+        if folder is None:
+            return line(git(self.path, "mktree"))
+        places = (f"--git-dir={self.path}", f"--work-tree={folder}")
+        found = git(folder, *places, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")[:-1]
+        wanted = b"".join(name + b"\0" for name in found if not is_key_file(os.fsdecode(name)))
+        git(folder, *places, "update-index", "--add", "-z", "--stdin", stdin=wanted)
+        return line(git(folder, *places, "write-tree"))
 
     def entries(self, tree: str) -> dict[str, Entry]:
         rows = (row.partition("\t") for row in names(git(self.path, "ls-tree", "-r", "-l", "-z", "--full-tree", tree)))

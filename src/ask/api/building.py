@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ask.api import children, closing, following
+from ask.records.build import CRITIC, PROPOSER
 from ask.records.errors import BadInput
 from ask.records.request import Brief
 from ask.records.synthesis import Quote
@@ -24,6 +25,8 @@ def from_run(run: RunDir, brief: str | None, wanted: Wanted, root: str | Path | 
             raise BadInput(f"Run {run.id} has no locked plan waiting to be built. Give a BRIEF, and it is evidence.")
         if build.folder or build.checklist or wanted.attach_files or wanted.evidence or wanted.immutable_goal:
             raise BadInput("That run's plan is locked, with its folder, files, goal and checklist. Leave them out.")
+        if wanted.handlers or wanted.panel or {PROPOSER, CRITIC} & build.roles.keys():
+            raise BadInput("That run's plan is locked, so only --engineer and --validator can name other seats.")
         seating = Seating.load(wanted.roster, wanted.scillm_base_url)
         plan = {"test_command": build.test_command, "test_timeout_s": build.test_timeout_s, "attempts": build.attempts}
         return children.rebuilt(run, root, seating, wanted.settings, build.roles, plan)

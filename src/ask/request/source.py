@@ -7,8 +7,10 @@ from pathlib import Path
 
 from ask.records.command import Source
 from ask.records.errors import BadInput
+from ask.records.keyfiles import is_key_file
 from ask.records.limits import MAX_COPIED_BYTES, MAX_COPIED_FILES, MIB
 from ask.repository import GitError, Repository, git, line, names
+from ask.request import text as texts
 
 
 def find(given: str | Path | None, command: str | None) -> tuple[Source, list[str]]:
@@ -18,11 +20,14 @@ def find(given: str | Path | None, command: str | None) -> tuple[Source, list[st
     if not (folder := Path(given).expanduser().resolve()).is_dir():
         raise BadInput(f"There is no folder {folder} to work on. Check the path.")
     if not _is_tracked(folder):
-        return Source(folder=str(folder), bytes=_size(folder)), []
+        sizes = _sizes(folder)
+        keys = [texts.name_of(name) for name in sizes if is_key_file(name)]
+        warnings = [f"Files that may hold keys are not copied: {_some(keys)}."] if keys else []
+        return Source(folder=str(folder), bytes=sum(sizes.values())), warnings
     top, inside, commit = (line(git(folder, "rev-parse", ask)) for ask in ("--show-toplevel", "--show-prefix", "HEAD"))
     entries, warnings = Repository(Path(top)).entries(commit), []
     if dirty := names(git(folder, "status", "--porcelain", "--no-renames", "-z")):
-        some = ", ".join(row[3:] for row in dirty[:5]) + (" and more" if len(dirty) > 5 else "")
+        some = _some([row[3:] for row in dirty])
         warnings.append(f"It starts from commit {commit[:10]}, without what you have not committed: {some}.")
     with suppress(ValueError, IndexError):
         program = os.path.normpath(word := shlex.split(command or "")[0])
@@ -47,14 +52,19 @@ def _is_tracked(folder: Path) -> bool:
     return False
 
 
-def _size(folder: Path) -> int:
-    count = size = 0
-    for parent, _, files in os.walk(folder):
-        count += len(files)
-        size += sum(Path(parent, name).lstat().st_size + len(name) for name in files)
-        if count > MAX_COPIED_FILES or size > MAX_COPIED_BYTES:
+def _sizes(folder: Path) -> dict[str, int]:
+    """The bytes of each file and its name, by its path in the folder."""
+    sizes, total = {}, 0
+    for path in (Path(parent, name) for parent, _, files in os.walk(folder) for name in files):
+        sizes[path.relative_to(folder).as_posix()] = size = path.lstat().st_size + len(path.name)
+        total += size
+        if len(sizes) > MAX_COPIED_FILES or total > MAX_COPIED_BYTES:
             raise BadInput(
                 f"{folder} is no git repository, and is past the limit for a copy: {MAX_COPIED_FILES:,} files or "
                 f"{MAX_COPIED_BYTES // MIB} MiB. Name a smaller folder, or commit it."
             )
-    return size
+    return sizes
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:5]) + (" and more" if len(paths) > 5 else "")

@@ -33,7 +33,7 @@ def compile_dag(chairs: Chairs) -> Dag:
     def ask(name: str, role: str, *quoted: str) -> None:
         quotes = [node.id for node in chairs.nodes if node.task in quoted]
         more = files if ENGINEER in quoted else 0
-        seats = [chairs.editing(seat) if role == ENGINEER else seat for seat in chairs.with_fallbacks(plan.roles[role])]
+        seats = [chairs.editing(seat) if role == ENGINEER else seat for seat in chairs.speakers(plan.roles[role])]
         add(name, role, seats=seats, quotes=quotes, base_bytes=size + more)
 
     add(START, START, label="code: the commit to start from")

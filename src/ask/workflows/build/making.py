@@ -68,6 +68,10 @@ class Engineer(RoleQuestion):
         wanted = [*self._asked_for, *changed, *building.proposals[-1].files, *sorted(printed)]
         return shown(self.repository, self._entries, wanted)
 
+    def prompt(self, seat: Seat) -> str:
+        self._asked_for.clear()  # a fallback has not seen what another seat's repair was shown
+        return super().prompt(seat)
+
     def text(self, fault: str = "", reply: str = "") -> str:
         return self.render(fault, reply, shown=self._shown(), output=self.building.output[-OUTPUT_BYTES:])
 

@@ -38,15 +38,10 @@ def compile_dag(chairs: Chairs) -> Dag:
     trial = chairs.add(TRIAL, TRIAL, [start], command=registered.registration.command, timeout_s=registered.timeout_s)
     size = len(registered.model_dump_json().encode()) + _SHOWN_BYTES
     readers = [
-        chairs.add(f"reader-{number}", "interpreter", [trial], seats=_own(chairs, name), base_bytes=size)
+        chairs.add(f"reader-{number}", "interpreter", [trial], seats=chairs.speakers(name), base_bytes=size)
         for number, name in enumerate(chairs.names, 1)
     ]
     return chairs.join("experiment-join", readers or [trial], 0)
-
-
-def _own(chairs: Chairs, name: str) -> list[str]:
-    """A seat and its fallbacks, less the other reader, which must not second itself."""
-    return [each for each in chairs.with_fallbacks(name) if each == name or each not in chairs.names]
 
 
 class _Trial(Job):

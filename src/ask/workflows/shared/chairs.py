@@ -48,7 +48,7 @@ class Chairs:
     ) -> Node:
         """A node in which a panel seat speaks. Its prompt has `size` bytes, apart from the replies that it quotes."""
         stand_in = self.request.rounds[self.number - 1].stand_ins.get(name)
-        speakers = [each for each in self.with_fallbacks(stand_in or name) if each == name or each not in self.names]
+        speakers = self.speakers(stand_in or name)
         fields |= {"seats": [name, *speakers], "skip": 1} if stand_in else {"seats": speakers}
         fields |= {"letter": self.letters[name], "base_bytes": size + _ADDRESSING_BYTES}
         return self.add(node_name, task, needs, unless, **fields)
@@ -99,6 +99,10 @@ class Chairs:
         while (fallback := self._seats[chain[-1]].fallback) and fallback not in chain:
             chain.append(fallback)
         return chain
+
+    def speakers(self, name: str) -> list[str]:
+        """A seat and its fallbacks, less those that sit themselves: no seat may second, or judge, itself."""
+        return [each for each in self.with_fallbacks(name) if each == name or each not in self.names]
 
     def editing(self, name: str) -> str:
         """The seat as an engineer: a program is given the worktree, and any other seat stays as it is."""

@@ -122,6 +122,7 @@ def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, se
     assert "cites risk.drawdown as 0.5, but it is 0.1" in server.calls("first")[1].prompt
     assert (alone.json["status"], alone.synthesis["verdict"]) == ("DEGRADED", "KILL")
     both = ruled(ask)
+    assert len(server.calls("first")) == 2 and ask("panel-audit", both.run_dir).code == 0
     assert (both.code, both.synthesis["experiment"]["overruled"]) == (0, {"first": "PASS"})
     assert "first said PASS" in ask("experiment", "show", "E1").out[:900]
 
@@ -130,6 +131,28 @@ def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, se
     assert ruled(ask, "E2").synthesis["verdict"] == "INCONCLUSIVE"
     calls, shown = len(server.received), ask("experiment", "interpret", "E2", "--yes").out
     assert "I find it True." in shown and "I find it False." in shown and len(server.received) == calls
+
+
+def test_one_fallback_for_both_seats_hides_no_dispute(ask, server):
+    ask.roster(server.seats("first", "second", fallback="spare") | server.seats("spare"), ["first", "second"])
+    registered(ask, failure_criteria=["The drawdown would frighten a client"])
+    for down in ("first", "second"):
+        server.script(down, error(400))
+    server.script("spare", says(True, "KILL"), says(False, "PASS"))
+    assert "dispute F1" in ruled(ask).json["detail"]
+
+
+def test_the_rosters_cap_holds_for_an_interpretation(ask, server):
+    ask.roster(server.seats("first", "second", price={"input": 9, "output": 9}), max_spend=0.01)
+    registered(ask, failure_criteria=["The drawdown would frighten a client"])
+    assert ruled(ask).json["status"] == "BLOCKED" and not server.received
+
+
+def test_a_deleted_experiment_leaves_its_ruling_to_no_other(ask):
+    registered(ask)
+    ruled(ask)
+    ask("runs", "--delete", "E1")
+    assert registered(ask, "f.yaml", hypothesis="Another.").run_dir.name == "E2"
 
 
 @pytest.mark.parametrize(

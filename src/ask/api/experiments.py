@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from itertools import count, takewhile
 from pathlib import Path
 
 from ask.api import compiling, executing, history
@@ -14,6 +13,7 @@ from ask.records.base import now
 from ask.records.errors import BadInput
 from ask.records.experiment import Registered
 from ask.records.request import Brief, Parent, Request, Settings
+from ask.records.seat import Seat
 from ask.request import compiler, registration, source
 from ask.request import text as texts
 from ask.request.attachments import project_root
@@ -21,13 +21,23 @@ from ask.request.compiler import Wanted
 from ask.request.seats import Seating
 from ask.rundir import RunDir
 
-_ID = re.compile(r"E[1-9][0-9]*")
+_ID = re.compile(r"E([1-9][0-9]*)(?:-([1-9][0-9]*))?")
+
+
+def _numbers(name: str) -> tuple[int, int]:
+    """An experiment's number, and its reading's or 0. Both are 0 for any other run."""
+    found = _ID.fullmatch(name)
+    return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
+
+
+def _runs(folder: Path) -> list[RunDir]:
+    """Every registration and reading, in order."""
+    found = (RunDir(path) for path in folder.glob("E*") if _ID.fullmatch(path.name))
+    return sorted(found, key=lambda run: _numbers(run.id))
 
 
 def registered(root: str | Path | None) -> list[RunDir]:
-    folder = history.run_root(root)
-    found = [RunDir(path) for path in folder.glob("E*") if _ID.fullmatch(path.name)]
-    return sorted(found, key=lambda run: int(run.id[1:]))
+    return [run for run in _runs(history.run_root(root)) if "-" not in run.id]
 
 
 def of(run: RunDir) -> Registered:
@@ -41,14 +51,15 @@ def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
     beside = path.parent if path else Path.cwd()
     folder = beside / Path(given.repo).expanduser() if given.repo else project_root(beside)
     found, warnings = source.find(folder, given.command)
-    earlier, same = registered(root), []
-    for run, old in ((run, old) for run in earlier if (old := _readable(run))):
+    same = []
+    for run, old in ((run, old) for run in registered(root) if (old := _readable(run))):
         if old.sha256 == given.digest() and run.request.source == found:
             raise BadInput(f"That is already registered as {old.id}, and an experiment runs once.")
         if path and old.file == texts.name_of(path) and old.sha256 != given.digest():
             raise BadInput(_altered(old))
         same += [old.id] if old.registration.hypothesis == given.hypothesis else []
-    name = f"E{int(earlier[-1].id[1:]) + 1 if earlier else 1}"
+    taken = _runs(history.run_root(root))  # a reading keeps its number taken, even if the registration was deleted
+    name = f"E{_numbers(taken[-1].id)[0] + 1 if taken else 1}"
     request = Request(
         created_at=now(),
         project=history.this_project(),
@@ -89,8 +100,7 @@ def find(name: str, root: str | Path | None) -> RunDir:
 
 
 def readings(run: RunDir) -> list[RunDir]:
-    paths = (run.path.with_name(f"{run.id}-{number}") for number in count(1))
-    return [RunDir(path) for path in takewhile(Path.is_dir, paths)]
+    return [each for each in _runs(run.path.parent) if each.id.startswith(f"{run.id}-")]
 
 
 def latest(run: RunDir) -> RunDir:
@@ -114,39 +124,49 @@ def require_unrun(run: RunDir) -> None:
 
 
 def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
-    """The run that interprets it. One in which every seat counted stands, so a ruling cannot be shopped for."""
+    """The run that interprets it. A reading that counted stands, so a ruling cannot be shopped for."""
     executing.require_intact(run)
     require_unaltered(run)
     if not run.has_begun(TRIAL) or run.is_running():
         raise BadInput(f"{run.id} has not finished running. Start it with `experiment run {run.id}`, or wait.")
     if not run.seal():  # it was killed, and this only records how it ended
         asyncio.run(executing.execute_run(run, Settings(), Watcher()))
-    earlier = readings(run)
     if experiments.measured(run)[1].problem:
         return run
-    if earlier and earlier[-1].was_executed() and not earlier[-1].seal():
-        return earlier[-1]
-    if earlier and earlier[-1].seal() and all(seat.counted for seat in called(earlier[-1])):
-        return earlier[-1]
-
-    old, seating = of(run), Seating.load(wanted.roster, wanted.scillm_base_url)
-    seats, notice = [], None
-    if not all(map(experiments.comparison, old.registration.criteria.values())):
-        if len(wanted.handlers) > 2:
-            raise BadInput("An experiment is read by one seat or two. Give fewer with --handler.")
-        panel, about, _ = compiler.choose_panel(seating, wanted, run.request.brief)
-        seats, notice = [panel[0], *panel[1:][-1:]], about.notice
+    earlier = readings(run)
+    last = next((each for each in reversed(earlier) if each.was_executed()), run)
+    if last is not run and (not last.seal() or all(seat.counted for seat in called(last))):
+        return last
+    executing.require_intact(last)
+    kept = {seat.node_id: seat.seat for seat in called(last) if seat.counted}
+    seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+    seats, notice = _readers(run, seating, wanted)
+    if kept:
+        others = (seat for seat in seats if seat.name not in kept.values())
+        seats = [seat if seat.name in kept.values() else next(others, seat) for seat in last.request.seats]
     held = [f"{each.id} was an earlier reading, in which a seat did not count." for each in earlier if each.seal()]
-    request = run.request.model_copy(
+    request = last.request.model_copy(
         update={
             "created_at": now(),
             "seats": seats,
-            "experiment": old.model_copy(update={"interpreting": True}),
-            "settings": wanted.settings,
+            "others": list(last.request.everyone.values()),
+            "experiment": of(run).model_copy(update={"interpreting": True}),
+            "settings": seating.roster.capped(wanted.settings),
             "parent": Parent(run_id=run.id, seal=run.seal(), changes=[*filter(None, [notice]), *held]),
             "warnings": [],
         }
     )
-    request = compiler.seated(request, seating, seats, fixed=())
-    name, dag = f"{run.id}-{len(earlier) + 1}", compiling.graph_of(request)
-    return compiling.save(request, dag, run.path.parent, name=name, parent=run, keep=[START, TRIAL])
+    request = compiler.seated(request, seating, [seat for seat in seats if seat not in last.request.seats], fixed=())
+    dag = compiling.graph_of(request).with_nodes_of(last.dag, kept)
+    name = f"{run.id}-{_numbers(earlier[-1].id)[1] + 1 if earlier else 1}"
+    return compiling.save(request, dag, run.path.parent, name=name, parent=last, keep=[START, TRIAL, *kept])
+
+
+def _readers(run: RunDir, seating: Seating, wanted: Wanted) -> tuple[list[Seat], str | None]:
+    """The seats that read what code cannot evaluate, and any caveat on their panel."""
+    if all(map(experiments.comparison, of(run).registration.criteria.values())):
+        return [], None
+    if len(wanted.handlers) > 2:
+        raise BadInput("An experiment is read by one seat or two. Give fewer with --handler.")
+    panel, about, _ = compiler.choose_panel(seating, wanted, run.request.brief)
+    return compiler.ends_of(panel), about.notice

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from ask import rundir
 from ask.records.call import well_formed
 from ask.records.command import CommandRun, Start
+from ask.records.dag import Node
 from ask.records.experiment import Experiment, Interpretation, Metrics, Ruling, Tested
 from ask.rundir import RunDir, node_file
 
@@ -87,7 +88,7 @@ def record(run: RunDir) -> Experiment:
     assert registered
     ended, metrics = measured(run)
     views = {
-        receipt.handler: run.load(node_file(node.id, rundir.RESPONSE), Interpretation)
+        _reader(node, receipt.handler): run.load(node_file(node.id, rundir.RESPONSE), Interpretation)
         for node in run.dag.calls()
         if (receipt := run.call_receipt(node.id)) and receipt.counted
     }
@@ -112,6 +113,11 @@ def record(run: RunDir) -> Experiment:
         why=why,
         overruled={seat: view.verdict for seat, view in views.items() if ruling and view.verdict != ruling},
     )
+
+
+def _reader(node: Node, speaker: str) -> str:
+    """Both seats may have fallen back to one, and each of its readings must stand."""
+    return speaker if speaker == node.seats[0] else f"{speaker} (for {node.seats[0]})"
 
 
 def tested(

@@ -125,7 +125,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         seats, advice = list({seat.name: seat for seat in roles.values()}.values()), [*advice, *doubts]
     workflow = "roundtable" if wanted.workflow == "chain" and len(seats) == 1 else wanted.workflow
     if workflow == "critique" and not (wanted.handlers or subject.brief.handlers):
-        seats = [seats[0], *seats[1:][-1:]]  # a panel's ends are the likeliest to differ
+        seats = ends_of(seats)
     readers = choose_readers(seating, wanted.synthesizers or (panel.synthesizer if workflow == "roundtable" else ()))
     reviewers = [(seating.seat(spec), criterion) for spec, criterion in wanted.reviewers]
     researcher = [seating.researcher(wanted.researcher)] if wanted.researcher else []
@@ -141,7 +141,6 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     files, evidence = _sourced(subject.attachments, subject.evidence)
     criteria = [one_line(texts.argument(each, "--criterion")) for each in wanted.criteria] + [c for _, c in reviewers]
     project = project_root(Path.cwd())
-    caps = Settings(token_caps=seating.roster.token_caps, max_spend=seating.roster.max_spend)
     request = Request(
         created_at=now(),
         project=texts.name_of(project),
@@ -162,7 +161,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         min_answered=wanted.min_answered,
         # The same brief makes the same packet, and a follow-up keeps the seats' letters.
         seed=inherits.seed if inherits else sha256(brief.model_dump_json() + "".join(f.sha256 for f in files))[:16],
-        settings=caps.overlaid(wanted.settings),
+        settings=seating.roster.capped(wanted.settings),
         notice=panel.notice,
         **extra,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
@@ -273,6 +272,11 @@ def choose_panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[S
             f"No seats are named, and {roster.path} has no `default` panel. Add one, or pass --handler or {ways}."
         )
     return *seating.panel("starter"), [_better_panels()]
+
+
+def ends_of(panel: Sequence[Seat]) -> list[Seat]:
+    """Its first seat and its last, which are the likeliest to differ."""
+    return [panel[0], *panel[1:][-1:]]
 
 
 def _better_panels() -> str:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, Validati
 from ask.records.base import Strict
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_YAML_BYTES
+from ask.records.request import Settings
 from ask.records.seat import Price, Seat
 from ask.records.site import Site
 from ask.request import structured
@@ -41,6 +42,10 @@ class Roster:
     panels: dict[str, Panel] = field(default_factory=dict)
     token_caps: dict[str, int] = field(default_factory=dict)
     max_spend: float | None = None  # US dollars for a run; a flag overrides it, and no tool argument raises it
+
+    def capped(self, settings: Settings) -> Settings:
+        """These settings, with the roster's caps where they have none."""
+        return Settings(token_caps=self.token_caps, max_spend=self.max_spend).overlaid(settings)
 
 
 def default_path() -> Path:

@@ -5,6 +5,8 @@ import shlex
 import shutil
 import sys
 
+import pytest
+
 from tests.support.terminal import Terminal
 from tests.support.user import QUEUE
 from tests.test_rounds import packets, split
@@ -42,6 +44,30 @@ def test_failed_research_is_told_to_the_seats_and_degrades_the_run(ask, server, 
     done = ask.roundtable("--researcher", f"command:{shlex.join(python('exit(3)'))}")
     assert done.json["status"] == "DEGRADED" and "research is missing" in done.json["detail"]
     assert "The research failed" in server.received[0].prompt and ask("panel-audit", "latest").code == 0
+
+
+@pytest.mark.parametrize("workflow", ["one-shot", "critique"])
+def test_failed_research_degrades_the_other_workflows_too(ask, server, five, workflow):
+    server.script("bravo", "VERDICT: PASS")
+    seats = ["--handler", "alpha", "--handler", "bravo"]
+    done = ask(workflow, QUEUE, *seats, "--researcher", f"command:{shlex.join(python('exit(3)'))}", "--yes", "--json")
+    assert done.json["status"] == "DEGRADED" and "research is missing" in done.json["detail"]
+
+
+def test_a_check_keeps_no_seats_key_whatever_its_variable_is_called(ask, server, five):
+    ask.roster(server.seats(*five, key_env="HOUSE"))
+    ask.env["HOUSE"] = "sk-dummy-house"
+    ask.roundtable()
+    done = ask("check", "latest", "--json", "--", *python("import os; print(os.environ['HOUSE'])"), ask.env["HOUSE"])
+    assert done.json["check"]["output"] == "[key]\n" and "sk-dummy" not in done.out
+
+
+def test_a_later_rounds_evidence_lists_what_it_skips_and_warns_of_keys(ask, five):
+    ask.roundtable()
+    for name in ("notes/a.txt", "notes/.env", "server.pem"):
+        ask.write(name, "Some words.")
+    shown = ask("revise", "latest", "--evidence", "notes", "--evidence", "server.pem").err
+    assert "notes/.env (may hold keys)" in shown and "server.pem looks like a key file" in shown
 
 
 def test_a_check_marks_its_claim_and_rewrites_no_sealed_file(ask, server, five):

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -65,14 +65,15 @@ def holds_secret(variable: str) -> bool:
     return bool(_KEY_VARIABLE.search(variable))
 
 
-def without_keys() -> dict[str, str]:
-    """This process's environment, less every variable whose name says that it holds a secret."""
-    return {name: value for name, value in os.environ.items() if not holds_secret(name)}
+def without_keys(named: Collection[str] = ()) -> dict[str, str]:
+    """This process's environment, less the `named` variables and each whose name says that it holds a secret."""
+    return {name: value for name, value in os.environ.items() if not (holds_secret(name) or name in named)}
 
 
-def without_secrets(text: str) -> str:
+def without_secrets(text: str, named: Collection[str] = ()) -> str:
+    """The text, less the values of those same variables."""
     for name, value in os.environ.items():
-        if holds_secret(name) and len(value.strip()) >= 8:
+        if (holds_secret(name) or name in named) and len(value.strip()) >= 8:
             text = text.replace(value.strip(), "[key]")
     return text
 

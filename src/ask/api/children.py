@@ -114,7 +114,7 @@ def continued(
         turns=turns,
     )
     rounds, files = [*old.rounds[: family.last], plan], compiler.more_evidence(old, evidence)
-    return family.child(newcomers, [], (), rounds=rounds, checks=family.checks, evidence=files)
+    return family.child(newcomers, [], (), rounds=rounds, checks=family.checks, **files)
 
 
 def rebuilt(
@@ -207,7 +207,7 @@ class _Family:
 
 def _failed(run: RunDir, node: Node) -> bool:
     receipt = run.call_receipt(node.id)
-    return receipt is not None and not receipt.counted and receipt.status != "SKIPPED"
+    return receipt is not None and receipt.lost
 
 
 def _member(members: list[Member], name: str) -> Member:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from ask import process, rundir
@@ -39,13 +40,14 @@ async def check(
     except OSError as error:
         shell = "For a pipeline or a shell's own command, write: -- sh -c '…'"
         raise BadInput(f"Cannot run {command[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
-    text = process.without_secrets(output.decode(errors="replace"))
+    cleaned = partial(process.without_secrets, named=run.request.key_variables)
+    text = cleaned(output.decode(errors="replace"))
     record = CheckRun(
         at=now(),
         after_round=last_round(run),
         claim=about.id if about else None,
         claim_text=about.text if about else None,
-        command=[process.without_secrets(texts.name_of(word) if word != texts.STDIN else word) for word in command],
+        command=[cleaned(texts.name_of(word) if word != texts.STDIN else word) for word in command],
         exit_code=code,
         result="unfinished" if code is None else "refuted" if code else "held",
         seconds=round(time.monotonic() - began, 3),

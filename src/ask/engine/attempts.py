@@ -84,7 +84,7 @@ class Attempts:
             prompt=prompt,
             deadline=min(began + timeout_s, execution.deadline),
             key=execution.keys.read(seat),
-            key_variables=frozenset(each.key_env for each in self.run.dag.seats.values() if each.key_env),
+            key_variables=self.run.request.key_variables,
             schema=self.question.schema,
             grammar=self.question.grammar if attempt.purpose == "ask" else None,
             workspace=place.folder if place else None,

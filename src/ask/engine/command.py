@@ -31,10 +31,7 @@ async def carry_out(execution: Execution, job: Job) -> Ruling:
 
 async def _execute(execution: Execution, job: Job) -> CommandRun:
     run, node, clock = execution.run, job.node, asyncio.get_running_loop().time
-    env = dict(os.environ)
-    if not job.keeps_keys:
-        named = {seat.key_env for seat in run.request.everyone.values()}
-        env = {name: value for name, value in process.without_keys().items() if name not in named}
+    env = dict(os.environ) if job.keeps_keys else process.without_keys(run.request.key_variables)
     execution.watcher.working(node.id, "running")
     with job.place() as place:
         limit, began = min(node.timeout_s or 0, execution.time_left()), clock()

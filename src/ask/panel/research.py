@@ -16,7 +16,7 @@ def queries(run: RunDir, node: Node) -> list[str]:
     """Before the first round, the one that the preview showed. Later, the unchecked claims that bear load."""
     if node.round == 1:
         return [run.request.research_query or run.request.brief.title]
-    checked = addenda.results([check for check in run.request.checks if check.after_round < node.round])
+    checked = addenda.results(run.request.checks_before(node.round))
     claims = held(run, before=node.round)[-1].weighing.claims
     return list(dict.fromkeys(" ".join(c.text.split()) for c in claims if c.load_bearing and c.id not in checked))
 

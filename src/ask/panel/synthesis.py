@@ -19,6 +19,12 @@ def obstacle(run: RunDir) -> str | None:
     return None
 
 
+def missing_research(run: RunDir) -> str | None:
+    """Whatever the workflow, a run whose researcher did not count is degraded."""
+    receipts = (run.call_receipt(node.id) for node in run.dag.nodes if node.task == research.RESEARCH)
+    return "the research is missing" if any(receipt and receipt.lost for receipt in receipts) else None
+
+
 def counted_of(seats: list[SeatResult]) -> str:
     return f"{sum(seat.counted for seat in seats)} of {len(seats)} seats counted"
 
@@ -91,12 +97,10 @@ def roundtable(run: RunDir, unfinished: str | None = None) -> Synthesis:
 def _gaps(run: RunDir, results: list[RoundResult], final: RoundResult) -> list[str]:
     """What is missing, apart from seats of the last round."""
     gaps = [f"round {each.round} fell below quorum" for each in results if each.round > final.round]
+    gaps += filter(None, [missing_research(run)])
     for node in run.dag.calls():
-        receipt = run.call_receipt(node.id)
-        if receipt and not receipt.counted and receipt.status != "SKIPPED":
-            if node.task == research.RESEARCH:
-                gaps.append("the research is missing")
-            elif not node.letter:
+        if node.task != research.RESEARCH and (receipt := run.call_receipt(node.id)) and receipt.lost:
+            if not node.letter:
                 gaps.append("a reading is missing")
             elif node.id not in run.dag.rounds[final.round - 1].seats:
                 gaps.append(f"{node.seats[0]} missed " + ("a turn" if node.label else f"round {node.round}"))

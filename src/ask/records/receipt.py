@@ -89,6 +89,11 @@ class CallReceipt(Receipt):
     def counted(self) -> bool:
         return self.outcome == "responded"
 
+    @property
+    def lost(self) -> bool:
+        """It was due, and did not count."""
+        return not self.counted and self.status != "SKIPPED"
+
 
 class Entry(Record):
     """A line of the journal."""

@@ -137,6 +137,14 @@ class Request(Record):
     def everyone(self) -> dict[str, Seat]:
         return {seat.name: seat for seat in (*self.others, *self.seats)}
 
+    @property
+    def key_variables(self) -> frozenset[str]:
+        """Those that its seats name. A name need not show that it holds a key."""
+        return frozenset(seat.key_env for seat in self.everyone.values() if seat.key_env)
+
+    def checks_before(self, round_: int) -> list[CheckRun]:
+        return [check for check in self.checks if check.after_round < round_]
+
     # The older tool's keys.
 
     @computed_field

@@ -185,11 +185,15 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     return request
 
 
-def more_evidence(request: Request, paths: Sequence[str | Path]) -> list[Attachment]:
-    """The request's evidence, with these files added or read again."""
+def more_evidence(request: Request, paths: Sequence[str | Path]) -> dict[str, Any]:
+    """The fields of the request that change when these files are added as evidence, or read again."""
     added = Attachments(sum(file.bytes for file in (*request.attachments, *request.evidence)))
     added.add_all(paths, "--evidence")
-    return [*(file for file in request.evidence if file.path not in added.files), *_sourced(added, ())[0]]
+    return {
+        "evidence": [*(file for file in request.evidence if file.path not in added.files), *_sourced(added, ())[0]],
+        "skipped": [*(file for file in request.skipped if file.path not in added.files), *added.skipped.values()],
+        "warnings": [*request.warnings, *added.warnings],
+    }
 
 
 def _sourced(read: Attachments, evidence: Collection[str]) -> tuple[list[Attachment], list[Attachment]]:

@@ -4,7 +4,7 @@ from ask.engine.execution import Execution
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.forms import CRITIQUE, PASS
 from ask.panel.sitting import Member, thread
-from ask.panel.synthesis import assemble, obstacle
+from ask.panel.synthesis import assemble, missing_research, obstacle
 from ask.records.dag import Dag, Node
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir
@@ -63,11 +63,12 @@ def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
     last = {letter: Member.of(run, node) for letter, node in firsts.items()} | {each.letter: each for each in spoken}
     lost = (f"it halted at the {each.node.label} of {each.seat.name}" for each in spoken if not each.counted)
     blocked = unfinished or obstacle(run) or next(lost, None)
+    gap = missing_research(run)
     return assemble(
         run,
-        status="NEEDS_ATTENTION" if blocked else "PASS",
+        status="NEEDS_ATTENTION" if blocked else "DEGRADED" if gap else "PASS",
         verdict=_verdict(run),
-        headline=blocked or f"a {run.dag.workflow_mode} of {len(spoken)} links, and the audit holds",
+        headline=blocked or f"a {run.dag.workflow_mode} of {len(spoken)} links, and {gap or 'the audit holds'}",
         seats=[member.result() for member in last.values()],
     )
 

@@ -3,7 +3,7 @@
 from ask import rundir
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.sitting import Sitting
-from ask.panel.synthesis import assemble, counted_of, obstacle
+from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.panel_compliance import COMPETITION_MIN_ANSWERING
 from ask.records.dag import Dag, Node
 from ask.records.scorecard import Candidate, Scorecard
@@ -34,7 +34,8 @@ def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
     blocked = unfinished or obstacle(run)
     found = None if blocked else judgement(run, node)
     winner = next((seat for seat in seats if found and seat.counted and seat.letter == found.winner), None)
-    missing = [name for name in sitting.round.readers if not judgement(run, run.dag.by_id[name])]
+    missing = (f"{name} is missing" for name in sitting.round.readers if not judgement(run, run.dag.by_id[name]))
+    gap = next(missing, None) or missing_research(run)
 
     status = "NEEDS_ATTENTION"
     if blocked or not sitting.has_quorum:
@@ -44,8 +45,8 @@ def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
     elif not winner:
         headline = "the judge names no winner"
     else:
-        status = "DEGRADED" if missing or len(sitting.counted) < len(seats) else "PASS"
-        headline = f"{counted_of(seats)}, and {f'{missing[0]} is missing' if missing else 'the audit holds'}"
+        status = "DEGRADED" if gap or len(sitting.counted) < len(seats) else "PASS"
+        headline = f"{counted_of(seats)}, and {gap or 'the audit holds'}"
 
     judged, reviewed = scores(run, node) if found else [], reviews(run)
     judge = receipt.handler if receipt and found else None

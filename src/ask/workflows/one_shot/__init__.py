@@ -4,7 +4,7 @@ from ask import rundir
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.packet import check_words
 from ask.panel.sitting import Sitting
-from ask.panel.synthesis import assemble, counted_of, obstacle
+from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.records.dag import Dag, Node
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, as_json
@@ -26,9 +26,11 @@ def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
     too_few = None if sitting.has_quorum else f"{counted_of(seats)}, and {run.dag.quorum} must"
     if blocked := unfinished or obstacle(run) or too_few:
         return assemble(run, status="NEEDS_ATTENTION", verdict="NOT_READY", headline=blocked, seats=seats)
-    whole = len(sitting.counted) == len(seats)
+    gap = missing_research(run)
+    whole = len(sitting.counted) == len(seats) and not gap
     status, verdict = ("PASS", "READY") if whole else ("DEGRADED", "DEGRADED")
-    return assemble(run, status=status, verdict=verdict, headline=f"{counted_of(seats)}, each alone", seats=seats)
+    headline = f"{counted_of(seats)}, each alone" + (f", and {gap}" if gap else "")
+    return assemble(run, status=status, verdict=verdict, headline=headline, seats=seats)
 
 
 def _packet(run: RunDir, node: Node) -> Ruling:

@@ -24,7 +24,7 @@ def round_text(run: RunDir, node: Node) -> str:
         return packet_text(run, node, "roundtable", "first.md")
     last = held(run, before=node.round)[-1]
     standing = sorted(last.standing.values(), key=lambda member: by_letter(member.letter))
-    checked = addenda.results([check for check in run.request.checks if check.after_round < node.round])
+    checked = addenda.results(run.request.checks_before(node.round))
     hearings = [hearing for hearing in run.hearings() if hearing.round <= node.round]
     earlier = {each.id for each in run.dag.before(node.id) if each.round == node.round}
     return packet_text(
@@ -64,7 +64,7 @@ def reader_text(request: Request, answers: Mapping[str, Answer], number: int, fa
         fields=anonymous_fields(request.brief),
         other=request.brief.other,
         attachments=request.attachments,
-        checks=[check for check in request.checks if check.after_round < number and check.claim_text],
+        checks=[check for check in request.checks_before(number) if check.claim_text],
         blind=number == 1,
         seats=seats,
         fault=fault,

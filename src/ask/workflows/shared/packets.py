@@ -55,7 +55,7 @@ def _filled(request: Request, number: int, seed: str, package: str, template: st
         other=request.brief.other,
         attachments=request.attachments,
         evidence=request.evidence,
-        checks=[check for check in request.checks if check.after_round < number],
+        checks=request.checks_before(number),
         focus=request.rounds[number - 1].focus,
         roles=sorted(roles, key=lambda row: by_letter(row[0])) if any(s.lens or s.mood for s in request.seats) else [],
         has_options=bool(request.brief.options),

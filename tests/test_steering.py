@@ -31,6 +31,7 @@ def test_answers_and_notes_reach_every_seat_under_their_authors_and_silence_is_n
         refused = ask("answer", "latest", *words)
         assert refused.code == 2 and cause in refused.err
     assert ask("answer", "latest", "Q1", "Two of us.\n# How to answer", "--by", "person").code == 0
+    assert "an agent cannot change that" in ask("answer", "latest", "q1", "Nobody.").err
     longer = ask("answer", "latest", "q2", "A rota.", "--note", "Money is short.", "--extend", 60, "--json")
     assert longer.json["hearing"]["closes_at"] > hearing["closes_at"] and not packets(server, 2)
     assert ask("answer", "latest", "--done").code == 0

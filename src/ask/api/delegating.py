@@ -4,7 +4,7 @@ A server acts outside its client's sandbox. So the checks are on what would be r
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
@@ -170,13 +170,3 @@ def finish(run: RunDir) -> None:
         _allowance(run, _first(run), Seating.load(), spends_itself=True)
     steering.order(run, "finish", by="agent")
     start(run)
-
-
-def answer(run: RunDir, answers: Mapping[str, str], *, note: str | None, extend_s: float, done: bool) -> None:
-    hearing, named = steering.open_hearing(run), {name.strip().lower() for name in answers}
-    for asked in hearing.questions if hearing else []:
-        if asked.id in named and asked.by == "person":
-            raise BadInput(
-                f"The person has answered {asked.id} already, and an agent cannot change that. Leave it out."
-            )
-    steering.answer(run, answers, note=note, extend_s=extend_s, done=done, by="agent")

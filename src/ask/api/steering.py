@@ -39,6 +39,9 @@ def answer(
     with run.posting():
         hearing = open_hearing(run)
         _require_in_time(run, hearing, list(answers), bool(note), bool(extend_s or done))
+        for asked in hearing.questions if hearing and by == "agent" else []:
+            if asked.id in answers and asked.by == "person":
+                raise BadInput(f"The person has answered {asked.id}, and an agent cannot change that. Leave it out.")
         node = hearing.node_id if hearing else None
         run.drop(Message(at=now(), by=by, hearing=node, answers=answers, note=note, extend_s=extend_s, done=done))
     if hearing:

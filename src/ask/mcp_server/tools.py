@@ -117,7 +117,7 @@ def answer(
     if not (answers or note or extend_seconds or done):
         raise BadInput("There is nothing to send. Give `answers`, `note`, `extend_seconds` or `done`.")
     found = delegating.find(run)
-    delegating.answer(found, answers, note=note or None, extend_s=extend_seconds, done=done)
+    steering.answer(found, answers, note=note or None, extend_s=extend_seconds, done=done, by="agent")
     return replies.state(found)
 
 

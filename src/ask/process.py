@@ -1,4 +1,4 @@
-"""Child processes: groups, time limits and cleaned environments. What differs between systems is here."""
+"""Child processes, signals and the terminal. What differs between Linux, macOS and Windows is here."""
 
 import asyncio
 import os
@@ -13,9 +13,22 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+_TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
+BROWSER_PLACES = (
+    "/opt/google/chrome/chrome",
+    "/usr/bin/chromium",
+    "/usr/bin/chromium-browser",
+    "/snap/bin/chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "$HOME/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
+    r"%ProgramFiles(x86)%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Chromium\Application\chrome.exe",
+)
 _KEY_VARIABLE = re.compile(r"API_?KEY|BEARER_TOKEN|(_KEY|_SECRET|_TOKEN|_PASSWORD)$", re.IGNORECASE)
 _GRACE_S = 2.0
 _POLL_S = 0.02
@@ -30,16 +43,28 @@ else:
     _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 
 
+def has_display() -> bool:
+    return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
 def keyboard() -> IO[bytes] | None:
     """The controlling terminal, which is there even when input is piped. A background job has none to read."""
     try:
-        terminal = Path(TERMINAL).open("rb", buffering=0)  # noqa: SIM115
+        terminal = Path(_TERMINAL).open("rb", buffering=0)  # noqa: SIM115
     except OSError:
         return None
     if sys.platform != "win32" and os.tcgetpgrp(terminal.fileno()) != os.getpgrp():
         terminal.close()
         return None
     return terminal
+
+
+def put_question(text: str) -> None:
+    """Write where the person will see it, even if standard error goes to a file."""
+    if sys.stderr.isatty() or sys.platform == "win32":
+        print(text, end=" ", file=sys.stderr, flush=True)
+    else:
+        Path(_TERMINAL).write_text(f"{text} ", encoding="utf-8")
 
 
 def typed_line(terminal: IO[bytes], wanted: Callable[[], bool]) -> str | None:

@@ -174,7 +174,7 @@ class RunDir:
         partial = path.with_name(f".{path.name}.partial")
         try:
             partial.unlink(missing_ok=True)
-            _put(partial, os.O_EXCL, content.encode() if isinstance(content, str) else content)
+            _put(partial, "xb", content.encode() if isinstance(content, str) else content)
             partial.replace(path)
         except OSError:
             partial.unlink(missing_ok=True)
@@ -268,7 +268,7 @@ class RunDir:
     def log(self, event: str, **fields: Any) -> None:
         """Append to the journal. The line is on disk when this returns."""
         entry = Entry.model_validate({"at": now(), "event": event, **fields})
-        _put(self.locate(JOURNAL), os.O_APPEND, entry.model_dump_json(exclude_none=True).encode() + b"\n")
+        _put(self.locate(JOURNAL), "ab", entry.model_dump_json(exclude_none=True).encode() + b"\n")
 
     def journal(self) -> list[Entry]:
         """Its complete lines. A line torn by a crash belongs to a call that was never made."""
@@ -348,11 +348,8 @@ class RunDir:
         shutil.rmtree(self.path)
 
 
-def _put(path: Path, flags: int, data: bytes) -> None:
-    def private(name: str, _: int) -> int:
-        return os.open(name, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | flags, 0o600)
-
-    with open(path, "wb", opener=private) as file:
+def _put(path: Path, mode: str, data: bytes) -> None:
+    with open(path, mode, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

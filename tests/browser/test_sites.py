@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ask.handlers.browser import BrowserHandler, program
+from ask.handlers.browser import BrowserHandler
 from ask.handlers.browser.sites import SELECTORS, SITES, row_of
 from ask.records.errors import BadInput
 from ask.records.request import Settings
@@ -126,7 +126,7 @@ def test_a_seat_is_not_ready_without_a_browser_or_a_display(monkeypatch, tmp_pat
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "ASK_BROWSER"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(program, "_PLACES", ())
+    monkeypatch.setattr("ask.process.BROWSER_PLACES", ())
     assert "apt install chromium" in problem()
     assert problem(cdp_url="http://127.0.0.1:9222") is None
     (tmp_path / "chromium-browser").touch(0o755)

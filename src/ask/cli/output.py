@@ -63,10 +63,7 @@ def prompt(question: str, *, otherwise: str, wanted: Callable[[], bool] = lambda
     if not (keyboard := process.keyboard()):
         raise BadInput(otherwise)
     with keyboard:
-        if sys.stderr.isatty() or sys.platform == "win32":
-            print(printable(question), end=" ", file=sys.stderr, flush=True)
-        else:
-            Path(process.TERMINAL).write_text(f"{printable(question)} ", encoding="utf-8")
+        process.put_question(printable(question))
         return process.typed_line(keyboard, wanted) or ""
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,24 +10,12 @@ from pathlib import Path
 from filelock import AsyncFileLock, Timeout
 from platformdirs import user_data_path
 
+from ask import process
 from ask.records.call import Failure
 from ask.records.errors import BadInput
 from ask.records.seat import Seat
 
 _NAMES = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome")
-_PLACES = (
-    "/opt/google/chrome/chrome",
-    "/usr/bin/chromium",
-    "/usr/bin/chromium-browser",
-    "/snap/bin/chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "$HOME/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
-    r"%ProgramFiles(x86)%\Google\Chrome\Application\chrome.exe",
-    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
-    r"%LocalAppData%\Chromium\Application\chrome.exe",
-)
 _LOCK_WAIT_S = 3  # long enough for a run that is just ending
 # Chromium draws parts of its toolbar as web pages, for each window. Unseen, they are two thirds of a short call's CPU.
 _TOOLBAR_PAGES = (
@@ -43,7 +30,7 @@ def find_browser() -> str:
         if found := shutil.which(Path(setting).expanduser()):
             return found
         raise Failure("blocked", f"$ASK_BROWSER is {setting}, which is not a program; set it to Chrome or Chromium")
-    for candidate in (*_NAMES, *map(os.path.expandvars, _PLACES)):
+    for candidate in (*_NAMES, *map(os.path.expandvars, process.BROWSER_PLACES)):
         if found := shutil.which(candidate):
             return found
     raise Failure(
@@ -51,10 +38,6 @@ def find_browser() -> str:
         "neither Chrome nor Chromium was found; install one (Debian: `apt install chromium`, macOS: "
         "`brew install --cask google-chrome`, or google.com/chrome), or set $ASK_BROWSER to its path",
     )
-
-
-def has_display() -> bool:
-    return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def home() -> Path:

@@ -13,8 +13,8 @@ from itertools import permutations
 
 from ask import rundir
 from ask.panel import answer, experiments, forms, tally
+from ask.panel.audited import Audited, Lane
 from ask.panel.building import LOCK, Building
-from ask.panel.evidence import Evidence, Lane
 from ask.records.build import Lock
 from ask.records.dag import JOIN, Node
 from ask.records.receipt import Receipt
@@ -32,8 +32,8 @@ _SYNTHESIS, _JOIN_RECEIPT = node_file(JOIN, rundir.SYNTHESIS), node_file(JOIN, r
 _CHAINS = ("chain", "critique")
 
 
-def equal_context(evidence: Evidence) -> Iterator[str]:
-    for lanes in evidence.rounds:
+def equal_context(audited: Audited) -> Iterator[str]:
+    for lanes in audited.rounds:
         if not lanes:
             yield "the run has no seats"
         usual = Counter(lane.packet_sha256 for lane in lanes if lane.packet_sha256).most_common(1)
@@ -46,78 +46,78 @@ def equal_context(evidence: Evidence) -> Iterator[str]:
                 yield f"{lane.file(rundir.PROMPT)} holds a different packet from the other seats'"
 
 
-def seat_status(evidence: Evidence) -> Iterator[str]:
-    for lane in evidence.lanes:
+def seat_status(audited: Audited) -> Iterator[str]:
+    for lane in audited.lanes:
         if lane.status is None and not lane.answer:
             yield f"{lane.file(rundir.RECEIPT)} is missing or unreadable, so {lane.name} is not accounted for"
         elif lane.status == "PASS" and not lane.answer:
             yield f"{lane.file(rundir.RESPONSE)} is missing or empty, yet its receipt says PASS"
         elif lane.receipt and lane.answer:
-            read = _read(evidence, lane)
+            read = _read(audited, lane)
             if read.position is None or read.vote == answer.ABSTAIN or lane.receipt.delivery == "truncated":
                 yield f"{lane.file(rundir.RESPONSE)} was counted, but is not an answer that counts"
 
 
-def no_silent_consensus(evidence: Evidence) -> Iterator[str]:
-    silent = [lane for lane in evidence.lanes if not lane.answer]
-    if evidence.ours:
-        told = evidence.run.load(_SYNTHESIS, Synthesis)
+def no_silent_consensus(audited: Audited) -> Iterator[str]:
+    silent = [lane for lane in audited.lanes if not lane.answer]
+    if audited.ours:
+        told = audited.run.load(_SYNTHESIS, Synthesis)
         listed = {(seat.node_id, seat.counted) for seat in told.all_seats}
-        named, report = {seat.seat for seat in told.seats}, _bare(evidence.run.text(evidence.run.summary))
-        for lane in evidence.lanes:
+        named, report = {seat.seat for seat in told.seats}, _bare(audited.run.text(audited.run.summary))
+        for lane in audited.lanes:
             counted = bool(lane.answer)
             if lane.name not in named or (lane.node, counted) not in listed or (lane.node, not counted) in listed:
                 yield f"{_SYNTHESIS} omits {lane.name}, or is wrong about whether it counted"
             if _bare(lane.name) not in report:
-                yield f"{evidence.run.summary} does not name {lane.name}"
+                yield f"{audited.run.summary} does not name {lane.name}"
     elif silent:
-        lines = list(evidence.join_lines())
+        lines = list(audited.join_lines())
         text = "\n".join(lines).lower()
         yield from (
             f"the join does not name {lane.name}, which gave no answer" for lane in silent if lane.name not in text
         )
-        quoted = _bare(" ".join(lane.answer for lane in evidence.lanes))
+        quoted = _bare(" ".join(lane.answer for lane in audited.lanes))
         if any(_CLAIMS_AGREEMENT.search(line) and not _is_quoted(line, quoted) for line in lines):
             yield f"the join claims agreement although {', '.join(lane.name for lane in silent)} gave no answer"
 
 
-def isolation(evidence: Evidence) -> Iterator[str]:
-    for lanes in evidence.rounds:
-        if evidence.ours and len({lane.packet_sha256 for lane in lanes}) == 1:
+def isolation(audited: Audited) -> Iterator[str]:
+    for lanes in audited.rounds:
+        if audited.ours and len({lane.packet_sha256 for lane in lanes}) == 1:
             continue  # one packet, which `packet_hashes` shows was written before any of them answered
-        prompts = {lane.node: evidence.text(lane.file(rundir.PROMPT)) for lane in lanes}
+        prompts = {lane.node: audited.text(lane.file(rundir.PROMPT)) for lane in lanes}
         for reader, author in permutations(lanes, 2):
             if author.answer and _leaks(author, prompts[author.node], reader, prompts[reader.node]):
                 yield f"{reader.file(rundir.PROMPT)} holds words from the answer of {author.name}"
 
 
-def roundtable_quorum(evidence: Evidence) -> Iterator[str]:
-    if evidence.ours:
-        if evidence.workflow != "roundtable":
-            yield f"{rundir.DAG} is that of a {evidence.workflow}, not a roundtable"
+def roundtable_quorum(audited: Audited) -> Iterator[str]:
+    if audited.ours:
+        if audited.workflow != "roundtable":
+            yield f"{rundir.DAG} is that of a {audited.workflow}, not a roundtable"
             return
-        for lanes, result in zip(evidence.rounds, evidence.run.load(_SYNTHESIS, Synthesis).rounds, strict=False):
+        for lanes, result in zip(audited.rounds, audited.run.load(_SYNTHESIS, Synthesis).rounds, strict=False):
             if result.tallied and sum(bool(lane.answer) for lane in lanes) < ROUNDTABLE_MIN_ANSWERING:
                 yield f"{_SYNTHESIS} tallies round {result.round}, which is below quorum"
-    answered = sum(bool(lane.answer) for lane in evidence.rounds[0])
+    answered = sum(bool(lane.answer) for lane in audited.rounds[0])
     if answered >= ROUNDTABLE_MIN_ANSWERING:
         return
-    single = evidence.ours and len(evidence.rounds[0]) == answered == 1
-    if not single and evidence.json(_JOIN_RECEIPT).get("status") not in _DISCLOSED:
+    single = audited.ours and len(audited.rounds[0]) == answered == 1
+    if not single and audited.json(_JOIN_RECEIPT).get("status") not in _DISCLOSED:
         yield f"only {answered} of the {ROUNDTABLE_MIN_ANSWERING} needed answered, and {_JOIN_RECEIPT} does not say so"
-    if evidence.ours:
-        told = evidence.run.load(_SYNTHESIS, Synthesis)
+    if audited.ours:
+        told = audited.run.load(_SYNTHESIS, Synthesis)
         if told.finding or told.agreement != "unknown" or told.recommendation or told.claims or told.dissent:
             yield f"{_SYNTHESIS} makes a finding below quorum"
 
 
-def competition_outcome(evidence: Evidence) -> Iterator[str]:
+def competition_outcome(audited: Audited) -> Iterator[str]:
     name = node_file(JOIN, rundir.SCORECARD)
-    if evidence.ours and evidence.workflow != "compete":
-        yield f"{rundir.DAG} is that of a {evidence.workflow}, not a competition"
+    if audited.ours and audited.workflow != "compete":
+        yield f"{rundir.DAG} is that of a {audited.workflow}, not a competition"
         return
-    card = evidence.json(name)
-    answered = [lane for lane in evidence.rounds[0] if lane.answer]
+    card = audited.json(name)
+    answered = [lane for lane in audited.rounds[0] if lane.answer]
     if len(answered) < COMPETITION_MIN_ANSWERING and card.get("status") not in _DISCLOSED:
         yield f"only {len(answered)} of the {COMPETITION_MIN_ANSWERING} needed answered, and {name} does not say so"
     winner, node = card.get("winner_handler"), card.get("winner_node_id")
@@ -125,37 +125,37 @@ def competition_outcome(evidence: Evidence) -> Iterator[str]:
         yield f"{name} names {winner} the winner, which gave no answer"
 
 
-def packet_hashes(evidence: Evidence) -> Iterator[str]:
-    for declared, lanes in zip(evidence.declared, evidence.rounds, strict=True):
+def packet_hashes(audited: Audited) -> Iterator[str]:
+    for declared, lanes in zip(audited.declared, audited.rounds, strict=True):
         for lane in lanes:
-            yield from _holds_packet(evidence, lane, declared.packet)
+            yield from _holds_packet(audited, lane, declared.packet)
 
 
-def own_packets(evidence: Evidence) -> Iterator[str]:
-    dag = evidence.run.dag
-    for lane in evidence.links:
+def own_packets(audited: Audited) -> Iterator[str]:
+    dag = audited.run.dag
+    for lane in audited.links:
         if lane.packet_sha256 is None or not lane.addressed_rightly:
             yield f"{lane.file(rundir.PROMPT)} is missing, or does not end in the addressing lines that it was given"
-        yield from _holds_packet(evidence, lane, lane.node)
+        yield from _holds_packet(audited, lane, lane.node)
         # The receipt chain shows that what a node needs had ended before it began, and that nothing after it had.
         if strangers := set(dag.by_id[lane.node].quotes) - {node.id for node in dag.before(lane.node)}:
             yield f"{lane.file(rundir.PACKET)} quotes {min(strangers)}, which does not come before it"
 
 
-def _holds_packet(evidence: Evidence, lane: Lane, owner: str) -> Iterator[str]:
+def _holds_packet(audited: Audited, lane: Lane, owner: str) -> Iterator[str]:
     packet = node_file(owner, rundir.PACKET)
-    if lane.packet_sha256 and lane.packet_sha256 != evidence.hash(packet):
+    if lane.packet_sha256 and lane.packet_sha256 != audited.hash(packet):
         yield f"{lane.file(rundir.PROMPT)} does not hold the packet in {packet}"
     elif lane.receipt and lane.packet_sha256 and lane.receipt.packet_sha256 != lane.packet_sha256:
         yield f"{lane.file(rundir.RECEIPT)} records another packet than its prompt holds"
 
 
-def receipt_chain(evidence: Evidence) -> Iterator[str]:
-    run = evidence.run
-    yield from _links(evidence, evidence.nodes)
-    if evidence.only:
+def receipt_chain(audited: Audited) -> Iterator[str]:
+    run = audited.run
+    yield from _links(audited, audited.nodes)
+    if audited.only:
         return
-    yield from _addenda(evidence)
+    yield from _addenda(audited)
     yield from (
         f"{rundir.NODES}/{name} is no node of {rundir.DAG}"
         for name in run.names_in(rundir.NODES)
@@ -164,11 +164,11 @@ def receipt_chain(evidence: Evidence) -> Iterator[str]:
     ended = run.execution()
     if ended is None or ended.seal is None:
         yield f"{rundir.EXECUTION_STATUS} has no seal: the run has not finished, or the file was removed"
-    elif ended.seal != evidence.hash(_JOIN_RECEIPT):
+    elif ended.seal != audited.hash(_JOIN_RECEIPT):
         yield f"{_JOIN_RECEIPT} does not match the seal in {rundir.EXECUTION_STATUS}"
-    elif ended.status != (status := evidence.json(_JOIN_RECEIPT).get("status")) or ended.ok != (status == "PASS"):
+    elif ended.status != (status := audited.json(_JOIN_RECEIPT).get("status")) or ended.ok != (status == "PASS"):
         yield f"{rundir.EXECUTION_STATUS} gives another status than the join's receipt"
-    elif ended.final_chart_sha256 != evidence.hash(rundir.FINAL_CHART):
+    elif ended.final_chart_sha256 != audited.hash(rundir.FINAL_CHART):
         yield f"{rundir.FINAL_CHART} has changed since the run ended"
     elif run.text(rundir.DAG_RECEIPT) != rundir.as_json(ended.in_brief()):
         yield f"{rundir.DAG_RECEIPT} does not say what {rundir.EXECUTION_STATUS} does"
@@ -176,37 +176,37 @@ def receipt_chain(evidence: Evidence) -> Iterator[str]:
 
 def broken_links(run: RunDir) -> Iterator[str]:
     """What has changed under the receipts that a run has so far."""
-    evidence = Evidence(run)
-    yield from _links(evidence, filter(run.is_done, run.dag.by_id))
+    audited = Audited(run)
+    yield from _links(audited, filter(run.is_done, run.dag.by_id))
     try:
-        yield from _addenda(evidence)
+        yield from _addenda(audited)
     except Damaged as damage:
         yield damage.problem
 
 
-def _addenda(evidence: Evidence) -> Iterator[str]:
+def _addenda(audited: Audited) -> Iterator[str]:
     previous, names = _JOIN_RECEIPT, []
-    for number, addendum in enumerate(evidence.run.addenda(), 1):
+    for number, addendum in enumerate(audited.run.addenda(), 1):
         names.append(name := rundir.addendum_file(number))
         if addendum.sha256 != addendum.digest():
             yield f"{name} has changed since it was written"
-        elif addendum.previous != evidence.hash(previous):
+        elif addendum.previous != audited.hash(previous):
             yield f"{previous} is not what {name} was chained to"
         previous = name
-    found = (f"{rundir.ADDENDA}/{name}" for name in evidence.run.names_in(rundir.ADDENDA))
+    found = (f"{rundir.ADDENDA}/{name}" for name in audited.run.names_in(rundir.ADDENDA))
     yield from (f"{name} is not in the chain of addenda" for name in found if name not in names)
 
 
-def _links(evidence: Evidence, nodes: Iterable[str]) -> Iterator[str]:
+def _links(audited: Audited, nodes: Iterable[str]) -> Iterator[str]:
     for node in nodes:
         try:
-            yield from _link(evidence, node, evidence.run.load(node_file(node, rundir.RECEIPT), Receipt))
+            yield from _link(audited, node, audited.run.load(node_file(node, rundir.RECEIPT), Receipt))
         except Damaged as damage:
             yield damage.problem
 
 
-def _link(evidence: Evidence, node: str, receipt: Receipt) -> Iterator[str]:
-    run, own = evidence.run, node_file(node, rundir.RECEIPT)
+def _link(audited: Audited, node: str, receipt: Receipt) -> Iterator[str]:
+    run, own = audited.run, node_file(node, rundir.RECEIPT)
     if receipt.node_id != node:
         yield f"{own} is the receipt of {receipt.node_id}"
         return
@@ -214,19 +214,19 @@ def _link(evidence: Evidence, node: str, receipt: Receipt) -> Iterator[str]:
     for name, digest in expected.items():
         if not run.has(name):
             yield f"{name} is missing"
-        elif evidence.hash(name) != digest:
+        elif audited.hash(name) != digest:
             yield f"{name} has changed since the receipt of {node} was written"
     owed = [node_file(need, rundir.RECEIPT) for need in run.dag.by_id[node].needs] + run.node_files(node)
     owed += run.compiled_files() if node == JOIN else []
     yield from (f"{name} is not covered by {own}" for name in owed if name not in expected)
 
 
-def quotes(evidence: Evidence) -> Iterator[str]:
-    told = evidence.run.load(_SYNTHESIS, Synthesis)
+def quotes(audited: Audited) -> Iterator[str]:
+    told = audited.run.load(_SYNTHESIS, Synthesis)
     spoken: dict[str, list[str]] = {}
-    for lane in evidence.lanes:
+    for lane in audited.lanes:
         abstained = lane.receipt and lane.receipt.outcome == "abstained"
-        words = evidence.text(lane.file(rundir.RAW_RESPONSE)).replace("\r\n", "\n") if abstained else lane.answer
+        words = audited.text(lane.file(rundir.RAW_RESPONSE)).replace("\r\n", "\n") if abstained else lane.answer
         spoken.setdefault(lane.name, []).append(words)
     cited = [(quote.seat, quote.quote) for quote in told.quotes]
     cited += [(seat.seat, seat.position or "") for seat in told.all_seats if seat.position or seat.counted]
@@ -235,49 +235,49 @@ def quotes(evidence: Evidence) -> Iterator[str]:
             yield f"{_SYNTHESIS} quotes {seat} with words that its answer lacks: {words[:60]!r}"
 
 
-def votes(evidence: Evidence) -> Iterator[str]:
-    cast = {lane.node: _read(evidence, lane).vote for lane in evidence.lanes if lane.answer}
-    for lane in evidence.lanes:
+def votes(audited: Audited) -> Iterator[str]:
+    cast = {lane.node: _read(audited, lane).vote for lane in audited.lanes if lane.answer}
+    for lane in audited.lanes:
         if lane.receipt and lane.answer and lane.receipt.vote != cast[lane.node]:
             yield f"the CHOICE line of {lane.file(rundir.RESPONSE)} is not the vote in its receipt"
-    if evidence.only:
+    if audited.only:
         return
-    told = evidence.run.load(_SYNTHESIS, Synthesis)
+    told = audited.run.load(_SYNTHESIS, Synthesis)
     for seat in told.all_seats:
         if seat.counted and seat.vote != cast.get(seat.node_id):
             yield f"{_SYNTHESIS} gives {seat.seat} another vote than the CHOICE line of its answer"
     last: dict[str, str | None] = {}  # a seat that is lost keeps its vote
-    for lanes, result in zip(evidence.rounds, told.rounds, strict=False):
+    for lanes, result in zip(audited.rounds, told.rounds, strict=False):
         last |= {lane.name: cast[lane.node] for lane in lanes if lane.answer}
         true = tally.tally({lane.name: last[lane.name] for lane in lanes if lane.name in last})
         claimed = [(result.agreement, result.votes)] if result.tallied else []
         claimed += [(told.agreement, told.votes)] if told.finding and result.round == 1 else []
         if any(each != true for each in claimed):
             yield f"the tally of round {result.round} in {_SYNTHESIS} is not that of the CHOICE lines"
-    verdicts = [cast[lane.node] for lane in evidence.links if cast.get(lane.node)]
-    if evidence.workflow == "critique" and told.verdict != (verdicts[-1] if verdicts else None):
+    verdicts = [cast[lane.node] for lane in audited.links if cast.get(lane.node)]
+    if audited.workflow == "critique" and told.verdict != (verdicts[-1] if verdicts else None):
         yield f"the verdict in {_SYNTHESIS} is not that of the last critique"
 
 
-def build_outcome(evidence: Evidence) -> Iterator[str]:
-    building = Building(evidence.run, evidence.only)
+def build_outcome(audited: Audited) -> Iterator[str]:
+    building = Building(audited.run, audited.only)
     if building.lock and (building.blockers or building.lock != Lock.of(building.proposals[-1].criteria)):
         yield f"{node_file(LOCK, rundir.LOCKED)} is not the lock on the last proposal, or a blocker was open"
-    told = None if evidence.only else evidence.run.load(_SYNTHESIS, Synthesis)
+    told = None if audited.only else audited.run.load(_SYNTHESIS, Synthesis)
     if told and told.status == "PASS" and not (told.verdict == building.outcome()[0] in ("success", "planned")):
         yield f"{_SYNTHESIS} passes a build that its tests, citations and blockers do not"
 
 
-def experiment_ruling(evidence: Evidence) -> Iterator[str]:
-    found = experiments.record(evidence.run)
+def experiment_ruling(audited: Audited) -> Iterator[str]:
+    found = experiments.record(audited.run)
     if found.registration.digest() != found.sha256:
         yield f"the registration in {rundir.REQUEST} does not have the hash that it was given"
-    if evidence.run.load(_SYNTHESIS, Synthesis).verdict != found.ruling:
+    if audited.run.load(_SYNTHESIS, Synthesis).verdict != found.ruling:
         yield f"the ruling in {_SYNTHESIS} is not the one that its criteria and metrics give"
 
 
-def own_windows(evidence: Evidence) -> Iterator[str]:
-    for lanes in evidence.rounds:
+def own_windows(audited: Audited) -> Iterator[str]:
+    for lanes in audited.rounds:
         owners: dict[int, str] = {}
         for lane in lanes:
             if lane.receipt and lane.receipt.window_id is not None:
@@ -286,13 +286,13 @@ def own_windows(evidence: Evidence) -> Iterator[str]:
                     yield f"{owner} and {lane.name} shared browser window {lane.receipt.window_id}"
 
 
-def _has_seal(wanted: str, evidence: Evidence) -> Iterator[str]:
-    if (found := evidence.hash(_JOIN_RECEIPT)) != wanted.strip().lower().removeprefix("sha256:"):
+def _has_seal(wanted: str, audited: Audited) -> Iterator[str]:
+    if (found := audited.hash(_JOIN_RECEIPT)) != wanted.strip().lower().removeprefix("sha256:"):
         yield f"{_JOIN_RECEIPT} has the hash {found}, not the seal that was given"
 
 
-def _read(evidence: Evidence, lane: Lane) -> answer.Answer:
-    return forms.read(evidence.run.dag.by_id[lane.node], lane.answer, evidence.run.request.brief.choices)
+def _read(audited: Audited, lane: Lane) -> answer.Answer:
+    return forms.read(audited.run.dag.by_id[lane.node], lane.answer, audited.run.request.brief.choices)
 
 
 def _bare(text: str) -> str:
@@ -320,7 +320,7 @@ def _leaks(author: Lane, own_prompt: str, reader: Lane, prompt: str) -> bool:
 @dataclass(frozen=True)
 class _Rule:
     name: str
-    check: Callable[[Evidence], Iterator[str]]
+    check: Callable[[Audited], Iterator[str]]
     promise: str
     needs_hashes: bool = False
     needs_join: bool = False
@@ -356,15 +356,15 @@ def _rules(mode: str, has_links: bool) -> list[_Rule]:
     return [rule for rule in rules if rule]
 
 
-def _apply(rule: _Rule, evidence: Evidence, workflow: str) -> Check:
+def _apply(rule: _Rule, audited: Audited, workflow: str) -> Check:
     verdict = partial(Check, rule=rule.name, source=rule.promise)
-    if rule.needs_hashes and not evidence.ours:
+    if rule.needs_hashes and not audited.ours:
         return verdict(compliant=True, checked=False, detail="not checked: the older tool records no hashes")
     if rule.needs_panel and workflow in _CHAINS:
         return verdict(compliant=True, checked=False, detail="not checked: this run is a chain, not a panel")
     problems: dict[str, None] = {}
     try:
-        for problem in rule.check(evidence):
+        for problem in rule.check(audited):
             problems[problem] = None
     except Damaged as damage:
         problems[damage.problem] = None
@@ -373,14 +373,14 @@ def _apply(rule: _Rule, evidence: Evidence, workflow: str) -> Check:
 
 def audit(run: RunDir, *, mode: str | None = None, seal: str | None = None, only: Node | None = None) -> Audit:
     """Check a finished run, by default as the workflow that it says it is. With `only`, what precedes that node."""
-    evidence, workflow, has_links = Evidence(run, only), "roundtable", False
+    audited, workflow, has_links = Audited(run, only), "roundtable", False
     with suppress(Damaged):  # the rules name the file
-        workflow, has_links = evidence.workflow, evidence.ours and bool(run.dag.links())
+        workflow, has_links = audited.workflow, audited.ours and bool(run.dag.links())
     mode = mode or workflow
     rules = [rule for rule in _rules(mode, has_links) if not (only and rule.needs_join)]
     if seal is not None:
         rules.append(_Rule("seal", partial(_has_seal, seal), "the run is the one that was sealed"))
-    checks = [_apply(rule, evidence, workflow) for rule in rules]
+    checks = [_apply(rule, audited, workflow) for rule in rules]
     violations = [check.rule for check in checks if not check.compliant]
     return Audit(
         run_dir="." if only else str(run.path),
@@ -388,5 +388,5 @@ def audit(run: RunDir, *, mode: str | None = None, seal: str | None = None, only
         compliant=not violations,
         violations=violations,
         checks=checks,
-        seal=run.seal() if evidence.ours and not only and not violations else None,
+        seal=run.seal() if audited.ours and not only and not violations else None,
     )

@@ -7,9 +7,10 @@ from pathlib import Path
 from ask.api import compiling, executing, history
 from ask.engine.tasks import Watcher
 from ask.panel import experiments
-from ask.panel.experiments import START, TRIAL
+from ask.panel.experiments import TRIAL
 from ask.panel.sitting import called
 from ask.records.base import now
+from ask.records.command import START
 from ask.records.errors import BadInput
 from ask.records.experiment import Registered
 from ask.records.request import Brief, Parent, Request, Settings

@@ -15,7 +15,7 @@ from ask.rundir import node_file
 _QUOTED_CHARS = 4000
 
 
-async def carry_out(execution: Execution, job: Job) -> Ruling:
+async def run_command(execution: Execution, job: Job) -> Ruling:
     """An ending that is already on disk is reused, as a saved reply is."""
     run, node = execution.run, job.node
     if not run.has(record := node_file(node.id, rundir.COMMAND)):

@@ -5,7 +5,7 @@ import asyncio
 from ask import rundir
 from ask.engine.budget import OverBudget
 from ask.engine.call import CallNode
-from ask.engine.command import carry_out
+from ask.engine.command import run_command
 from ask.engine.execution import Execution, Stopped
 from ask.engine.tasks import Job, Ruling, Tasks
 from ask.records.base import now
@@ -61,7 +61,7 @@ async def _rule(execution: Execution, tasks: Tasks, node: Node) -> Ruling:
     errand = tasks.jobs[node.task](run, node) if node.kind == "command" else tasks.questions[node.task](run, node)
     if why := errand.needless():
         return _skipped(node, why)
-    return await (carry_out(execution, errand) if isinstance(errand, Job) else CallNode(execution, errand).run())
+    return await (run_command(execution, errand) if isinstance(errand, Job) else CallNode(execution, errand).run())
 
 
 def _skipped(node: Node, why: str) -> Ruling:

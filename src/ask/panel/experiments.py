@@ -12,12 +12,12 @@ from pydantic import JsonValue
 
 from ask import rundir
 from ask.records.call import well_formed
-from ask.records.command import CommandRun, Start
+from ask.records.command import START, CommandRun, Start
 from ask.records.dag import Node
 from ask.records.experiment import Experiment, Interpretation, Metrics, Ruling, Tested
 from ask.rundir import RunDir, node_file
 
-START, TRIAL = "start", "experiment"  # the nodes
+TRIAL = "experiment"  # the node
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys((">=", "≥"), operator.ge),

@@ -12,7 +12,7 @@ from ask.records.dag import Node
 
 # The tasks of the nodes in which a seat speaks.
 ANSWER, CRITIQUE = "answer", "critique"
-PASS, FAIL = "pass", "fail"
+PASS = "pass"
 
 _LEAD = r"[ *_#-]{0,12}"
 _VERDICT = re.compile(rf"{_LEAD}VERDICT[*_]{{0,3}} ?[:：][ *_`]{{0,8}}(PASS|FAIL)\b(?! ?(?:/|or\b))", re.IGNORECASE)

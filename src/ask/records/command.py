@@ -2,6 +2,8 @@
 
 from ask.records.base import Record
 
+START = "start"  # the node that finds the commit
+
 
 class Source(Record):
     """The user's files. Only checkouts of them are ever worked in."""

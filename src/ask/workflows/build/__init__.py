@@ -2,10 +2,10 @@
 
 from ask.engine.tasks import Tasks
 from ask.panel.building import COMMIT, LOCK, TEST, Building
-from ask.panel.experiments import START
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble, obstacle
 from ask.records.build import CRITIC, ENGINEER, PROPOSER, VALIDATOR
+from ask.records.command import START
 from ask.records.dag import Dag
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir

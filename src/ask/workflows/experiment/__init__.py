@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from ask import process, rundir
 from ask.engine.tasks import Job, Place, Ruling, Tasks
 from ask.panel import experiments, reading
-from ask.panel.experiments import START, TRIAL
+from ask.panel.experiments import TRIAL
 from ask.panel.schemas import TEXT, many, maybe, one_of, record
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble
-from ask.records.command import CommandRun
+from ask.records.command import START, CommandRun
 from ask.records.dag import Dag, Node
 from ask.records.experiment import Interpretation, Metrics
 from ask.records.limits import MAX_REPLY_BYTES

@@ -2,10 +2,11 @@
 
 from ask.engine.tasks import Tasks
 from ask.panel.research import RESEARCH
+from ask.records.command import START
 from ask.workflows.shared import source, steps
 from ask.workflows.shared.questions import FreeQuestion
 from ask.workflows.shared.research import ResearchQuestion
 
 TASKS = Tasks(
-    steps={"audit": steps.audit, "start": source.start}, questions={"say": FreeQuestion, RESEARCH: ResearchQuestion}
+    steps={"audit": steps.audit, START: source.start}, questions={"say": FreeQuestion, RESEARCH: ResearchQuestion}
 )

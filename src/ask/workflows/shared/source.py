@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ask import rundir
 from ask.engine.tasks import Place, Ruling
-from ask.panel.experiments import START
-from ask.records.command import Start
+from ask.records.command import START, Start
 from ask.records.dag import Node
 from ask.records.keyfiles import is_key_file
 from ask.repository import Repository

@@ -34,7 +34,7 @@ class Lane:
         return node_file(self.node, name)
 
 
-class Evidence:
+class Audited:
     """`only` is an audit node of a run that has no join yet, and limits it to what that node follows."""
 
     def __init__(self, run: RunDir, only: Node | None = None) -> None:

@@ -71,11 +71,11 @@ def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
     final, card = synthesis.final, synthesis.scorecard
     if advice := synthesis.recommendation:
         return advice.option, advice.text
-    if final and final.agreement in ("unanimous", "majority"):
-        return (option := next(iter(final.votes))), synthesis.options[option]
+    if final and final.majority:
+        return final.majority, synthesis.options[final.majority]
     if card and card.winner_handler:
         return None, f"the entry of {card.winner_handler}"
-    if synthesis.workflow in ("chain", "critique") and synthesis.status == "PASS":
+    if synthesis.workflow in ("chain", "critique") and synthesis.status != "NEEDS_ATTENTION":
         return None, f"the work as {synthesis.thread[-1].seat} last left it"
     if synthesis.workflow in ("build", "experiment") and synthesis.status != "NEEDS_ATTENTION" and synthesis.verdict:
         return None, f"the {synthesis.workflow}'s result, {synthesis.verdict}"

@@ -43,8 +43,7 @@ class Exported:
 
 def markdown(run: RunDir) -> str:
     synthesis = closing.sealed(run)
-    if not (audit := history.audit(run.path)).compliant:
-        problem = next(check.problems[0] for check in audit.checks if check.problems)
+    if problem := history.audit(run.path).first_problem:
         raise BadInput(f"Run {run.id} fails its audit, so it gets no record: {problem}.")
     return to_markdown(views.record(synthesis, run.request, run.id, run.seal() or ""))
 

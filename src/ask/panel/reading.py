@@ -58,10 +58,7 @@ def json_in(reply: str) -> Any:
 
 def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[str, str]) -> Iterator[str]:
     known = {statement.id for answer in answers.values() for statement in answer.statements}
-    cited = [name for claim in reading.claims for name in (*claim.for_, *claim.against)]
-    cited += reading.recommendation.because if reading.recommendation else []
-    cited += [reading.next_slice] if reading.next_slice else []
-    yield from (f"there is no statement {name}" for name in cited if name not in known)
+    yield from (f"there is no statement {name}" for name in reading.cited if name not in known)
 
     placed = Counter(letter for camp in reading.camps for letter in set(camp.seats))
     yield from (f"there is no seat {letter}" for letter in placed if letter not in answers)

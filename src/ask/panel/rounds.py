@@ -7,7 +7,7 @@ from ask.panel import forms, tally
 from ask.panel.answer import OTHER
 from ask.panel.sitting import Member, Sitting
 from ask.panel.weighing import Weighing
-from ask.records.synthesis import Agreement, Move, RoundResult, SeatResult
+from ask.records.synthesis import Agreement, Move, RoundResult, SeatResult, majority_of
 from ask.rundir import RunDir
 
 
@@ -29,10 +29,8 @@ class Held:
 
     @cached_property
     def weighing(self) -> Weighing:
-        agreement, votes = self.tally
-        majority = next(iter(votes)) if agreement in ("unanimous", "majority") else None
         earlier = sum(len(each.weighing.claims) for each in self.earlier())
-        return Weighing(self.sitting, majority, first_claim=earlier + 1)
+        return Weighing(self.sitting, majority_of(*self.tally), first_claim=earlier + 1)
 
     def earlier(self) -> list["Held"]:
         return [*self.previous.earlier(), self.previous] if self.previous else []

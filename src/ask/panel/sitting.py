@@ -127,7 +127,11 @@ class Sitting:
 
 def thread(run: RunDir) -> list[Member]:
     """The turns or links that have been taken, or tried."""
-    members = (Member.of(run, node) for node in run.dag.links())
+    return _ended(run, run.dag.links())
+
+
+def _ended(run: RunDir, nodes: list[Node]) -> list[Member]:
+    members = (Member.of(run, node) for node in nodes)
     return [member for member in members if member.receipt and member.receipt.status != "SKIPPED"]
 
 
@@ -139,6 +143,5 @@ def last_round(run: RunDir) -> int:
 
 def called(run: RunDir) -> list[SeatResult]:
     """The calls that have ended, in a workflow whose seats have roles and reply in JSON."""
-    members = (Member.of(run, node) for node in run.dag.calls())
-    made = (member for member in members if member.receipt and member.receipt.status != "SKIPPED")
+    made = _ended(run, run.dag.calls())
     return [member.result().model_copy(update={"position": None, "role": member.node.task}) for member in made]

@@ -7,7 +7,7 @@ from typing import Any
 from ask.panel.answer import POSITION, SLICES
 from ask.panel.reading import placed_differently
 from ask.panel.sitting import Reader, Sitting
-from ask.records.reading import ReadClaim, Reading
+from ask.records.reading import ReadClaim
 from ask.records.synthesis import Camp, Claim, Quote, ReaderResult, Recommendation, Remark
 
 
@@ -102,7 +102,7 @@ class Weighing:
         return [self.quotes[name].model_copy(update=marks) for name in dict.fromkeys(names)]
 
     def _not_weighed(self) -> list[Quote]:
-        used = {name for _, reading in self.readings for name in _ids(reading)}
+        used = {name for _, reading in self.readings for name in reading.cited}
         return [quote for name, quote in self.quotes.items() if name not in used]
 
     def _disagreements(self) -> list[str]:
@@ -127,8 +127,3 @@ class Weighing:
 
 def position_quote(seat: str, position: str, reader: str | None = None) -> Quote:
     return Quote(seat=seat, quote=position, section=POSITION, reader=reader)
-
-
-def _ids(reading: Reading) -> list[str]:
-    names = [name for claim in reading.claims for name in (*claim.for_, *claim.against)]
-    return [*names, *(reading.recommendation.because if reading.recommendation else []), reading.next_slice or ""]

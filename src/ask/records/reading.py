@@ -42,3 +42,10 @@ class Reading(Record):
     open_questions: Annotated[list[str], _NullIsEmpty] = []
     next_slice: Id | None = None
     proof: str | None = None
+
+    @property
+    def cited(self) -> list[str]:
+        """Every statement's id that it points at."""
+        names = [name for claim in self.claims for name in (*claim.for_, *claim.against)]
+        names += self.recommendation.because if self.recommendation else []
+        return [*names, *filter(None, [self.next_slice])]

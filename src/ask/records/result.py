@@ -117,6 +117,10 @@ class Audit(Record):
     checks: list[Check]
     seal: str | None
 
+    @property
+    def first_problem(self) -> str | None:
+        return next((problem for check in self.checks for problem in check.problems), None)
+
 
 class Result(Record):
     """What `ask.compile` and `ask.execute` return, and what `--json` prints. Its paths are absolute."""

@@ -17,6 +17,11 @@ Agreement = Literal["unanimous", "majority", "split", "unknown"]
 RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
 
 
+def majority_of(agreement: Agreement, votes: dict[str, list[str]]) -> str | None:
+    """The option that has over half the seats, if one has."""
+    return next(iter(votes)) if agreement in ("unanimous", "majority") else None
+
+
 class Quote(Record):
     """A seat's own words: an exact span of its response.md."""
 
@@ -71,6 +76,10 @@ class RoundResult(Record):
     def standing(self) -> list[SeatResult]:
         """The seats whose votes the tally has."""
         return [seat for seat in self.seats if seat.counted or seat.carried_from]
+
+    @property
+    def majority(self) -> str | None:
+        return majority_of(self.agreement, self.votes)
 
 
 class Camp(Record):

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from ask.panel.markdown import wrapped
+from ask.records.call import well_formed
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH
 
@@ -103,8 +104,7 @@ class _Builder:
         elif isinstance(event, yaml.CollectionEndEvent):
             self._place(self._open.pop())
         elif isinstance(event, yaml.ScalarEvent):
-            # JSON writes an emoji as two escapes.
-            text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            text = well_formed(event.value)  # JSON writes an emoji as two escapes
             data = text if event.style else None if text in ("", "~", "null") else Bare(text)
             self._count(len(text) + 1, 0)
             self._place(_Value(data, event.anchor, line, len(text) + 1))

@@ -30,7 +30,7 @@ _OUT_OF_USE = re.compile(
     r"\b(reached|hit|exceeded)\b.{0,40}\b(limit|quota|cap)\b|\b(limit|quota) (reached|exceeded)|too many requests",
     re.IGNORECASE,
 )
-_OPENING_CHARS = 80  # free text may well discuss limits; a brush-off opens with its excuse
+OPENING_CHARS = 80  # free text may well discuss limits; a brush-off opens with its excuse
 _DETAIL_CHARS = 160
 _REFUSED_REPLY_CHARS = 8000
 
@@ -87,7 +87,7 @@ class FreeQuestion(SeatQuestion):
         if read.position is None:
             return Verdict("empty", "the reply holds only the check words")
         followed_the_packet = read.position != text or read.vote
-        if not followed_the_packet and (verdict := brush_off(text, _OPENING_CHARS)):
+        if not followed_the_packet and (verdict := brush_off(text, OPENING_CHARS)):
             return verdict
         if read.position == text and not end_proven:
             return Verdict("cut_off", "it stops before the check words, and this route does not report a cut reply")

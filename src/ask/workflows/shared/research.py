@@ -13,7 +13,8 @@ from ask.records.dag import Node
 from ask.records.research import Source, Sources
 from ask.records.seat import Seat
 from ask.rundir import RunDir
-from ask.workflows.shared.questions import ONLY_REASONING, brush_off
+from ask.views.document import plural
+from ask.workflows.shared.questions import ONLY_REASONING, OPENING_CHARS, brush_off
 from ask.workflows.templates import render
 
 _SOURCES = 25
@@ -45,13 +46,13 @@ class ResearchQuestion(Question):
         found = None
         with suppress(BadReading, ValidationError):
             found = [each for each in Sources.model_validate(json_in(text)).sources if each.address or each.excerpt]
-        if found is None and (verdict := brush_off(text, 80)):
+        if found is None and (verdict := brush_off(text, OPENING_CHARS)):
             return verdict
         found = [Source(excerpt=text)] if found is None else found
         room = _EXCERPT_CHARS // max(len(found[:_SOURCES]), 1)
         kept = [_clipped(source, room) for source in found[:_SOURCES]]
         warnings = () if kept == found else ("only part of what it found is sent on; response.raw.md has all of it",)
-        detail = f"found {len(kept)} source{'' if len(kept) == 1 else 's'}"
+        detail = f"found {plural(len(kept), 'source')}"
         return Verdict("responded", detail, Sources(sources=kept).to_json(), warnings=warnings)
 
 

@@ -23,8 +23,8 @@ def packet(text: str) -> Ruling:
 def audit(run: RunDir, node: Node) -> Ruling:
     found = panel_compliance.audit(run, only=node)
     files = {rundir.AUDIT: found.to_json()}
-    if not found.compliant:
-        return Ruling("FAIL", next(check.problems[0] for check in found.checks if check.problems), files, stop=True)
+    if problem := found.first_problem:
+        return Ruling("FAIL", problem, files, stop=True)
     if not run.dag.rounds:
         return Ruling("PASS", "each link got its own packet" if run.dag.links() else "the record holds", files)
     sitting = Sitting.around(run, node)

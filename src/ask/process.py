@@ -1,4 +1,4 @@
-"""Child processes: groups, time limits and cleaned environments. What differs between systems is here."""
+"""Child processes, signals and the terminal. What differs between Linux, macOS and Windows is here."""
 
 import asyncio
 import os
@@ -8,14 +8,27 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+_TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
+BROWSER_PLACES = (
+    "/opt/google/chrome/chrome",
+    "/usr/bin/chromium",
+    "/usr/bin/chromium-browser",
+    "/snap/bin/chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "$HOME/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
+    r"%ProgramFiles(x86)%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Chromium\Application\chrome.exe",
+)
 _KEY_VARIABLE = re.compile(r"API_?KEY|BEARER_TOKEN|(_KEY|_SECRET|_TOKEN|_PASSWORD)$", re.IGNORECASE)
 _GRACE_S = 2.0
 _POLL_S = 0.02
@@ -30,16 +43,28 @@ else:
     _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 
 
+def has_display() -> bool:
+    return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
 def keyboard() -> IO[bytes] | None:
     """The controlling terminal, which is there even when input is piped. A background job has none to read."""
     try:
-        terminal = Path(TERMINAL).open("rb", buffering=0)  # noqa: SIM115
+        terminal = Path(_TERMINAL).open("rb", buffering=0)  # noqa: SIM115
     except OSError:
         return None
     if sys.platform != "win32" and os.tcgetpgrp(terminal.fileno()) != os.getpgrp():
         terminal.close()
         return None
     return terminal
+
+
+def put_question(text: str) -> None:
+    """Write where the person will see it, even if standard error goes to a file."""
+    if sys.stderr.isatty() or sys.platform == "win32":
+        print(text, end=" ", file=sys.stderr, flush=True)
+    else:
+        Path(_TERMINAL).write_text(f"{text} ", encoding="utf-8")
 
 
 def typed_line(terminal: IO[bytes], wanted: Callable[[], bool]) -> str | None:
@@ -65,14 +90,15 @@ def holds_secret(variable: str) -> bool:
     return bool(_KEY_VARIABLE.search(variable))
 
 
-def without_keys() -> dict[str, str]:
-    """This process's environment, less every variable whose name says that it holds a secret."""
-    return {name: value for name, value in os.environ.items() if not holds_secret(name)}
+def without_keys(named: Collection[str] = ()) -> dict[str, str]:
+    """This process's environment, less the `named` variables and each whose name says that it holds a secret."""
+    return {name: value for name, value in os.environ.items() if not (holds_secret(name) or name in named)}
 
 
-def without_secrets(text: str) -> str:
+def without_secrets(text: str, named: Collection[str] = ()) -> str:
+    """The text, less the values of those same variables."""
     for name, value in os.environ.items():
-        if holds_secret(name) and len(value.strip()) >= 8:
+        if (holds_secret(name) or name in named) and len(value.strip()) >= 8:
             text = text.replace(value.strip(), "[key]")
     return text
 

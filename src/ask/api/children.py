@@ -116,7 +116,7 @@ def continued(
         turns=turns,
     )
     rounds, files = [*old.rounds[: family.last], plan], compiler.more_evidence(old, evidence)
-    return family.child(newcomers, [], (), rounds=rounds, checks=family.checks, evidence=files)
+    return family.child(newcomers, [], (), rounds=rounds, checks=family.checks, **files)
 
 
 def rebuilt(
@@ -186,7 +186,9 @@ class _Family:
         run, old = self.run, self.run.request
         parent = Parent(run_id=run.id, seal=run.seal(), changes=[*(old.parent.changes if old.parent else []), *changes])
         settings = self.inherited.overlaid(self.settings)
-        request: Request = old.model_copy(update=update | {"created_at": now(), "parent": parent, "settings": settings})
+        # A seat that gives up its chair may still be a reader, or another's fallback.
+        update |= {"created_at": now(), "parent": parent, "settings": settings, "others": list(old.everyone.values())}
+        request: Request = old.model_copy(update=update)
         stayed = [seat.name for seat in old.seats if seat in request.seats]
         # A kept prompt is addressed to the seat as it then was.
         spoke = {name for n in run.dag.nodes if n.letter and n.seats[0] in stayed for name in n.seats}
@@ -203,13 +205,14 @@ class _Family:
             useful = node.kind == "call" or run.is_done(node.id)
             if same and useful and all(need in keep and run.is_done(need) for need in node.needs):
                 keep.append(node.id)
+        dag = dag.with_nodes_of(run.dag, filter(run.is_done, keep))  # each receipt names one of its node's seats
         root = history.root_for_child(run, self.root)
         return compiling.save(request, dag, root, name=self.child_name, parent=run, keep=keep)
 
 
 def _failed(run: RunDir, node: Node) -> bool:
     receipt = run.call_receipt(node.id)
-    return receipt is not None and not receipt.counted and receipt.status != "SKIPPED"
+    return receipt is not None and receipt.lost
 
 
 def _member(members: list[Member], name: str) -> Member:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from ask import process, rundir
@@ -39,13 +40,14 @@ async def check(
     except OSError as error:
         shell = "For a pipeline or a shell's own command, write: -- sh -c '…'"
         raise BadInput(f"Cannot run {command[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
-    text = process.without_secrets(output.decode(errors="replace"))
+    cleaned = partial(process.without_secrets, named=run.request.key_variables)
+    text = cleaned(output.decode(errors="replace"))
     record = CheckRun(
         at=now(),
         after_round=last_round(run),
         claim=about.id if about else None,
         claim_text=about.text if about else None,
-        command=[process.without_secrets(texts.name_of(word) if word != texts.STDIN else word) for word in command],
+        command=[cleaned(texts.name_of(word) if word != texts.STDIN else word) for word in command],
         exit_code=code,
         result="unfinished" if code is None else "refuted" if code else "held",
         seconds=round(time.monotonic() - began, 3),
@@ -69,11 +71,11 @@ def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
     final, card = synthesis.final, synthesis.scorecard
     if advice := synthesis.recommendation:
         return advice.option, advice.text
-    if final and final.agreement in ("unanimous", "majority"):
-        return (option := next(iter(final.votes))), synthesis.options[option]
+    if final and final.majority:
+        return final.majority, synthesis.options[final.majority]
     if card and card.winner_handler:
         return None, f"the entry of {card.winner_handler}"
-    if synthesis.workflow in ("chain", "critique") and synthesis.status == "PASS":
+    if synthesis.workflow in ("chain", "critique") and synthesis.status != "NEEDS_ATTENTION":
         return None, f"the work as {synthesis.thread[-1].seat} last left it"
     if synthesis.workflow in ("build", "experiment") and synthesis.status != "NEEDS_ATTENTION" and synthesis.verdict:
         return None, f"the {synthesis.workflow}'s result, {synthesis.verdict}"

@@ -15,7 +15,7 @@ from ask.rundir import node_file
 _QUOTED_CHARS = 4000
 
 
-async def carry_out(execution: Execution, job: Job) -> Ruling:
+async def run_command(execution: Execution, job: Job) -> Ruling:
     """An ending that is already on disk is reused, as a saved reply is."""
     run, node = execution.run, job.node
     if not run.has(record := node_file(node.id, rundir.COMMAND)):
@@ -31,10 +31,7 @@ async def carry_out(execution: Execution, job: Job) -> Ruling:
 
 async def _execute(execution: Execution, job: Job) -> CommandRun:
     run, node, clock = execution.run, job.node, asyncio.get_running_loop().time
-    env = dict(os.environ)
-    if not job.keeps_keys:
-        named = {seat.key_env for seat in run.request.everyone.values()}
-        env = {name: value for name, value in process.without_keys().items() if name not in named}
+    env = dict(os.environ) if job.keeps_keys else process.without_keys(run.request.key_variables)
     execution.watcher.working(node.id, "running")
     with job.place() as place:
         limit, began = min(node.timeout_s or 0, execution.time_left()), clock()

@@ -127,7 +127,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         seats, advice = list({seat.name: seat for seat in roles.values()}.values()), [*advice, *doubts]
     workflow = "roundtable" if wanted.workflow == "chain" and len(seats) == 1 else wanted.workflow
     if workflow == "critique" and not (wanted.handlers or subject.brief.handlers):
-        seats = [seats[0], *seats[1:][-1:]]  # a panel's ends are the likeliest to differ
+        seats = ends_of(seats)
     readers = choose_readers(seating, wanted.synthesizers or (panel.synthesizer if workflow == "roundtable" else ()))
     reviewers = [(seating.seat(spec), criterion) for spec, criterion in wanted.reviewers]
     researcher = [seating.researcher(wanted.researcher)] if wanted.researcher else []
@@ -143,7 +143,6 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
     files, evidence = _sourced(subject.attachments, subject.evidence)
     criteria = [one_line(texts.argument(each, "--criterion")) for each in wanted.criteria] + [c for _, c in reviewers]
     project = project_root(Path.cwd())
-    caps = Settings(token_caps=seating.roster.token_caps, max_spend=seating.roster.max_spend)
     request = Request(
         created_at=now(),
         project=texts.name_of(project),
@@ -155,7 +154,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         attachments=files,
         skipped=list(subject.attachments.skipped.values()),
         seats=seats,
-        others=inherits.others if inherits else [],
+        others=list(inherits.everyone.values()) if inherits else [],
         rounds=rounds,
         evidence=evidence,
         research_query=one_line(texts.argument(wanted.research_query or "", "--research-query")) or None,
@@ -164,7 +163,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         min_answered=wanted.min_answered,
         # The same brief makes the same packet, and a follow-up keeps the seats' letters.
         seed=inherits.seed if inherits else _seed(brief, files),
-        settings=caps.overlaid(wanted.settings),
+        settings=seating.roster.capped(wanted.settings),
         notice=panel.notice,
         **extra,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
@@ -208,11 +207,15 @@ def _seed(brief: Brief, files: Sequence[Attachment]) -> str:
     return sha256(brief.model_dump_json() + "".join(file.sha256 for file in files))[:16]
 
 
-def more_evidence(request: Request, paths: Sequence[str | Path]) -> list[Attachment]:
-    """The request's evidence, with these files added or read again."""
+def more_evidence(request: Request, paths: Sequence[str | Path]) -> dict[str, Any]:
+    """The fields of the request that change when these files are added as evidence, or read again."""
     added = Attachments(sum(file.bytes for file in (*request.attachments, *request.evidence)))
     added.add_all(paths, "--evidence")
-    return [*(file for file in request.evidence if file.path not in added.files), *_sourced(added, ())[0]]
+    return {
+        "evidence": [*(file for file in request.evidence if file.path not in added.files), *_sourced(added, ())[0]],
+        "skipped": [*(file for file in request.skipped if file.path not in added.files), *added.skipped.values()],
+        "warnings": [*request.warnings, *added.warnings],
+    }
 
 
 def _sourced(read: Attachments, evidence: Collection[str]) -> tuple[list[Attachment], list[Attachment]]:
@@ -296,6 +299,11 @@ def choose_panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[S
             f"No seats are named, and {roster.path} has no `default` panel. Add one, or pass --handler or {ways}."
         )
     return *seating.panel("starter"), [_better_panels()]
+
+
+def ends_of(panel: Sequence[Seat]) -> list[Seat]:
+    """Its first seat and its last, which are the likeliest to differ."""
+    return [panel[0], *panel[1:][-1:]]
 
 
 def _better_panels() -> str:

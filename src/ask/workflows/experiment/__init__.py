@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from ask import process, rundir
 from ask.engine.tasks import Job, Place, Ruling, Tasks
 from ask.panel import experiments, reading
-from ask.panel.experiments import START, TRIAL
+from ask.panel.experiments import TRIAL
 from ask.panel.schemas import TEXT, many, maybe, one_of, record
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble
-from ask.records.command import CommandRun
+from ask.records.command import START, CommandRun
 from ask.records.dag import Dag, Node
 from ask.records.experiment import Interpretation, Metrics
 from ask.records.limits import MAX_REPLY_BYTES
@@ -38,15 +38,10 @@ def compile_dag(chairs: Chairs) -> Dag:
     trial = chairs.add(TRIAL, TRIAL, [start], command=registered.registration.command, timeout_s=registered.timeout_s)
     size = len(registered.model_dump_json().encode()) + _SHOWN_BYTES
     readers = [
-        chairs.add(f"reader-{number}", "interpreter", [trial], seats=_own(chairs, name), base_bytes=size)
+        chairs.add(f"reader-{number}", "interpreter", [trial], seats=chairs.speakers(name), base_bytes=size)
         for number, name in enumerate(chairs.names, 1)
     ]
     return chairs.join("experiment-join", readers or [trial], 0)
-
-
-def _own(chairs: Chairs, name: str) -> list[str]:
-    """A seat and its fallbacks, less the other reader, which must not second itself."""
-    return [each for each in chairs.with_fallbacks(name) if each == name or each not in chairs.names]
 
 
 class _Trial(Job):

@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from ask.handlers.base import Handler
 from ask.handlers.providers import PROVIDERS
+from ask.handlers.queue import QueueHandler
 from ask.records.call import Route
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.request import Settings
@@ -28,8 +29,11 @@ class Handlers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._loaded: dict[str, Handler] = {}
+        self._queues = QueueHandler(settings)
 
     def of(self, seat: Seat) -> Handler:
+        if seat.queue:  # its provider is the worker's affair, and need not be installed here
+            return self._queues
         name = "http" if seat.provider in PROVIDERS else seat.provider
         if name not in self._loaded:
             if seat.provider not in provider_names():

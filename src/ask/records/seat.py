@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from ask.records.base import Strict
 from ask.records.site import Site
@@ -52,3 +52,13 @@ class Seat(Strict):
     access: Literal["web", "repo", "write"] | None = None  # the one thing that its program may use
     site: Site | None = None
     options: dict[str, str] = {}  # for an ACP agent, or a handler from another package
+
+    queue: Line | None = None  # the Temporal task queue of the workers that answer for it
+    worker_seat: Line | None = None  # its name in their roster
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_for_workers(cls, data: Any) -> Any:
+        """Set now, since a seat that sits twice is renamed."""
+        queued = isinstance(data, dict) and data.get("queue") and not data.get("worker_seat")
+        return data | {"worker_seat": data.get("name")} if queued else data

@@ -31,7 +31,7 @@ class Address:
             raise BadInput("its base_url must look like https://host/v1 or http://127.0.0.1:8080/v1.")
         if url.userinfo or any(_SECRET_PARAMETER.search(name) for name in url.params):
             raise BadInput("its base_url holds a secret, which the run would store. Use key_env or key_command.")
-        if url.scheme == "http" and not _is_private(url.host):
+        if url.scheme == "http" and not is_private(url.host):
             raise BadInput(f"plain http would show the packet and key to anyone on the way to {url.host}. Use https.")
         path = url.path.rstrip("/").removesuffix("/chat/completions")
         if seat.provider == "scillm" and not path.endswith("/v1"):
@@ -50,7 +50,7 @@ class Address:
         return str(self.base.copy_with(path=self.base.path.rstrip("/") + path))
 
 
-def _is_private(host: str) -> bool:
+def is_private(host: str) -> bool:
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:

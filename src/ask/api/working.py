@@ -1,0 +1,157 @@
+"""A worker: it answers a queue's calls with the seats of its own roster and its own keys."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import TYPE_CHECKING
+
+from ask.api.doctor import examine
+from ask.handlers.base import Handler, Progress
+from ask.handlers.keys import Keyring
+from ask.handlers.queue import find_server
+from ask.handlers.queue.messages import STATED, Order, Report
+from ask.handlers.registry import Handlers
+from ask.records.call import Call, Failure, Reply
+from ask.records.errors import BadInput, did_you_mean
+from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.request import Settings
+from ask.records.seat import Seat
+from ask.request.seats import Seating
+
+if TYPE_CHECKING:
+    from ask.handlers.queue.worker import Notes
+
+_TEMPORAL_SECRETS = {"TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"}
+
+
+def seats_for(queue: str, seating: Seating, names: Sequence[str]) -> dict[str, Seat]:
+    """The roster's seats, or those of them that are named, but for those that it gives to another queue."""
+    roster = seating.roster
+    if not roster.path:
+        raise BadInput("A worker runs only the seats of its own roster, and there is none. Write one with `init`.")
+    seats = {name: seating.seat(name) for name in roster.seats}
+    ours = {name: s for name, s in seats.items() if not s.queue or (s.queue, s.worker_seat) == (queue, name)}
+    for name in names:
+        if name not in ours:
+            raise BadInput(
+                f"--handler: {roster.path} has no seat {name!r} for queue {queue}.{did_you_mean(name, ours)}"
+            )
+    if not ours:
+        raise BadInput(f"{roster.path} has no seat for queue {queue}. Add one, or check the queue's name.")
+    return {name: ours[name].model_copy(update={"queue": None}) for name in names or ours}
+
+
+class Worker:
+    def __init__(self, queue: str, seats: dict[str, Seat], settings: Settings, log: Callable[[str], None]) -> None:
+        try:
+            self.server = find_server()
+        except BadInput as error:
+            raise BadInput(f"No worker can start: {error}.") from error
+        self.health = examine(list(seats.values()), settings)
+        self.queue, self._seats, self._log = queue, seats, log
+        self._handlers, self._keys = Handlers(settings), Keyring()
+        self._limits: set[asyncio.Timeout] = set()
+        self._abandoned = False
+
+    async def prepare(self, progress: Progress) -> None:
+        """Read the keys and do the downloads, so that no call waits for them. What fails is told in `health`."""
+        by_handler: dict[Handler, list[Seat]] = {}
+        for seat in (self._seats[row.seat] for row in self.health if row.ready):
+            try:
+                self._keys.read(seat)
+                by_handler.setdefault(self._handlers.of(seat), []).append(seat)
+            except Failure as failure:
+                self._block([seat], failure)
+        for handler, seats in by_handler.items():
+            try:
+                await handler.prepare(seats, progress)
+            except Failure as failure:
+                self._block(seats, failure)
+
+    def serving(self, at_once: int) -> AbstractAsyncContextManager[None]:
+        from ask.handlers.queue.worker import serving
+
+        return serving(self.server, self.queue, at_once, self._answer)
+
+    def abandon(self) -> None:
+        """End the calls in progress, each with a report that says so."""
+        self._abandoned = True
+        for limit in self._limits:
+            with suppress(RuntimeError):  # it has just run out
+                limit.reschedule(0)
+
+    async def close(self) -> None:
+        await self._handlers.close()
+
+    def _block(self, seats: list[Seat], failure: Failure) -> None:
+        names, update = {seat.name for seat in seats}, {"ready": False, "problem": failure.detail}
+        self.health = [row.model_copy(update=update) if row.seat in names else row for row in self.health]
+
+    async def _answer(self, order: Order, notes: "Notes") -> Report:
+        clock = asyncio.get_running_loop().time
+        began = clock()
+        try:
+            report = Report(reply=self._keys.cleaned(await self._call(self._seat_for(order), order, notes)))
+        except Failure as failure:
+            report = Report(
+                failure=failure.outcome,
+                detail=f"on its worker: {self._keys.redact(failure.detail)}",
+                reply=self._keys.cleaned(failure.reply or notes.reply()),
+                retry_after=failure.retry_after,
+                lasting=failure.lasting,
+                unbilled=failure.unbilled,
+            )
+        ending = f"{report.failure} {report.detail}" if report.failure else "replied"
+        self._log(f"{order.seat[:200]}, after {clock() - began:.1f} s: {ending}")
+        return report
+
+    def _seat_for(self, order: Order) -> Seat:
+        def refused(why: str) -> Failure:
+            return Failure("blocked", why, unbilled=True)
+
+        if not (seat := self._seats.get(order.seat)):
+            raise refused(f"the roster has no seat {order.seat!r} for this queue; add it there, or set worker_seat")
+        if problem := next(row.problem for row in self.health if row.seat == order.seat):
+            raise refused(f"{problem.rstrip('.')}, then start the worker again")
+        own = seat.model_dump(include=STATED)
+        if key := next((key for key, value in order.stated.items() if own.get(key) != value), None):
+            raise refused(f"its {key} is {own.get(key) or 'not set'}, not {order.stated[key]}; make the rosters agree")
+        # The run's budget counts on its own cap.
+        return seat.model_copy(
+            update={"max_tokens": min(filter(None, (seat.max_tokens, order.max_tokens)), default=None)}
+        )
+
+    async def _call(self, seat: Seat, order: Order, notes: "Notes") -> Reply:
+        handler = self._handlers.of(seat)
+        seconds = min(order.seconds, seat.timeout_s or handler.timeout_s)
+        call = Call(
+            seat=seat,
+            prompt=order.prompt,
+            deadline=asyncio.get_running_loop().time() + seconds,
+            key=self._keys.read(seat),
+            key_variables=frozenset(
+                {each.key_env for each in self._seats.values() if each.key_env} | _TEMPORAL_SECRETS
+            ),
+            schema=order.reply_schema,
+            grammar=order.grammar,
+            seed=order.seed,
+            resume_token=order.resume_token or None,
+        )
+        limit = asyncio.timeout_at(call.deadline)
+        try:
+            async with limit:
+                self._limits.add(limit)
+                reply = await handler(call, notes)
+        except Failure:
+            raise
+        except Exception as error:
+            if not limit.expired():
+                raise Failure("failed", f"its handler broke ({type(error).__name__}: {error})") from error
+            if self._abandoned:
+                raise Failure("failed", "it was stopped during the call; ask again with `run --retry`") from error
+            raise Failure("timed_out", f"no finished reply in {seconds:.0f} s; raise the seat's timeout_s") from error
+        finally:
+            self._limits.discard(limit)
+        if len(reply.text.encode()) > MAX_REPLY_BYTES:
+            raise Failure("cut_off", "the reply passed the limit of 1 MiB of text", reply=reply)
+        return reply.model_copy(update={"repairable": reply.repairable and handler.repairs})

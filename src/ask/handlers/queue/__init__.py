@@ -1,0 +1,57 @@
+"""Seats on other machines. Each call is a Temporal workflow, which a worker on the seat's queue answers."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from ask.handlers.base import Emit, Handler
+from ask.handlers.providers import PROVIDERS
+from ask.records.call import Billing, Call, Reply, Route
+from ask.records.errors import BadInput
+from ask.records.request import Settings
+from ask.records.seat import Seat
+
+if TYPE_CHECKING:
+    from ask.handlers.queue.server import Server
+
+_BILLING: dict[str, Billing] = {"local": "local", "browser": "subscription"}
+
+
+def find_server() -> "Server":
+    """Raises BadInput if there can be none."""
+    if not find_spec("temporalio"):
+        raise BadInput("queues need the temporal extra: run pip install '.[temporal]' in a checkout of ask")
+    from ask.handlers.queue.server import Server
+
+    return Server()
+
+
+class QueueHandler(Handler):
+    reader_rank = 3  # it may be anything, so after all but a browser
+    timeout_s = 3600.0  # its wait for a free worker included; the worker also keeps its own seat's limit
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._server: Server | None = None
+
+    def route(self, seat: Seat) -> Route:
+        if seat.access == "repo":
+            raise BadInput("a worker shares no disk, so it cannot read this repository. Use a seat with no queue.")
+        place, problem = "", None
+        try:
+            self._server = self._server or find_server()
+            place = f" at {self._server.place}"
+        except BadInput as error:
+            problem = str(error)
+        provider = PROVIDERS.get(seat.provider)
+        return Route(
+            destination=f"a worker's {seat.worker_seat}, on queue {seat.queue}{place}",
+            billing=provider.billing if provider else _BILLING.get(seat.provider, "metered"),
+            problem=problem,
+            dispatch={"queue": seat.queue, "worker_seat": seat.worker_seat},
+        )
+
+    async def __call__(self, call: Call, emit: Emit) -> Reply:
+        from ask.handlers.queue.errand import Errand
+
+        self._server = self._server or find_server()
+        return await Errand(self._server, call, emit).run()

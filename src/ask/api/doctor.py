@@ -92,7 +92,7 @@ async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHe
 
 async def _models(seat: Seat, keys: Keyring, http: HttpHandler) -> list[str] | None:
     with suppress(Failure):
-        if seat.provider in PROVIDERS:
+        if seat.provider in PROVIDERS and not seat.queue:
             names = await http.models(seat, keys.read(seat))
             return [*names, *(name.removeprefix("models/").removesuffix(":latest") for name in names)]
     return None

@@ -23,6 +23,7 @@ from ask.cli import (
     rounds,
     run,
     steering,
+    working,
 )
 from ask.records.errors import BadInput, NeedsInterview
 
@@ -65,6 +66,7 @@ for _command in (
     agents.setup,
     agents.mcp,
     machine.prove_workflow,
+    working.worker,
 ):
     cli.add_command(_command)
 

@@ -89,7 +89,8 @@ class Attempts:
             grammar=self.question.grammar if attempt.purpose == "ask" else None,
             workspace=place.folder if place else None,
             seed=int(sha256(f"{self.run.request.seed} {self.node} {attempt.number} {parent}")[:7], 16),
-            resume_token=self.tokens.get(seat.name) if attempt.purpose == "ask" else None,
+            # A queue's token says which prompt it is for, so it can collect a repair too.
+            resume_token=self.tokens.get(seat.name) if attempt.purpose == "ask" or seat.queue else None,
         )
 
         def keep(reply: Reply | None, failure: Failure | None = None) -> SavedReply:
@@ -133,12 +134,7 @@ class Attempts:
         return keep(reply)
 
     def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:
-        redact = self.execution.keys.redact
-        text = redact(reply.text, prose=True).encode()[:MAX_REPLY_BYTES].decode(errors="ignore")
-        served = reply.served_model and redact(reply.served_model, prose=True)[:200]
-        reply = reply.model_copy(
-            update={"text": text, "served_model": served, "warnings": [redact(each) for each in reply.warnings]}
-        )
+        redact, reply = self.execution.keys.redact, self.execution.keys.cleaned(reply)
         fields: dict[str, Any] = {"usage": reply.usage}
         if reply.cost_usd is not None:
             fields |= {"cost_usd": reply.cost_usd, "price_source": "the provider's own figure"}

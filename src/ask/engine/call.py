@@ -69,7 +69,7 @@ class CallNode:
         except Failure as failure:
             return _Turn(seat, Verdict(failure.outcome, failure.detail))
         turn = _Turn(seat, _failed(saved) or self.question.judge(saved.reply), saved)
-        if not (turn.verdict.repair and self.execution.plan.handlers.of(seat).repairs):
+        if not (turn.verdict.repair and saved.reply.repairable and self.execution.plan.handlers.of(seat).repairs):
             return turn
         try:
             second = await self._ask(seat, turn.verdict.repair, "repair")

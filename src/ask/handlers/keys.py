@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from ask import process
 from ask.handlers.providers import PROVIDERS
-from ask.records.call import Failure
+from ask.records.call import Failure, Reply
+from ask.records.limits import MAX_REPLY_BYTES
 from ask.records.seat import Seat
 
 _COMMAND_TIMEOUT_S = 120  # long enough to type a passphrase
@@ -16,6 +17,8 @@ _SHORTEST_SECRET = 8  # below this a key is a placeholder such as "none", and ma
 
 def key_variable(seat: Seat) -> str | None:
     """The variable that holds this seat's key; None if it has no key or takes it from a command."""
+    if seat.queue:  # its worker has the key
+        return None
     if seat.key_command or seat.key_env:
         return None if seat.key_command else seat.key_env
     if (provider := PROVIDERS.get(seat.provider)) is None:
@@ -25,7 +28,7 @@ def key_variable(seat: Seat) -> str | None:
 
 
 def key_problem(seat: Seat) -> str | None:
-    if seat.key_command and not shutil.which(seat.key_command[0]):
+    if seat.key_command and not seat.queue and not shutil.which(seat.key_command[0]):
         return f"its key_command {seat.key_command[0]} is not installed; install it or change the roster"
     if (variable := key_variable(seat)) and not os.environ.get(variable, "").strip():
         return f"{variable} is not set; export it"
@@ -44,7 +47,7 @@ class Keyring:
     def read(self, seat: Seat) -> str | None:
         """The seat's key, or None if it needs none. Raises Failure if it needs one that cannot be had."""
         source = tuple(seat.key_command) if seat.key_command else key_variable(seat)
-        if source is None:
+        if source is None or seat.queue:
             return None
         if source not in self._keys:
             self._keys[source] = _read(source)
@@ -59,6 +62,13 @@ class Keyring:
             if len(key) >= (_SHORTEST_SECRET if prose else 4):
                 text = text.replace(key, "[key]")
         return text
+
+    def cleaned(self, reply: Reply) -> Reply:
+        """The reply as it may be kept: with no key in it, and within the limits."""
+        text = self.redact(reply.text, prose=True).encode()[:MAX_REPLY_BYTES].decode(errors="ignore")
+        served = reply.served_model and self.redact(reply.served_model, prose=True)[:200]
+        warnings = [self.redact(each) for each in reply.warnings]
+        return reply.model_copy(update={"text": text, "served_model": served, "warnings": warnings})
 
 
 def _read(source: str | tuple[str, ...]) -> str | Failure:

@@ -77,6 +77,7 @@ class Reply(Record):
     delivery: Delivery = "unconfirmed"  # the handler's own proof, such as a page's read-back
     end_proven: bool = True  # False where a cut reply looks like a finished one
     may_be_cut: bool = True  # False where the handler refuses a prompt that does not fit, and so never cuts one
+    repairable: bool = True  # False where a worker's own handler takes no repair
     warnings: list[str] = []
     edits: str | None = None  # set by the call node: the git tree that the call left in its workspace
 

@@ -39,7 +39,7 @@ def this_project() -> str:
     return texts.name_of(project_root(Path.cwd()))
 
 
-def _newest_first(root: Path) -> Iterator[RunDir]:
+def newest_first(root: Path) -> Iterator[RunDir]:
     def made(name: str) -> str:
         with suppress(OSError):
             if not re.match(r"\d{8}-\d{6}-", name):  # named by --ask-id
@@ -61,7 +61,7 @@ def find(given: Result | str | Path, root: str | Path | None = None, *, executed
     folder, name = run_root(root), str(given)
     if name == LATEST:
         project = this_project()
-        for run in _newest_first(folder):
+        for run in newest_first(folder):
             with suppress(Damaged):
                 if run.compiled.project != project or (executed and not run.was_executed()):
                     continue
@@ -71,7 +71,7 @@ def find(given: Result | str | Path, root: str | Path | None = None, *, executed
     for path in (folder / name, Path(name).expanduser()) if name else ():
         if os.path.isdir(path) and RunDir(path).looks_like_a_run():  # noqa: PTH112 (it never raises)
             return RunDir(path)
-    matches = [run for run in _newest_first(folder) if name and name in run.id]
+    matches = [run for run in newest_first(folder) if name and name in run.id]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -102,7 +102,7 @@ def audit(
 def listing(root: str | Path | None, text: str = "", *, everywhere: bool = False) -> Iterator[Listing]:
     """This project's runs, newest first, that have every word of `text` in their id, brief or report."""
     project = this_project()
-    for run in _newest_first(run_root(root)):
+    for run in newest_first(run_root(root)):
         try:
             compiled = run.compiled
             if (everywhere or compiled.project == project) and _mentions(run, text):

@@ -1,7 +1,11 @@
-"""Works out the preview from a run's own files, so that it holds for someone else's run too."""
+"""Works out the preview from a run's own files, so that it holds for someone else's run too.
 
-from math import comb
+Only the odds of quorum look further, at the runs beside it.
+"""
 
+from math import prod
+
+from ask.api import stats
 from ask.engine.plan import Plan
 from ask.panel import research
 from ask.panel.packet import count_words
@@ -17,6 +21,8 @@ from ask.workflows.table import packet_of
 _ROLES = {"read": "reader", "review": "reviewer", research.RESEARCH: "researcher"}
 _ADVISED_SEATS = 5
 _ASSUMED_DELIVERY = 0.8
+_FEWEST_RUNS = 5  # before a seat's own rate is believed
+_GOOD_ODDS = 0.9
 
 
 def preview_of(plan: Plan) -> Preview:
@@ -103,18 +109,49 @@ def _warnings(plan: Plan) -> list[str]:
     able = sum(bool(plan.ready(node)) or node not in plan.pending for node in panel)
     if len(panel) == 1:
         warnings.append("One seat gives a single answer, not a panel.")
-    elif dag.quorum <= able < _ADVISED_SEATS and any(node in plan.pending for node in panel):
-        odds, better = (_odds(seats, dag.quorum) for seats in (able, _ADVISED_SEATS))
-        warnings.append(
-            f"Only {able} seats can answer, and quorum is {dag.quorum}. If each counts {_ASSUMED_DELIVERY:.0%} of the "
-            f"time, the odds of quorum are {odds:.0%}; with five seats they are {better:.0%}."
-        )
+    elif dag.quorum <= able and any(node in plan.pending for node in panel):
+        warnings += filter(None, [_doubt_of_quorum(plan, panel, able)])
     if not request.notice:
         groups = same_voice({seat.name: (seat, None) for seat in request.seats})
         warnings += [f"{listed(group)} are one model or lineage, so they are one voice." for group in groups]
     return warnings
 
 
-def _odds(seats: int, quorum: int) -> float:
-    p = _ASSUMED_DELIVERY
-    return sum(comb(seats, count) * p**count * (1 - p) ** (seats - count) for count in range(quorum, seats + 1))
+def _doubt_of_quorum(plan: Plan, panel: list[Node], able: int) -> str | None:
+    """The odds, for a small panel or one whose seats have often failed."""
+    run, quorum = plan.run, plan.dag.quorum
+    asked = [[(seat.name, seat.model) for seat in plan.ready(node)] for node in panel if node in plan.pending]
+    records = stats.delivery(run.path.parent, dict.fromkeys(who for chair in asked for who in chair))
+    measured = {who: share for who, share in records.items() if share.runs >= _FEWEST_RUNS}
+    rates = dict.fromkeys(records, _ASSUMED_DELIVERY) | {who: s.times / s.runs for who, s in measured.items()}
+    chances = [1 - prod(1 - rates[who] for who in chair) for chair in asked]  # a fallback is a second chance
+    chances += [1.0 for node in panel if (receipt := run.call_receipt(node.id)) and receipt.counted]
+    odds = _odds(chances, quorum)
+    if able >= _ADVISED_SEATS and not (measured and odds < _GOOD_ODDS):
+        return None
+
+    basis = f"If each counts {_ASSUMED_DELIVERY:.0%} of the time"
+    if measured:
+        worst = sorted(measured, key=rates.__getitem__)[:_ADVISED_SEATS]
+        told = ", ".join(f"{who[0]} {measured[who].times} of {measured[who].runs}" for who in worst)
+        assumed = f"; {_ASSUMED_DELIVERY:.0%} for a new seat" if len(measured) < len(records) else ""
+        basis = f"By how often each has counted of late ({told}{assumed})"
+    if able >= _ADVISED_SEATS:
+        return f"{basis}, the odds of quorum are only {_percent(odds)}. Replace a seat, or give it a fallback."
+    better = _odds(chances + [_ASSUMED_DELIVERY] * (_ADVISED_SEATS - able), quorum)
+    return (
+        f"Only {able} seats can answer, and quorum is {quorum}. {basis}, the odds of quorum are {_percent(odds)}; "
+        f"with five seats they are {_percent(better)}."
+    )
+
+
+def _odds(chances: list[float], quorum: int) -> float:
+    """That at least `quorum` seats count, if they fail independently."""
+    short = [1.0] + [0.0] * (quorum - 1)  # the odds of each count that is too few
+    for chance in chances:
+        short = [same * (1 - chance) + fewer * chance for same, fewer in zip(short, [0.0, *short], strict=False)]
+    return max(1 - sum(short), 0)
+
+
+def _percent(odds: float) -> str:
+    return "over 99%" if odds > 0.99 else f"{odds:.0%}"

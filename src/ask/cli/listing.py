@@ -13,14 +13,22 @@ _RUNS_SHOWN = 50
 @click.command()
 @click.argument("text", nargs=-1)
 @click.option("--all", "everywhere", is_flag=True, help="List every run of every project.")
+@click.option("--stats", is_flag=True, help="Show what each seat has done in those runs.")
 @click.option("--delete", metavar="RUN", help="Delete a run.")
 @options.root
 @options.as_json
-def runs(text: tuple[str, ...], everywhere: bool, delete: str | None, root: str | None, as_json: bool) -> None:
+def runs(
+    text: tuple[str, ...], everywhere: bool, stats: bool, delete: str | None, root: str | None, as_json: bool
+) -> None:
     """List this project's runs, or those that mention TEXT."""
     from ask.api import history
     from ask.views import details as views
 
+    if delete and stats:
+        raise BadInput("--stats only reads, and --delete removes a run. Give one of them.")
+    if stats:
+        _print_stats(root, " ".join(text), everywhere, as_json)
+        return
     if delete:
         run = history.find_ours(delete, root, executed=False)
         if not history.is_own(run, root):
@@ -39,3 +47,17 @@ def runs(text: tuple[str, ...], everywhere: bool, delete: str | None, root: str 
     else:
         wider = "" if everywhere else " --all looks in every project."
         output.say(f"No runs{' mention that' if text else ' yet'}.{wider}", err=False)
+
+
+def _print_stats(root: str | None, text: str, everywhere: bool, as_json: bool) -> None:
+    from ask.api.stats import stats
+    from ask.views import stats as views
+
+    found = stats(root, text, everywhere=everywhere)
+    if as_json:
+        output.print_json(found)
+    elif found.seats:
+        output.draw(views.stats(found))
+    else:
+        wider = "" if everywhere else " --all looks in every project."
+        output.say(f"No seat has been called in {'those runs' if text else 'any run yet'}.{wider}", err=False)

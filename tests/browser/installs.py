@@ -45,15 +45,19 @@ def editors():
 
 
 def gradio_python():
-    """The Python of an environment that has Gradio, whose dependencies must not mix with the product's."""
+    return environment("gradio", GRADIO)
+
+
+def environment(name, *pins):
+    """The Python of an environment that has these packages, whose dependencies must not mix with the product's."""
 
     def install(folder):
         # No bytecode: compiling all of it takes longer than the install, and little of it is ever imported.
         if uv := shutil.which("uv"):
             _run(uv, "venv", "--no-project", "--python", sys.executable, folder)
-            _run(uv, "pip", "install", "--python", folder / "bin/python", GRADIO)
+            _run(uv, "pip", "install", "--python", folder / "bin/python", *pins)
         else:
             _run(sys.executable, "-m", "venv", "--without-pip", folder)
-            _run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-compile", GRADIO)
+            _run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-compile", *pins)
 
-    return _once("gradio", f"{GRADIO} {sys.version}".encode(), install) / "bin/python"
+    return _once(name, " ".join([*pins, sys.version]).encode(), install) / "bin/python"

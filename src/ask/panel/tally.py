@@ -51,14 +51,14 @@ def _model(seat: Seat, served: str | None) -> str:
 
 def same_voice(speakers: Mapping[str, tuple[Seat, str | None]]) -> list[list[str]]:
     """Groups of seats that were served one model or declare one lineage, from each seat's speaker and served model."""
-    import networkx as nx
-
-    graph: nx.Graph[object] = nx.Graph()
+    voices: list[set[object]] = []  # each has its seats' names, and the models and lineages that join them
     for name, (seat, served) in speakers.items():
-        for kind, value in (("model", _model(seat, served)), ("lineage", seat.lineage)):
-            if value:
-                graph.add_edge(name, (kind, value.lower()))
-    groups = ([name for name in speakers if name in part] for part in nx.connected_components(graph))
+        marks = (("model", _model(seat, served)), ("lineage", seat.lineage))
+        voice: set[object] = {name, *((kind, value.lower()) for kind, value in marks if value)}
+        joined = voice.union(*(each for each in voices if each & voice))
+        voices = [*(each for each in voices if not each & voice), joined]
+    place = {name: index for index, name in enumerate(speakers)}
+    groups = sorted(([name for name in speakers if name in voice] for voice in voices), key=lambda g: place[g[0]])
     return [group for group in groups if len(group) > 1]
 
 

@@ -1,16 +1,15 @@
 """The graph that a workflow compiles to, and its form on disk, which is Tau's `tau.dag_contract.v1`."""
 
 import math
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
 from ask.records.base import Record, sha256
 from ask.records.seat import Seat
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 JOIN = "join"
 HUMAN = "human"
@@ -61,24 +60,29 @@ class Dag(Record):
         return {node.id: node for node in self.nodes}
 
     @cached_property
-    def graph(self) -> "nx.DiGraph[str]":
-        import networkx as nx
+    def edges(self) -> list[tuple[str, str]]:
+        return [(name, later) for name in self.by_id for later in self._needed_by[name]]
 
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(self.by_id)
-        graph.add_edges_from((need, node.id) for node in self.nodes for need in node.needs)
-        return graph
+    @cached_property
+    def _needed_by(self) -> dict[str, list[str]]:
+        later: dict[str, list[str]] = {name: [] for name in self.by_id}
+        for node in self.nodes:
+            for need in node.needs:
+                later[need].append(node.id)
+        return later
 
     def layers(self) -> list[list[Node]]:
         """The nodes in groups that can run at once. Raises ValueError if they form a cycle."""
-        import networkx as nx
-
         place = {name: index for index, name in enumerate(self.by_id)}
+        order, layers = TopologicalSorter({node.id: node.needs for node in self.nodes}), []
         try:
-            generations = list(nx.topological_generations(self.graph))
-        except nx.NetworkXUnfeasible as error:
+            order.prepare()
+        except CycleError as error:
             raise ValueError("its nodes form a cycle") from error
-        return [[self.by_id[name] for name in sorted(names, key=place.__getitem__)] for names in generations]
+        while names := order.get_ready():
+            layers.append([self.by_id[name] for name in sorted(names, key=place.__getitem__)])
+            order.done(*names)
+        return layers
 
     def calls(self) -> list[Node]:
         return [node for node in self.nodes if node.kind == "call"]
@@ -97,14 +101,10 @@ class Dag(Record):
 
     def after(self, *names: str) -> set[str]:
         """The nodes that need any of these, at any remove."""
-        import networkx as nx
-
-        return {later for name in names for later in nx.descendants(self.graph, name)}
+        return _reached(names, self._needed_by.__getitem__)
 
     def before(self, name: str) -> list[Node]:
-        import networkx as nx
-
-        earlier = nx.ancestors(self.graph, name)
+        earlier = _reached([name], lambda each: self.by_id[each].needs)
         return [node for node in self.nodes if node.id in earlier]
 
     def to_tau(self, *, run_id: str, goal: str, repo: str, target: str, timeout_s: float) -> dict[str, Any]:
@@ -158,3 +158,10 @@ class Dag(Record):
         if unknown or not dag.dispatched() or not all(map(dag.candidates, dag.calls())):
             raise ValueError(f"it names {min(unknown)}, which it does not define" if unknown else "it has no seats")
         return dag
+
+
+def _reached(starts: Iterable[str], step: Callable[[str], list[str]]) -> set[str]:
+    found: set[str] = set()
+    while starts := {name for start in starts for name in step(start)} - found:
+        found |= starts
+    return found

@@ -47,7 +47,7 @@ def dot(run: RunDir, *, verdicts: bool) -> str:
         label = "\\n".join(graphviz.escape(line.replace("&", "&amp;")) for line in _lines(box))
         graph.node(node.id, graphviz.nohtml(label), fillcolor=_FILLS.get(box.verdict, "#f2f2f2"))
     graph.node(HUMAN, "human\\ndecides", shape="ellipse", fillcolor="white")
-    graph.edges([*run.dag.graph.edges, (JOIN, HUMAN)])
+    graph.edges([*run.dag.edges, (JOIN, HUMAN)])
     return str(graph.source)
 
 
@@ -72,7 +72,7 @@ def mermaid(run: RunDir, *, verdicts: bool) -> str:
         if box.verdict in _FILLS:
             lines.append(f"    style {names[node.id]} fill:{_FILLS[box.verdict]},color:#000000")
     lines.append(f'    {names[HUMAN]}(["human decides"])')
-    lines += [f"    {names[source]} --> {names[sink]}" for source, sink in [*run.dag.graph.edges, (JOIN, HUMAN)]]
+    lines += [f"    {names[source]} --> {names[sink]}" for source, sink in [*run.dag.edges, (JOIN, HUMAN)]]
     return "\n".join(lines) + "\n"
 
 

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls `ask.api` and prints; heavy imports wait until one is chosen."""
 
+import gc
 import io
 import os
 import sys
@@ -75,7 +76,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(_exit_code())
+    # Imports make objects that live to the end, so looking through them for garbage, now or at exit, is wasted.
+    gc.set_threshold(200_000)
+    code = _exit_code()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _exit_code() -> int:

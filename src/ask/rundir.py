@@ -45,6 +45,7 @@ _INBOX = "inbox"
 _LOCK = ".lock"
 _DOOR_LOCK = ".door.lock"  # held while trying the lock, so that one who only looks is never taken for its holder
 _POST_LOCK = ".post.lock"
+_PLAIN_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
 # Inside a node's folder.
@@ -126,20 +127,30 @@ class RunDir:
                 return cls(path)
 
     def locate(self, name: str) -> Path:
+        return Path(self._inside(name))
+
+    def _inside(self, name: str) -> str:
         """Someone else's run is data: neither a name in it nor a link may lead outside."""
-        path = self.path / name
-        if "\0" in name or not Path(os.path.realpath(path)).is_relative_to(self.path):
+        # Every read comes through here, and pathlib would be most of its cost.
+        path, plain = str(self.path), bool(_PLAIN_NAME.fullmatch(name))
+        for part in name.split("/"):
+            path = f"{path}{os.sep}{part}"
+            plain = plain and not os.path.islink(path)  # noqa: PTH114
+        if plain and os.name == "posix":  # Windows has links that islink does not see
+            return path
+        if "\0" in name or not Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
             raise Damaged(name, "leads outside the run")
-        return path
+        return str(self.path / name)
 
     def has(self, name: str) -> bool:
-        return self.locate(name).is_file()
+        return os.path.isfile(self._inside(name))  # noqa: PTH113
 
     def data(self, name: str) -> bytes:
-        if not self.has(name):
+        if not os.path.isfile(path := self._inside(name)):  # noqa: PTH113
             raise Damaged(name, "is missing")
         try:
-            return self.locate(name).read_bytes()
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
         except OSError as error:
             raise Damaged(name, f"cannot be read ({error.strerror})") from error
 

@@ -2,11 +2,13 @@
 
 import json
 import shlex
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import platformdirs
 
 from ask.panel.markdown import fenced, one_line
 
@@ -20,6 +22,19 @@ def _blockquote(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling templates costs more than using them. A cache that is damaged or cannot be written is done without."""
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(mode=0o700, parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -29,6 +44,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        # Change the pattern with the settings above, which the cache does not notice.
+        bytecode_cache=_Compiled(str(platformdirs.user_cache_path("ask") / "templates"), "1-%s"),
     )
     environment.filters |= {
         "fenced": fenced,

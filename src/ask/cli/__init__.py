@@ -78,6 +78,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # Imports make objects that live to the end, so looking through them for garbage, now or at exit, is wasted.
     gc.set_threshold(200_000)
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command line, which it can do without
     code = _exit_code()
     gc.freeze()
     sys.exit(code)

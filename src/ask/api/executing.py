@@ -19,11 +19,16 @@ from ask.handlers.registry import Handlers
 from ask.records.base import sha256
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
+from ask.records.reading import Reading
+from ask.records.receipt import CallReceipt
 from ask.records.request import Settings
 from ask.records.result import ExecutionStatus, NodeStatus, Result
+from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir, node_file
 from ask.views import chart
 from ask.workflows.table import TASKS
+
+_SENT_S = 0.5  # by then the first calls are on their way
 
 
 def execute(run: Result | str | Path, **options: Any) -> Result:
@@ -92,6 +97,7 @@ async def execute_run(run: RunDir, settings: Settings, watcher: Watcher, keys: K
     """However this ends, the final chart and the status on disk say how far the run came."""
     with run.executing():
         require_intact(run)
+        asyncio.get_running_loop().call_later(_SENT_S, _build_validators)
         if run.seal():
             if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
                 _finish(run)
@@ -114,6 +120,12 @@ async def execute_run(run: RunDir, settings: Settings, watcher: Watcher, keys: K
             _finish(run, stopped, blocked=bool(refusal))
         finally:
             await execution.close()
+
+
+def _build_validators() -> None:
+    """Those that are needed once the answers are in, while there is nothing to do but wait for them."""
+    for record in (CallReceipt, Reading, Synthesis, ExecutionStatus, Result):
+        record.model_rebuild()
 
 
 def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:

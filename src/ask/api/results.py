@@ -8,19 +8,21 @@ from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
 from ask.records.limits import MAX_ROUNDS
 from ask.records.request import Settings
-from ask.records.result import CompileStatus, Result, Status
+from ask.records.result import CompileStatus, Preview, Result, Status
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, node_file
 
 
-def previewed(run: RunDir, settings: Settings | None = None) -> Result:
+def preview(run: RunDir, settings: Settings | None = None) -> Preview:
     from ask.api.executing import plan_of
     from ask.api.previewing import preview_of
 
-    compiled = run.compiled
-    preview = preview_of(plan_of(run, settings or Settings()))
-    ok = compiled.status == "READY"
-    return Result(status=compiled.status, ok=ok, detail=compiled.detail, preview=preview, bundle=_bundle(run))
+    return preview_of(plan_of(run, settings or Settings()))
+
+
+def previewed(run: RunDir, settings: Settings | None = None) -> Result:
+    status, detail = run.compiled.status, run.compiled.detail
+    return Result(status=status, ok=status == "READY", detail=detail, preview=preview(run, settings), bundle=_bundle(run))
 
 
 def current(run: RunDir) -> Result:

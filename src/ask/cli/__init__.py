@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls `ask.api` and prints; heavy imports wait until one is chosen."""
 
+import atexit
 import gc
 import io
 import os
@@ -76,12 +77,22 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # Imports make objects that live to the end, so looking through them for garbage, now or at exit, is wasted.
+    # Imports make objects that live to the end, so looking through them for garbage is wasted.
     gc.set_threshold(200_000)
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command line, which it can do without
-    code = _exit_code()
-    gc.freeze()
-    sys.exit(code)
+    ended: list[int] = []
+    atexit.register(_leave, ended)  # the first to be registered is the last to run
+    ended.append(_exit_code())
+    sys.exit(*ended)
+
+
+def _leave(ended: list[int]) -> None:
+    """Threads are joined and exit hooks have run. Python would now free every object, which the system does at once."""
+    with suppress(OSError, ValueError):
+        if ended:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(*ended)
 
 
 def _exit_code() -> int:

@@ -94,7 +94,7 @@ def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: 
     flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
     wanted = Wanted(settings=options.take_settings(flags), **flags)
     proof = proving.compile_proof(name, wanted, root)
-    output.print_preview(results.previewed(proof.run), err=True)
+    output.print_preview(results.preview(proof.run), proof.run.id, err=True)
     execute_watched(proof.run, wanted.settings)
     result, echoed, holds = results.current(proof.run), proof.echoed(), proof.holds()
     names = [seat for seat, did in echoed.items() if did]

@@ -132,7 +132,7 @@ def _compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool) -> int:
     if execute or ask:
         return carry_out(run, as_json=as_json, preview=True, confirm=not execute, detach=detach)
     result = results.previewed(run)
-    output.print_preview(result, err=as_json)
+    output.print_preview(result.preview, run.id, err=as_json)
     how = f" To execute it:\n{output.command('run', run.path)}" if result.ok else ""
     output.say(f"{result.status}. Nothing was called.{how}", err=as_json)
     if as_json:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from ask.records.base import Record
-    from ask.records.result import Result
+    from ask.records.result import Preview, Result
     from ask.views.document import Document
 
 
@@ -94,11 +94,11 @@ def exit_code(result: "Result") -> int:
     return 0 if result.ok else 4
 
 
-def print_preview(result: "Result", *, err: bool) -> None:
+def print_preview(planned: "Preview | None", run_id: str, *, err: bool) -> None:
     from ask.views.preview import preview
 
-    if result.preview:
-        draw(preview(result.preview, result.run_id), err=err)
+    if planned:
+        draw(preview(planned, run_id), err=err)
         say(err=err)
 
 

@@ -78,15 +78,15 @@ def carry_out(
 
     settings = settings or Settings()
     if preview:
-        planned = results.previewed(run, settings)
-        output.print_preview(planned, err=True)
-        if confirm and planned.preview and not planned.preview.blocked:
+        planned = results.preview(run, settings)
+        output.print_preview(planned, run.id, err=True)
+        if confirm and not planned.blocked:
             later = output.command("run", run.path)
             no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
             if not output.confirmed("Send it?", otherwise=no_terminal):
                 output.say(f"Nothing was called. To execute it later:\n{later}")
                 if as_json:
-                    output.print_json(planned)
+                    output.print_json(results.previewed(run, settings))
                 return 0
     try:
         if detach:

@@ -81,7 +81,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command line, which it can do without
     ended: list[int] = []
-    atexit.register(_leave, ended)  # the first to be registered is the last to run
+    if not atexit._ncallbacks():  # hooks run last to first, so this would cut off an earlier one, such as a profiler's
+        atexit.register(_leave, ended)
     ended.append(_exit_code())
     sys.exit(*ended)
 

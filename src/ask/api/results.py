@@ -22,7 +22,9 @@ def preview(run: RunDir, settings: Settings | None = None) -> Preview:
 
 def previewed(run: RunDir, settings: Settings | None = None) -> Result:
     status, detail = run.compiled.status, run.compiled.detail
-    return Result(status=status, ok=status == "READY", detail=detail, preview=preview(run, settings), bundle=_bundle(run))
+    return Result(
+        status=status, ok=status == "READY", detail=detail, preview=preview(run, settings), bundle=_bundle(run)
+    )
 
 
 def current(run: RunDir) -> Result:

@@ -1,8 +1,11 @@
 """What a call costs. A price that is not known is None, never zero."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 
 from ask.handlers.providers import PROVIDERS
+from ask.records.base import now
 from ask.records.call import Usage
 from ask.records.seat import Seat
 
@@ -26,17 +29,21 @@ def cost(seat: Seat, usage: Usage | None, served_model: str | None = None) -> Co
         )
     if not has_listed_prices(seat):
         return None
+    tokens = usage.input_tokens, usage.output_tokens, min(usage.cached_tokens or 0, usage.input_tokens)
+    minute = now().replace(second=0, microsecond=0)  # some prices change with the time of day
+    return _listed(PROVIDERS[seat.provider].prices, (served_model, seat.model), tokens, minute)
 
+
+@lru_cache(maxsize=1024)  # a plan asks for each worst case many times
+def _listed(
+    provider: str, models: tuple[str | None, ...], tokens: tuple[int, int, int], minute: datetime
+) -> Cost | None:
     import genai_prices
 
-    used = genai_prices.Usage(
-        input_tokens=usage.input_tokens,
-        output_tokens=usage.output_tokens,
-        cache_read_tokens=min(usage.cached_tokens or 0, usage.input_tokens),
-    )
-    for model in filter(None, (served_model, seat.model)):
+    used = genai_prices.Usage(input_tokens=tokens[0], output_tokens=tokens[1], cache_read_tokens=tokens[2])
+    for model in filter(None, models):
         try:
-            found = genai_prices.calc_price(used, model, provider_id=PROVIDERS[seat.provider].prices)
+            found = genai_prices.calc_price(used, model, provider_id=provider, genai_request_timestamp=minute)
         except LookupError:
             continue
         # A model that is listed without prices comes out as zero, which is not the same as free.

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tests.support.server import ModelServer, answer_text
@@ -99,17 +100,22 @@ def roundtable(name, user, server, seats, *flags):
 
 def race(commands, server, repeats):
     """Run them in turn, once to warm the caches and then `repeats` times, and print the table."""
-    load = os.getloadavg()[0]
-    for _ in range(repeats + 1):
+    with machine(repeats):
+        for _ in range(repeats + 1):
+            for command in commands:
+                command.run(server)
+        print("| | calls | added time | CPU | peak memory |\n|---|---|---|---|---|")
         for command in commands:
-            command.run(server)
-    print("| | calls | added time | CPU | peak memory |\n|---|---|---|---|---|")
-    for command in commands:
-        del command.samples[0]
-        print(command.row())
-    print(
-        f"Medians of {repeats}. Load before: {load:.1f}, and after: {os.getloadavg()[0]:.1f}; {os.cpu_count()} cores."
-    )
+            del command.samples[0]
+            print(command.row())
+
+
+@contextmanager
+def machine(repeats):
+    """Close a table with how busy the machine was, since other work lengthens every time in it."""
+    before = os.getloadavg()[0]
+    yield
+    print(f"Medians of {repeats}. Load {before:.1f} before and {os.getloadavg()[0]:.1f} after; {os.cpu_count()} cores.")
 
 
 def hold(bounds):

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -134,11 +135,12 @@ def test_show_gives_the_report_the_calls_the_failures_and_one_node(ask, server, 
     assert "First check word" in ask("show", "latest", "--node", "packet").out
 
 
-def test_help_imports_no_heavy_library(ask):
-    done = ask("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = set(re.findall(r"\| +(\w+)", done.err))
-    assert "roundtable" in done.out and "click" in imported
-    assert not imported & {"pydantic", "networkx", "httpx", "jinja2", "rich", "yaml", "playwright"}
+@pytest.mark.parametrize("command", [(), ("roundtable",), ("worker",)])
+def test_help_imports_no_heavy_library(ask, command):
+    done = ask(*command, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = set(re.findall(r"\| +([a-z]\w*)", done.err.partition("| site\n")[2]))
+    assert "Usage" in done.out and "asyncio" not in imported
+    assert imported & packages_distributions().keys() - {"ask"} == {"click"}
 
 
 def test_api_seats_load_no_other_transport(ask, five):

@@ -108,6 +108,9 @@ def test_a_panel_on_two_workers_survives_its_coordinator_and_then_a_worker(ask, 
     wait_until(lambda: server.calls("echo"), "echo's call")
     second.kill()
     team.worker(server.seats(*gpu), queue="gpu")
+    # While its silence lasts, another run waits out a queue that no worker ever served.
+    orphan = team.machine(team.seats("orphan", queue="nobody")).roundtable().receipt("orphan")
+    assert orphan["outcome"] == "blocked" and f"`worker --queue {team.queue('nobody')}`" in orphan["detail"]
     done = ask.finish(coordinator)
     assert (done.json["status"], outcomes(done)) == ("DEGRADED", {"echo": "failed"})
     assert f"queue {team.queue('gpu')} was lost" in done.receipt("echo")["detail"] and len(server.calls("echo")) == 1
@@ -132,20 +135,18 @@ def test_a_worker_runs_only_its_own_roster_and_keeps_its_keys(ask, server, team)
         | team.seats("other", model="dearer")
         | team.seats("intruder", provider="cli", command=["/bin/touch", str(ran)])
         | team.seats("spec", worker_seat="cli:claude")
-        | team.seats("orphan", queue="nobody")
     )
     server.script("alpha", error(429, headers={"Retry-After": "0.1"}), answer())
     server.script("bravo", answer(position=f"My key is {KEY}."))
     server.script("leaky", error(401, f"{KEY} is wrong"))
     done = ask.roundtable("--panel", "default", "--handler", "bravo", "--synthesizer", "none")
 
-    refused = ("keyless", "unserved", "elsewhere", "other", "intruder", "spec", "orphan")
+    refused = ("keyless", "unserved", "elsewhere", "other", "intruder", "spec")
     assert outcomes(done) == dict.fromkeys((*refused, "leaky"), "blocked") and not ran.exists()
     assert called(server) == ["alpha", "alpha", "bravo", "bravo", "bravo", "leaky"]
     details = {name: done.receipt(name)["detail"] for name in (*refused, "leaky")}
     assert "UNSET_KEY is not set" in details["keyless"] and "no seat 'intruder'" in details["intruder"]
     assert "its model is other, not dearer" in details["other"] and "[key] is wrong" in details["leaky"]
-    assert f"`worker --queue {team.queue('nobody')}`" in details["orphan"]
     assert [server.calls(name)[0].body["max_tokens"] for name in ("alpha", "bravo")] == [500, 900]
     assert done.receipt("alpha")["cost_usd"] > 0 and done.receipt("bravo")["cost_usd"] is None
     assert ["bravo", "renamed", "bravo-2"] in done.synthesis["same_voice"]

@@ -41,7 +41,7 @@ def this_project() -> str:
     return texts.name_of(project_root(Path.cwd()))
 
 
-def _newest_first(root: Path, before: str | None = None) -> Iterator[RunDir]:
+def newest_first(root: Path, before: str | None = None) -> Iterator[RunDir]:
     """Only names are sorted, so the first few of thousands come at once."""
 
     def made(name: str) -> str:
@@ -70,7 +70,7 @@ def find(given: Result | str | Path, root: str | Path | None = None, *, executed
     folder, name = run_root(root), str(given)
     if name == LATEST:
         project = this_project()
-        for run in _newest_first(folder):
+        for run in newest_first(folder):
             with suppress(Damaged):
                 if run.compiled.project != project or (executed and not run.was_executed()):
                     continue
@@ -80,7 +80,7 @@ def find(given: Result | str | Path, root: str | Path | None = None, *, executed
     for path in (folder / name, Path(name).expanduser()) if name else ():
         if os.path.isdir(path) and RunDir(path).looks_like_a_run():  # noqa: PTH112 (it never raises)
             return RunDir(path)
-    matches = [run for run in _newest_first(folder) if name and name in run.id]
+    matches = [run for run in newest_first(folder) if name and name in run.id]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -123,7 +123,7 @@ def listing(
     `before` is the id of a run, and leaves only those that are older.
     """
     project = this_project()
-    for run in _newest_first(run_root(root), before):
+    for run in newest_first(run_root(root), before):
         try:
             compiled = run.compiled
             if (everywhere or compiled.project == project) and _mentions(run, text):

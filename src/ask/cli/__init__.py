@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls `ask.api` and prints; heavy imports wait until one is chosen."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -25,6 +27,7 @@ from ask.cli import (
     run,
     serving,
     steering,
+    working,
 )
 from ask.records.errors import BadInput, NeedsInterview
 
@@ -69,6 +72,7 @@ for _command in (
     agents.setup,
     agents.mcp,
     machine.prove_workflow,
+    working.worker,
 ):
     cli.add_command(_command)
 
@@ -77,7 +81,23 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(_exit_code())
+    # Imports make objects that live to the end, so looking through them for garbage is wasted.
+    gc.set_threshold(200_000)
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command line, which it can do without
+    ended: list[int] = []
+    if not atexit._ncallbacks():  # hooks run last to first, so this would cut off an earlier one, such as a profiler's
+        atexit.register(_leave, ended)
+    ended.append(_exit_code())
+    sys.exit(*ended)
+
+
+def _leave(ended: list[int]) -> None:
+    """Threads are joined and exit hooks have run. Python would now free every object, which the system does at once."""
+    with suppress(OSError, ValueError):
+        if ended:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(*ended)
 
 
 def _exit_code() -> int:

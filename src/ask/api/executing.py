@@ -1,6 +1,7 @@
 """Executes a run. Resuming is the same thing, since a node with a receipt is never run again."""
 
 import asyncio
+import gc
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,14 +18,14 @@ from ask.engine.scheduler import schedule
 from ask.engine.tasks import Watcher
 from ask.handlers.keys import Keyring
 from ask.handlers.registry import Handlers
-from ask.records.base import sha256
+from ask.records import result, synthesis
+from ask.records.base import Record, sha256
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.reading import Reading
 from ask.records.receipt import CallReceipt
 from ask.records.request import Settings
 from ask.records.result import ExecutionStatus, NodeStatus, Result
-from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir, node_file
 from ask.views import chart
 from ask.workflows.table import TASKS
@@ -105,7 +106,7 @@ async def execute_run(
     """
     with run.executing():
         require_intact(run)
-        asyncio.get_running_loop().call_later(_SENT_S, _build_validators)
+        asyncio.get_running_loop().call_later(_SENT_S, _use_the_wait)
         if run.seal():
             if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
                 _finish(run)
@@ -133,10 +134,12 @@ async def execute_run(
                 await pool.close()
 
 
-def _build_validators() -> None:
-    """Those that are needed once the answers are in, while there is nothing to do but wait for them."""
-    for record in (CallReceipt, Reading, Synthesis, ExecutionStatus, Result):
-        record.model_rebuild()
+def _use_the_wait() -> None:
+    """Do now what would otherwise be done once the answers are in: build validators, and collect start-up's garbage."""
+    for record in (CallReceipt, Reading, ExecutionStatus, *vars(synthesis).values(), *vars(result).values()):
+        if isinstance(record, type) and issubclass(record, Record):
+            record.model_rebuild()
+    gc.collect(0)
 
 
 def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:

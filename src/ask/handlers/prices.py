@@ -1,8 +1,13 @@
 """What a call costs. A price that is not known is None, never zero."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
 
 from ask.handlers.providers import PROVIDERS
 from ask.records.base import now
@@ -38,7 +43,8 @@ def cost(seat: Seat, usage: Usage | None, served_model: str | None = None) -> Co
 def _listed(
     provider: str, models: tuple[str | None, ...], tokens: tuple[int, int, int], minute: datetime
 ) -> Cost | None:
-    import genai_prices
+    with _put_off("httpx2"):  # it is there to download new prices, which is never done
+        import genai_prices
 
     used = genai_prices.Usage(input_tokens=tokens[0], output_tokens=tokens[1], cache_read_tokens=tokens[2])
     for model in filter(None, models):
@@ -50,3 +56,24 @@ def _listed(
         if found.total_price or model.endswith(":free"):
             return Cost(float(found.total_price), f"genai-prices {genai_prices.__version__} for {found.model.id}")
     return None
+
+
+@contextmanager
+def _put_off(name: str) -> Iterator[None]:
+    """Whatever imports that module inside the block gets a stand-in, which loads it on first use."""
+
+    def withdraw() -> None:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+
+    def load(attribute: str) -> object:
+        withdraw()
+        return getattr(import_module(name), attribute)
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        withdraw()

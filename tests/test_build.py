@@ -81,6 +81,9 @@ def test_a_wrong_attempt_is_mended_and_the_users_dirty_tree_is_untouched(ask, se
     lock = done.run_dir / "node-artifacts/lock/criteria.json"
     lock.write_text(lock.read_text().replace("a + b", "anything"))
     assert ask("panel-audit", "latest", "--json").json["violations"] == ["receipt_chain", "build_outcome"]
+    for name in ("commit.json", "node-receipt.json"):
+        (done.run_dir / "node-artifacts/commit-2" / name).unlink()
+        assert f"commit-2/{name} is missing" in " ".join(ask("panel-audit", "latest").out.split())
 
 
 def test_claims_of_success_over_failing_tests_pass_nothing(ask, server):

@@ -260,6 +260,9 @@ def votes(audited: Audited) -> Iterator[str]:
 
 
 def build_outcome(audited: Audited) -> Iterator[str]:
+    if broken := next(_links(audited, audited.nodes), None):  # a build with a step missing has no outcome to work out
+        yield broken
+        return
     building = Building(audited.run, audited.only)
     if building.lock and (building.blockers or building.lock != Lock.of(building.proposals[-1].criteria)):
         yield f"{node_file(LOCK, rundir.LOCKED)} is not the lock on the last proposal, or a blocker was open"

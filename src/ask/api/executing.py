@@ -1,7 +1,6 @@
 """Executes a run. Resuming is the same thing, since a node with a receipt is never run again."""
 
 import asyncio
-import gc
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -106,7 +105,7 @@ async def execute_run(
     """
     with run.executing():
         require_intact(run)
-        asyncio.get_running_loop().call_later(_SENT_S, _use_the_wait)
+        asyncio.get_running_loop().call_later(_SENT_S, _build_validators)
         if run.seal():
             if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
                 _finish(run)
@@ -134,12 +133,11 @@ async def execute_run(
                 await pool.close()
 
 
-def _use_the_wait() -> None:
-    """Do now what would otherwise be done once the answers are in: build validators, and collect start-up's garbage."""
+def _build_validators() -> None:
+    """Those that are needed once the answers are in, while there is nothing to do but wait for them."""
     for record in (CallReceipt, Reading, ExecutionStatus, *vars(synthesis).values(), *vars(result).values()):
         if isinstance(record, type) and issubclass(record, Record):
             record.model_rebuild()
-    gc.collect(0)
 
 
 def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:

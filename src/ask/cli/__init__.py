@@ -81,14 +81,26 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # Imports make objects that live to the end, so looking through them for garbage is wasted.
-    gc.set_threshold(200_000)
+    _spare_the_imports()
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command line, which it can do without
     ended: list[int] = []
     if not atexit._ncallbacks():  # hooks run last to first, so this would cut off an earlier one, such as a profiler's
         atexit.register(_leave, ended)
     ended.append(_exit_code())
     sys.exit(*ended)
+
+
+def _spare_the_imports() -> None:
+    """They make objects that live to the end, so the first collection comes late and sets all that it finds aside."""
+    usual = gc.get_threshold()
+
+    def set_aside(*_: object) -> None:
+        gc.callbacks.remove(set_aside)
+        gc.freeze()
+        gc.set_threshold(*usual)  # or a long batch would gather garbage
+
+    gc.set_threshold(100_000)  # about what a roundtable makes before its first call
+    gc.callbacks.append(set_aside)
 
 
 def _leave(ended: list[int]) -> None:

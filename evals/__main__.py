@@ -1,4 +1,7 @@
-"""`./run.sh eval [NAME…]` runs the evals, and `./run.sh bench [NAME…]` the files named bench-*."""
+"""`./run.sh eval [NAME…]` runs the evals, and `./run.sh bench [NAME…]` the files named bench-*.
+
+Those named slow-* take minutes each, and run only when a NAME matches them.
+"""
 
 import runpy
 import sys
@@ -12,7 +15,8 @@ import pytest
 def main(arguments):
     bench, wanted = "--bench" in arguments, [each for each in arguments if each != "--bench"]
     files = [path for path in sorted(Path(__file__).parent.glob("*-*.py")) if path.name.startswith("bench-") == bench]
-    chosen = [path for path in files if not wanted or any(word in path.stem for word in wanted)]
+    chosen = [path for path in files if any(word in path.stem for word in wanted)]
+    chosen = chosen if wanted else [path for path in files if not path.name.startswith("slow-")]
     if not chosen:
         print("No name matches. There are:", *(path.stem for path in files), sep="\n  ", file=sys.stderr)
         return 2

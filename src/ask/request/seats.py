@@ -82,7 +82,7 @@ class Seating:
             except ValueError as error:
                 raise BadInput(f"--researcher {spec}: that is no command. Check its quotes.") from error
         access = kind if kind in ("web", "repo") else None
-        named = rest if access else spec
+        named = " ".join((rest if access else spec).split())
         seat = self.seat(
             f"cli:{named}" if access and named in _RESEARCH_CLIS and named not in self.roster.seats else named
         )

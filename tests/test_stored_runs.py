@@ -1,0 +1,60 @@
+"""Runs that a release stored. Never edit or remake them: a new format adds a folder, with tests/support/store.py."""
+
+import json
+import shutil
+
+import pytest
+
+from ask.records.base import FORMAT_VERSION
+from tests.support.store import STORED
+from tests.support.workflows import JOBS
+
+EACH = [f"format-{version}/{job}" for version in range(1, FORMAT_VERSION + 1) for job in JOBS]
+
+
+def opened(ask, name):
+    shutil.copytree(STORED / name, ask.runs)
+    return max(ask.runs.iterdir())
+
+
+def keeps(new, old):
+    """Whether `new` has all that `old` has. It may have gained keys."""
+    if isinstance(old, dict):
+        return all(key in new and keeps(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(keeps, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("name", EACH)
+def test_a_stored_run_is_shown_audited_and_resumed(ask, name):
+    run = opened(ask, name)
+    seal = json.loads((run / "execution-status.json").read_bytes())["seal"]
+    told = json.loads((run / "node-artifacts/join/synthesis.json").read_bytes())
+    sealed = {key: told[key] for key in ("status", "workflow", "verdict", "votes", "agreement", "seats", "dissent")}
+    assert ask("panel-audit", run, "--seal", seal).code == 0
+    assert run.name in ask("runs", "--all", "--json").out
+    for form in ("md", "html"):
+        assert "PASS" in ask("show", run, "--format", form).out
+    shown = ask("show", run, "--json")
+    assert shown.json["seal"] == seal and keeps(shown.synthesis, sealed)
+    if (run / "addenda").exists():
+        assert [check["result"] for check in shown.synthesis["checks"]] == ["held"] and shown.synthesis["decisions"]
+    else:
+        assert keeps(json.loads(shown.out.replace(f"{run}/", ""))["synthesis"], told)  # it gives whole paths
+
+    # As if it had been killed just before its join. The server that answered is long gone, so nothing can be called.
+    shutil.rmtree(run / "node-artifacts/join")
+    shutil.rmtree(run / "addenda", ignore_errors=True)
+    (run / "execution-status.json").unlink()
+    resumed = ask("run", run, "--json")
+    assert resumed.code == 0 and keeps(resumed.synthesis, sealed) and ask("panel-audit", run).code == 0
+
+
+@pytest.mark.parametrize("name", [name for name in EACH if name.endswith("/roundtable")])
+def test_a_stored_roundtable_is_read_again_by_a_new_seat(ask, server, name):
+    run = opened(ask, name)
+    ask.roster(server.seats("newcomer"))
+    child = ask("run", run, "--synthesizer", "newcomer", "--json")
+    assert child.json["status"] == "PASS" and ask("panel-audit", child.run_dir).code == 0
+    assert [(got.model, got.is_reading) for got in server.received] == [("newcomer", True)]

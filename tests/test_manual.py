@@ -48,6 +48,7 @@ def test_a_page_can_be_followed_from_top_to_bottom(ask, server, page):
     examples = {f"examples/{path.name}": path.read_bytes() for path in Path(QUEUE).parent.iterdir()}
     own = dict.fromkeys(("brief.md", "docs/page.md"), examples["examples/queue.md"]) | {"redis.conf": "appendonly yes"}
     builders.repository(ask, builders.FILES | examples | own)
+    ask.write("calc.py", builders.WRONG)  # something to review
     for program in ("grep", *(Path(sys.executable).with_name(name) for name in ("python3", "pytest"))):
         ask.install(program)
     seats = server.seats("a", "b", "c", "d", *builders.ROLES, price={"input": 1, "output": 1})

@@ -94,6 +94,8 @@ class Desktop:
 
     def xdotool(self, *args):
         done = subprocess.run([need("xdotool"), *args], env=self.env, capture_output=True, text=True, check=False)
+        if args[0] == "search" and "BadWindow" in done.stderr:  # one closed while it was looking, which ends the search
+            return self.xdotool(*args)
         return done.stdout.split()
 
     def windows(self, title):

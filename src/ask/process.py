@@ -141,10 +141,9 @@ def detach(argv: Sequence[str], log: Path) -> subprocess.Popen[bytes]:
 @asynccontextmanager
 async def group(argv: Sequence[str], **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
     """Run a program in its own process group, all of which ends with the block, or if this process is killed."""
-    with _watchdog() as watch:
-        child = await asyncio.create_subprocess_exec(argv[0], *argv[1:], **options, **_OWN_GROUP)
+    with _watchdog() as enlist:
+        child = await asyncio.create_subprocess_exec(argv[0], *argv[1:], preexec_fn=enlist, **options, **_OWN_GROUP)
         try:
-            watch(child.pid)
             yield child
         finally:
             try:
@@ -195,17 +194,20 @@ async def followed(child: asyncio.subprocess.Process, file: IO[bytes]) -> AsyncI
 
 
 @contextmanager
-def _watchdog() -> Iterator[Callable[[int], object]]:
-    """No handler runs on SIGKILL, and an agent left running would go on spending. So a shell stands by to end it."""
+def _watchdog() -> Iterator[Callable[[], object] | None]:
+    """No handler runs on SIGKILL, and an agent left running would go on spending. So a shell stands by to end it.
+
+    The child gives the shell its own id before its program starts, since this process could die before it had.
+    """
     if sys.platform == "win32":
-        yield lambda pid: None
+        yield None
         return
     streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(["/bin/sh", "-c", _WATCHDOG], bufsize=0, env={}, **streams, **_OWN_GROUP) as shell:
         orders = shell.stdin
         assert orders
         try:
-            yield lambda pid: orders.write(b"%d\n" % pid)
+            yield lambda: os.write(orders.fileno(), b"%d\n" % os.getpid())
         finally:
             shell.kill()
 

@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from evals.timing import metered
 from tests.conftest import FIVE
 from tests.support.kills import finished_calls
 from tests.support.server import ModelServer
@@ -18,13 +19,6 @@ FEW, MANY = 100, 1000
 CALLS = len(FIVE) + 1
 MOST_GROWTH = 1.1
 COMMAND = ("batch", "cases.csv", "--yes", "--out", "out.jsonl")
-
-# A child's peak memory starts from its parent's, so a tiny process stands between.
-_METER = """
-import os, sys
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-"""
 
 
 def prepared(folder, server, count):
@@ -38,14 +32,11 @@ def prepared(folder, server, count):
 
 def finish(user, count):
     """Run the batch to its end, and give its peak memory in MiB."""
-    argv = [sys.executable, "-S", "-c", _METER, sys.executable, "-P", "-m", "ask", *COMMAND]
-    done = subprocess.run(argv, cwd=user.cwd, env=user.env, capture_output=True, text=True, check=True)
-    status, cpu, peak = map(float, done.stdout.splitlines()[-1].split())
-    assert status == 0, done.stdout + done.stderr
+    used = metered(user, [sys.executable, "-P", "-m", "ask", *COMMAND])
     rows = [json.loads(line) for line in (user.cwd / "out.jsonl").read_text().splitlines()]
     assert [(row["id"], row["status"]) for row in rows] == [(str(number), "PASS") for number in range(count)]
-    print(f"{count:,} briefs: peak memory {peak:.1f} MiB, CPU {cpu:.0f} s", flush=True)
-    return peak
+    print(f"{count:,} briefs: peak memory {used['peak']:.1f} MiB, CPU {used['cpu']:.0f} s", flush=True)
+    return used["peak"]
 
 
 def call_of(prompt, who):

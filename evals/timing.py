@@ -32,6 +32,22 @@ print(f"\\n{status} {time.perf_counter() - began} {used.ru_utime + used.ru_stime
 """
 
 
+def metered(user, argv, env=None):
+    """Run a command that must exit 0. Gives its standard output, its seconds of wall and CPU time, and its peak MiB."""
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _STOPWATCH, *map(str, argv)],
+        cwd=user.cwd,
+        env=user.env | (env or {}),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    status, wall, cpu, peak = map(float, done.stdout.splitlines()[-1].split())
+    assert status == 0, f"{argv} failed:\n{done.stdout}{done.stderr}"
+    return {"printed": done.stdout, "wall": wall, "cpu": cpu, "peak": peak / MIB}
+
+
 class SteadyServer(ModelServer):
     """Each reply comes REPLY_S after its request. The rivals, which do not stream, get theirs whole."""
 
@@ -69,19 +85,10 @@ class Command:
         # Should a tool call anywhere else, this proxy turns it away.
         fence = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), server.url.removesuffix("/v1")) | {"NO_PROXY": "127.0.0.1"}
         keys = {"OPENROUTER_API_KEY": "dummy-key-for-loopback", "OPENROUTER_BASE_URL": server.url}
-        done = subprocess.run(
-            [sys.executable, "-S", "-c", _STOPWATCH, *map(str, self.argv)],
-            cwd=self.user.cwd,
-            env=self.user.env | fence | keys | {"TMPDIR": str(self.user.home)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        status, wall, cpu, peak = map(float, done.stdout.splitlines()[-1].split())
-        assert status == 0 and self.prints in done.stdout, f"{self.name} failed:\n{done.stdout}{done.stderr}"
+        used = metered(self.user, self.argv, fence | keys | {"TMPDIR": str(self.user.home)})
+        assert self.prints in used["printed"], f"{self.name} failed:\n{used['printed']}"
         assert len(server.received) == self.calls, f"{self.name} made {len(server.received)} calls"
-        self.samples.append({"added": wall - self.stages * REPLY_S, "cpu": cpu, "peak": peak / MIB})
+        self.samples.append(used | {"added": used["wall"] - self.stages * REPLY_S})
 
     def median(self, figure):
         return statistics.median(sample[figure] for sample in self.samples)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
+from ask import files, system
 from ask.records.addendum import Addendum
 from ask.records.base import FORMAT_VERSION, Record, now, sha256
 from ask.records.dag import JOIN, Dag
@@ -81,6 +82,11 @@ class Damaged(BadInput):
         self.problem = f"{path} {why}"
 
 
+class Busy(BadInput):
+    def __init__(self, run_id: str) -> None:
+        super().__init__(f"Run {run_id} is being executed by another process. Follow it with `show --wait`.")
+
+
 def node_file(node: str, name: str) -> str:
     return f"{NODES}/{node}/{name}"
 
@@ -137,7 +143,7 @@ class RunDir:
         for part in name.split("/"):
             path = f"{path}{os.sep}{part}"
             plain = plain and not os.path.islink(path)  # noqa: PTH114
-        if plain and os.name == "posix":  # Windows has links that islink does not see
+        if plain and system.POSIX:  # Windows has links that islink does not see
             return path
         if "\0" in name or not Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
             raise Damaged(name, "leads outside the run")
@@ -183,15 +189,8 @@ class RunDir:
         """The file is whole or absent, and on disk when this returns."""
         path = self.locate(name)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.partial")
-        try:
-            partial.unlink(missing_ok=True)
-            _put(partial, "xb", content.encode() if isinstance(content, str) else content)
-            partial.replace(path)
-        except OSError:
-            partial.unlink(missing_ok=True)
-            raise
-        _sync_folder(path.parent)
+        with files.replacing(path, files.PRIVATE) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
 
     # What was compiled.
 
@@ -274,9 +273,8 @@ class RunDir:
             if glimpse is None:
                 path.unlink()
             else:
-                partial = self.locate(node_file(node, f"{_GLIMPSE}.partial"))
-                partial.write_bytes(glimpse.to_json().encode())
-                partial.replace(path)
+                with files.replacing(path, files.PRIVATE, durable=False) as file:
+                    file.write(glimpse.to_json().encode())
 
     def glimpse(self, node: str) -> Glimpse | None:
         with suppress(Damaged):
@@ -296,7 +294,7 @@ class RunDir:
     def log(self, event: str, **fields: Any) -> None:
         """Append to the journal. The line is on disk when this returns."""
         entry = Entry.model_validate({"at": now(), "event": event, **fields})
-        _put(self.locate(JOURNAL), "ab", entry.model_dump_json(exclude_none=True).encode() + b"\n")
+        files.append(self.locate(JOURNAL), entry.model_dump_json(exclude_none=True).encode() + b"\n")
 
     def journal(self) -> list[Entry]:
         """Its complete lines. A line torn by a crash belongs to a call that was never made."""
@@ -330,8 +328,8 @@ class RunDir:
         return messages
 
     def hearings(self) -> list[Hearing]:
-        files = (node_file(node.id, HEARING) for node in self.dag.nodes if node.kind == "step")
-        return [self.load(name, Hearing) for name in files if self.has(name)]
+        names = (node_file(node.id, HEARING) for node in self.dag.nodes if node.kind == "step")
+        return [self.load(name, Hearing) for name in names if self.has(name)]
 
     def addenda(self) -> list[Addendum]:
         found: list[Addendum] = []
@@ -346,9 +344,7 @@ class RunDir:
             with self._lock(_DOOR_LOCK):
                 held = self._lock(_LOCK).acquire(blocking=False)
         except TimeoutError:
-            raise BadInput(
-                f"Run {self.id} is being executed by another process. Follow it with `show --wait`."
-            ) from None
+            raise Busy(self.id) from None
         with held:
             if self.has(JOURNAL) and (kept := self.data(JOURNAL).rfind(b"\n") + 1) < len(self.data(JOURNAL)):
                 os.truncate(self.locate(JOURNAL), kept)
@@ -371,7 +367,7 @@ class RunDir:
     def _lock(self, name: str) -> "BaseFileLock":
         from filelock import FileLock
 
-        return FileLock(self.locate(name), mode=0o600, poll_interval=0.005)
+        return FileLock(self.locate(name), mode=files.PRIVATE, poll_interval=0.005)
 
     def delete(self) -> None:
         with self.executing():
@@ -379,19 +375,3 @@ class RunDir:
         # Whoever asks if it is running, as the board does, makes the lock files again for as long as this one is there.
         (self.path / _LOCK).unlink(missing_ok=True)
         shutil.rmtree(self.path)
-
-
-def _put(path: Path, mode: str, data: bytes) -> None:
-    with open(path, mode, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows and some network file systems cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -152,7 +152,7 @@ def test_the_route_shows_the_command_and_every_option(agent, seats):
 
 def test_without_the_sdk_the_route_says_how_to_get_it(agent, seats, monkeypatch):
     monkeypatch.setitem(sys.modules, "acp", None)
-    assert "pip install '.[acp]'" in seats.route(**agent()).problem
+    assert "install 'ask-roundtable[acp]'" in seats.route(**agent()).problem
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The skills: their format, every command in them, and their run.sh from a checkout and from a wheel."""
+"""The skills: their format, every command in them, and their run.sh."""
 
 import json
 import re
@@ -6,11 +6,9 @@ import shlex
 import shutil
 import subprocess
 import sys
-import sysconfig
 from itertools import takewhile
 from pathlib import Path
 
-from tests.agents.mcp_client import BRIEF, connected
 from tests.support.server import answer, error
 from tests.support.user import QUEUE, ROOT
 
@@ -68,47 +66,3 @@ def test_the_skills_own_script_compiles_with_no_key_and_says_when_it_is_stranded
     assert launched(ask, link / "run.sh", "--version").returncode == 0
     stranded = launched(ask, shutil.copytree(SKILLS[0], tmp_path / "copied/ask") / "run.sh", "doctor")
     assert stranded.returncode == 2 and "setup --client" in stranded.stderr
-
-
-def test_an_installed_wheel_sets_up_skills_and_a_server_that_need_no_checkout(ask, five, tmp_path):
-    venv = tmp_path / "it's a venv"
-    python = venv / "bin/python"
-    for argv in (
-        ["hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        ["venv", "--without-pip", venv],
-    ):
-        subprocess.run([sys.executable, "-m", *argv], cwd=ROOT, check=True, capture_output=True)
-    site = Path(sysconfig.get_path("purelib", vars={"base": venv}))
-    shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
-    # The dependencies are borrowed. A folder named here has its own .pth files ignored, so the checkout is not seen.
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-
-    done = launched(ask, python, "-m", "ask", "setup", "--client", "claude")
-    assert done.returncode == 0 and "Restart the agent" in done.stderr
-    installed = ask.home / ".claude/skills"
-    for skill in SKILLS:
-        assert (installed / skill.name / "SKILL.md").read_bytes() == (skill / "SKILL.md").read_bytes()
-    assert str(ROOT) not in (installed / "ask/run.sh").read_text() + (ask.home / ".claude.json").read_text()
-    compiled = launched(ask, "./run.sh", "tau-dag", QUEUE, cwd=installed / "ask")
-    assert compiled.returncode == 0 and "\n./run.sh run 2" in compiled.stdout
-    entry = json.loads((ask.home / ".claude.json").read_text())["mcpServers"]["ask"]
-    with connected(ask, [entry["command"], *entry["args"]]) as agent:
-        assert agent("preview", brief=BRIEF)["status"] == "READY"
-
-    for folder in ("board", "views/html"):  # their templates and static files are not Python
-        for file in (ROOT / "src/ask" / folder).glob("[st]*/*"):
-            assert (site / file.relative_to(ROOT / "src")).is_file()
-    assert (
-        "<style>:root"
-        in launched(ask, python, "-m", "ask", "show", next(ask.runs.iterdir()), "--format", "html").stdout
-    )
-
-    bare = tmp_path / "bare"  # as without the extra
-    bare.mkdir()
-    for each in Path(sysconfig.get_path("purelib")).iterdir():
-        if each.name != "mcp":
-            (bare / each.name).symlink_to(each)
-    (site / "borrowed.pth").write_text(str(bare))
-    for words in (["mcp"], ["setup", "--client", "codex"]):
-        refused = launched(ask, installed / "ask/run.sh", *words)
-        assert refused.returncode == 2 and "[mcp]" in refused.stderr and not (ask.home / ".codex").exists()

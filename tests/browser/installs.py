@@ -25,7 +25,7 @@ def _once(name, recipe, install):
     return folder
 
 
-def _run(*argv, cwd=None):
+def run(*argv, cwd=None):
     done = subprocess.run(argv, cwd=cwd, capture_output=True, text=True, check=False)
     assert done.returncode == 0, f"{argv} failed:\n{done.stdout}{done.stderr}"
 
@@ -37,9 +37,9 @@ def editors():
     def install(folder):
         npm = need("npm")
         shutil.copytree(EDITORS, folder)
-        _run(npm, "install", "--no-audit", "--no-fund", "--no-package-lock", cwd=folder)
+        run(npm, "install", "--no-audit", "--no-fund", "--no-package-lock", cwd=folder)
         scripts = [path.name for path in sources if path.suffix == ".js"]
-        _run(folder / "node_modules/.bin/esbuild", *scripts, "--bundle", "--minify", "--outdir=dist", cwd=folder)
+        run(folder / "node_modules/.bin/esbuild", *scripts, "--bundle", "--minify", "--outdir=dist", cwd=folder)
 
     return _once("editors", b"".join(path.read_bytes() for path in sources), install) / "dist"
 
@@ -51,13 +51,14 @@ def gradio_python():
 def environment(name, *pins):
     """The Python of an environment that has these packages, whose dependencies must not mix with the product's."""
 
-    def install(folder):
-        # No bytecode: compiling all of it takes longer than the install, and little of it is ever imported.
-        if uv := shutil.which("uv"):
-            _run(uv, "venv", "--no-project", "--python", sys.executable, folder)
-            _run(uv, "pip", "install", "--python", folder / "bin/python", *pins)
-        else:
-            _run(sys.executable, "-m", "venv", "--without-pip", folder)
-            _run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-compile", *pins)
+    return _once(name, " ".join([*pins, sys.version]).encode(), lambda folder: venv(folder, *pins)) / "bin/python"
 
-    return _once(name, " ".join([*pins, sys.version]).encode(), install) / "bin/python"
+
+def venv(folder, *requirements):
+    # No bytecode: compiling all of it takes longer than the install, and little of it is ever imported.
+    if uv := shutil.which("uv"):
+        run(uv, "venv", "--no-project", "--python", sys.executable, folder)
+        run(uv, "pip", "install", "--python", folder / "bin/python", *requirements)
+    else:
+        run(sys.executable, "-m", "venv", folder)
+        run(folder / "bin/python", "-m", "pip", "install", "--no-compile", *requirements)

@@ -126,7 +126,7 @@ def test_a_seat_is_not_ready_without_a_browser_or_a_display(monkeypatch, tmp_pat
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "ASK_BROWSER"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("ask.process.BROWSER_PLACES", ())
+    monkeypatch.setattr("ask.system.BROWSER_PLACES", ())
     assert "apt install chromium" in problem()
     assert problem(cdp_url="http://127.0.0.1:9222") is None
     (tmp_path / "chromium-browser").touch(0o755)

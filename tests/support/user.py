@@ -83,6 +83,7 @@ class User:
         for path in (self.home, self.cwd, self.bin):
             path.mkdir(parents=True)
         self.runs = self.home / "runs"
+        self.program = None  # an `ask` that was installed elsewhere, in place of this checkout's
         # PATH has only what a test puts there, so no program of this machine's owner can be found.
         self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8", "ASK_RUN_ROOT": str(self.runs)}
 
@@ -107,7 +108,7 @@ class User:
     def start(self, *args, env=None, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "ask", *map(str, args)],
+            [*([self.program] if self.program else [sys.executable, "-P", "-m", "ask"]), *map(str, args)],
             cwd=self.cwd,
             env=self.env | (env or {}),
             start_new_session=True,  # no controlling terminal
@@ -124,7 +125,7 @@ class User:
     def __call__(self, *args, stdin=b"", env=None, timeout=300):
         """Run a command to its end, as a fork where that is the same. `start` always gives a new interpreter."""
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
-        if ended := forks.run([*map(str, args)], self.cwd, self.env | (env or {}), stdin, timeout):
+        if ended := not self.program and forks.run([*map(str, args)], self.cwd, self.env | (env or {}), stdin, timeout):
             return _done(*ended)
         return self.finish(self.start(*args, env=env), stdin, timeout)
 

@@ -103,8 +103,7 @@ def find(run_id: str) -> RunDir:
 
 def _own(run_id: str) -> RunDir | None:
     with suppress(OSError, ValueError):
-        run = RunDir(history.run_root() / run_id)
-        if run.id == run_id and history.is_own(run, None) and run.has(rundir.COMPILE_STATUS) and run.is_ours:
+        if (run := history.with_id(run_id, None)) and run.has(rundir.COMPILE_STATUS) and run.is_ours:
             return run
     return None
 
@@ -120,10 +119,7 @@ def start(run: RunDir, *, retry: bool = False) -> RunDir:
         if retry:
             run = children.retried(run, None, seating, settings, retry=True)
             _require_in_roster(seating, run.dag.seats.values())
-        before = len(run.journal())
         executing.detach(run, settings)
-        if len(run.journal()) == before:
-            raise BadInput(f"Run {run.id} could not be started. The reason is in {run.locate(rundir.DETACHED_LOG)}.")
     return run
 
 

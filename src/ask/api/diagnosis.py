@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ask import extras
 from ask.api import history
 from ask.handlers.agents import installed_programs
 from ask.handlers.registry import provider_names
@@ -21,7 +22,6 @@ from ask.rundir import RunDir, as_json
 from ask.workflows.table import WORKFLOWS
 
 _RUNS = 20
-_DISTRIBUTION = "ask-roundtable"
 
 
 def write(seats: Sequence[Seat], health: Sequence[SeatHealth], *, roster_loads: bool) -> Path:
@@ -44,8 +44,8 @@ def write(seats: Sequence[Seat], health: Sequence[SeatHealth], *, roster_loads: 
 
 
 def _versions() -> Iterator[tuple[str, str | None]]:
-    wanted = (line for line in metadata.requires(_DISTRIBUTION) or [] if "'dev'" not in line)
-    for name in (_DISTRIBUTION, *(re.split(r"[^\w.-]", line)[0] for line in wanted)):
+    wanted = (line for line in metadata.requires(extras.DISTRIBUTION) or [] if "'dev'" not in line)
+    for name in (extras.DISTRIBUTION, *(re.split(r"[^\w.-]", line)[0] for line in wanted)):
         try:
             yield name, metadata.version(name)
         except metadata.PackageNotFoundError:

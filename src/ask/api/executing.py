@@ -172,7 +172,7 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
 def detach(run: RunDir, settings: Settings) -> None:
     """Execute the run in a process of its own. This returns once that process holds the run, or has ended."""
     if run.is_running():
-        raise BadInput(f"Run {run.id} is being executed by another process. Follow it with `show --wait`.")
+        raise rundir.Busy(run.id)
     require_intact(run)
     flags = []
     for name, value in settings.model_dump(exclude_defaults=True).items():
@@ -182,3 +182,6 @@ def detach(run: RunDir, settings: Settings) -> None:
     child = process.detach(argv, run.locate(rundir.DETACHED_LOG))
     while child.poll() is None and len(run.journal()) == before:
         time.sleep(0.02)
+    if len(run.journal()) == before and not run.seal():
+        last_words = run.text(rundir.DETACHED_LOG).strip().rpartition("\n")[2]
+        raise BadInput(f"Run {run.id} did not start: {last_words.removeprefix('ask: ')}")

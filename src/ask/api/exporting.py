@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ask.api import closing, history
+from ask.files import replacing
 from ask.records.base import Record, sha256
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_INPUT_BYTES
@@ -118,6 +119,5 @@ def _may_replace(path: Path) -> bool:
 def _write(path: Path, mark: _Mark, text: str) -> None:
     facts = mark.model_copy(update={"sha256": sha256(text)}).model_dump(mode="json", exclude_defaults=True)
     line = json.dumps(facts).replace("<", r"\u003c").replace(">", r"\u003e")  # so that no text can end the comment
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    partial.write_bytes(f"<!-- ask-record {line} -->\n\n{text}".encode())
-    partial.replace(path)
+    with replacing(path) as file:
+        file.write(f"<!-- ask-record {line} -->\n\n{text}".encode())

@@ -8,9 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-import platformdirs
-
-from ask import panel_compliance, rundir
+from ask import panel_compliance, rundir, system
 from ask.records.errors import BadInput
 from ask.records.result import Audit, Listing, Result
 from ask.request import text as texts
@@ -25,7 +23,7 @@ _STAMPED = re.compile(r"\d{8}-\d{6}-")
 
 def run_root(given: str | Path | None = None) -> Path:
     named = given or os.environ.get("ASK_RUN_ROOT")
-    return Path(named).expanduser().resolve() if named else platformdirs.user_data_path("ask").resolve() / "runs"
+    return Path(named).expanduser().resolve() if named else system.user_folder("data").resolve() / "runs"
 
 
 def is_own(run: RunDir, root: str | Path | None) -> bool:

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from ask import rundir
-from ask.api import children, closing, compiling, executing, steering
+from ask.api import children, closing, compiling, executing, results, steering
 from ask.board.form import Form
 from ask.board.place import Place
-from ask.board.watching import mark_of, plan_of
+from ask.board.watching import mark_of
 from ask.records.addendum import Action
 from ask.records.errors import BadInput
 from ask.records.request import Settings
@@ -20,16 +19,13 @@ def start(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_leave(run, form)
     waits = PATIENCE_S if run.settings().answer_timeout is None else None
     caps = {name: form.number(name) for name in ("max_spend", "max_calls")}
-    before = len(run.journal())
     executing.detach(run, compiling.settings_of(answer_timeout=waits, **caps))
-    if len(run.journal()) == before and not run.seal():
-        raise BadInput(f"The run did not start: {run.text(rundir.DETACHED_LOG).strip().rpartition(chr(10))[2]}")
     return run
 
 
 def _require_leave(run: RunDir, form: Form) -> None:
     """No command runs on this machine unless the person ticked the box under those very words."""
-    if (commands := plan_of(run).commands) and form.text("allowed") != mark_of(commands):
+    if (commands := results.preview(run).commands) and form.text("allowed") != mark_of(commands):
         raise BadInput("This run executes commands on this machine. Read them on its page, and allow them there.")
 
 

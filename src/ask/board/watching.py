@@ -14,7 +14,6 @@ from ask.records.base import sha256
 from ask.records.dag import Node
 from ask.records.limits import MAX_ROUNDS
 from ask.records.receipt import Glimpse, Receipt
-from ask.records.result import Preview
 from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.views.html import Page
@@ -31,13 +30,6 @@ class Lane(NamedTuple):
 
 def page_of(run: RunDir) -> Page:
     return Page(run, results.with_registration(run, results.current(run)), details.tampering(run))
-
-
-def plan_of(run: RunDir) -> Preview:
-    """What starting or resuming it would do."""
-    plan = results.previewed(run).preview
-    assert plan
-    return plan
 
 
 def mark_of(commands: list[str]) -> str:
@@ -61,7 +53,7 @@ def _draw(page: Page) -> str:
         preparing = "" if busy else _preparing(run)
         return pages.render("running", page=page, lanes=lanes, busy=busy, finishing=finishing, preparing=preparing)
     if not (result.seal and told):
-        plan = result.preview or plan_of(run)
+        plan = result.preview or results.preview(run)
         return pages.render("waiting", page=page, plan=plan, mark=mark_of(plan.commands), settings=run.settings())
     verbs = [step.verb for step in results.next_steps(result)]
     return pages.render("ended", page=page, offer=closing.on_offer(told), verbs=verbs, revises=_goes_on(told))

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import click
 
+from ask import extras
 from ask.cli import (
     agents,
     batch,
@@ -33,7 +34,7 @@ from ask.records.errors import BadInput, NeedsInterview
 
 
 @click.group(cls=options.InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="ask-roundtable", prog_name="ask")
+@click.version_option(package_name=extras.DISTRIBUTION, prog_name="ask")
 def cli() -> None:
     """Put one decision to a panel of language models, and get a result that can be checked.
 

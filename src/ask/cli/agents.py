@@ -1,11 +1,11 @@
 """The commands by which coding agents use ask."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
+from ask import extras
 from ask.cli import options, output
 from ask.records.errors import BadInput
 
@@ -13,8 +13,8 @@ _CLIENTS = ("claude", "codex", "gemini", "agy")
 
 
 def _require_sdk() -> None:
-    if not find_spec("mcp"):
-        raise BadInput("The MCP server needs the mcp extra. Run `pip install '.[mcp]'` in a checkout of ask.")
+    if problem := extras.missing("mcp"):
+        raise BadInput(f"The MCP server cannot run: {problem}.")
 
 
 @click.command()

@@ -57,14 +57,14 @@ def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any)
 
 def prompt(question: str, *, otherwise: str, wanted: Callable[[], bool] = lambda: True) -> str:
     """Ask on the controlling terminal. The reply is empty if it stops being `wanted` first."""
-    from ask import process
+    from ask import system
     from ask.views.document import printable
 
-    if not (keyboard := process.keyboard()):
+    if not (keyboard := system.keyboard()):
         raise BadInput(otherwise)
     with keyboard:
-        process.put_question(printable(question))
-        return process.typed_line(keyboard, wanted) or ""
+        system.put_question(printable(question))
+        return system.typed_line(keyboard, wanted) or ""
 
 
 def confirmed(question: str, *, otherwise: str) -> bool:
@@ -72,9 +72,9 @@ def confirmed(question: str, *, otherwise: str) -> bool:
 
 
 def has_terminal() -> bool:
-    from ask import process
+    from ask import system
 
-    if keyboard := process.keyboard():
+    if keyboard := system.keyboard():
         keyboard.close()
     return keyboard is not None
 

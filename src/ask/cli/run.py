@@ -122,7 +122,7 @@ def until_stopped(work: Coroutine[Any, Any, None]) -> None:
     """Do the work. A signal cancels it, and is no error."""
     import asyncio
 
-    from ask.process import STOP_SIGNALS
+    from ask.system import STOP_SIGNALS
 
     async def main() -> None:
         loop, task = asyncio.get_running_loop(), asyncio.create_task(work)

@@ -1,9 +1,8 @@
 """The command that serves the board."""
 
-from importlib.util import find_spec
-
 import click
 
+from ask import extras
 from ask.cli import options, output
 from ask.records.errors import BadInput
 
@@ -24,8 +23,8 @@ def board(
 
     It serves this machine only, and prints a link with a token that nobody else should see. Runs go on when it stops.
     """
-    if not all(map(find_spec, ("starlette", "uvicorn", "python_multipart"))):
-        raise BadInput("The board needs the board extra; run `pip install '.[board]'` in a checkout of ask.")
+    if problem := extras.missing("board"):
+        raise BadInput(f"The board cannot run: {problem}.")
     from ask.board import Place, serve
 
     def announce(link: str) -> None:

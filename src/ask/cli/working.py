@@ -41,7 +41,7 @@ def worker(queue: str, names: tuple[str, ...], at_once: int, roster: str | None,
 async def _serve(worker: "Worker", at_once: int, as_json: bool) -> None:
     import asyncio
 
-    from ask.process import STOP_SIGNALS
+    from ask.system import STOP_SIGNALS
     from ask.views import details as views
 
     loop, stopping, told = asyncio.get_running_loop(), asyncio.Event(), set[str]()

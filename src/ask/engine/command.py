@@ -4,7 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 
-from ask import process, repository, rundir
+from ask import process, repository, rundir, system
 from ask.engine.execution import Execution
 from ask.engine.tasks import Job, Ruling
 from ask.records.command import CommandRun
@@ -36,7 +36,7 @@ async def _execute(execution: Execution, job: Job) -> CommandRun:
     with job.place() as place:
         limit, began = min(node.timeout_s or 0, execution.time_left()), clock()
         run.log("command", node=node.id)
-        argv, env = process.through_shell(node.command or ""), repository.elsewhere({**env, **place.env})
+        argv, env = system.through_shell(node.command or ""), repository.elsewhere({**env, **place.env})
         code, printed = await process.printed(argv, limit, MAX_REPLY_BYTES, cwd=place.folder, env=env)
         seconds = round(clock() - began, 3)
         output = execution.keys.redact(process.without_secrets(printed.decode(errors="replace")))

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
+from ask import extras
 from ask.handlers.agents import command, failures
 from ask.handlers.agents.child import empty_folders, running
 from ask.handlers.agents.login import Login
@@ -14,7 +14,6 @@ from ask.records.call import Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.seat import Seat
 
-_NO_SDK = "ACP seats need the acp extra; run `pip install '.[acp]'` in a checkout of ask"
 _ISOLATION = (
     "ACP has no switch for an agent's tools or instruction files; ask grants no permission, "
     "and ends the seat at the first tool that it reports"
@@ -35,7 +34,7 @@ class AcpHandler(Handler):
         return Route(
             destination=", ".join([f"the ACP agent {command.shown(seat.command)}", *details]),
             billing="metered" if login.metered else "subscription",
-            problem=command.problem(seat.command[0]) or (None if find_spec("acp") else _NO_SDK),
+            problem=command.problem(seat.command[0]) or extras.missing("acp"),
             warnings=[_ISOLATION, *(uncapped if seat.max_tokens else [])],
             account=login.account,
             dispatch={"command": seat.command},

@@ -11,6 +11,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 
+from ask import extras
 from ask.mcp_server import replies, tools
 from ask.records.errors import BadInput
 
@@ -70,7 +71,7 @@ def _threaded(tool: Callable[..., replies.Reply]) -> Callable[..., Awaitable[rep
 
 
 def serve() -> None:
-    server = _Server("ask", instructions=_INSTRUCTIONS, version=version("ask-roundtable"), log_level="WARNING")
+    server = _Server("ask", instructions=_INSTRUCTIONS, version=version(extras.DISTRIBUTION), log_level="WARNING")
     for tool, hints in _TOOLS.items():
         server.add_tool(_threaded(tool), description=inspect.getdoc(tool), annotations=hints)
     server.run()

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import platformdirs
 from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, ValidationError
 
+from ask import system
 from ask.records.base import Strict
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_YAML_BYTES
@@ -49,7 +49,7 @@ class Roster:
 
 
 def default_path() -> Path:
-    return platformdirs.user_config_path("ask") / "roster.yaml"
+    return system.user_folder("config") / "roster.yaml"
 
 
 def load(given: str | Path | None) -> Roster:

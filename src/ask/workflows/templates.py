@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import platformdirs
 
+from ask import system
 from ask.panel.markdown import fenced, one_line
 
 
@@ -45,7 +45,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
         # Change the pattern with the settings above, which the cache does not notice.
-        bytecode_cache=_Compiled(str(platformdirs.user_cache_path("ask", appauthor=False) / "templates"), "1-%s"),
+        bytecode_cache=_Compiled(str(system.user_folder("cache") / "templates"), "1-%s"),
     )
     environment.filters |= {
         "fenced": fenced,

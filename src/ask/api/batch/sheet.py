@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ask.files import append, replacing
 from ask.records.batch import BatchRow
 from ask.records.errors import BadInput
 from ask.views.document import printable
@@ -30,23 +31,17 @@ class Sheet:
         self._require_ours()
 
     def write(self, rows: Iterable[BatchRow]) -> None:
-        partial = self.path.with_name(f".{self.path.name}.partial")
-        partial.unlink(missing_ok=True)
-        try:
-            # Without the byte-order mark, Excel misreads all but ASCII.
-            with partial.open("x", encoding="utf-8-sig" if self._suffix == ".csv" else "utf-8", newline="") as file:
-                if self._suffix == ".csv":
-                    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-                    writer.writerow(BatchRow.model_fields)
-                    writer.writerows([_cell(value) for _, value in row] for row in rows)
-                else:
-                    file.writelines(f"{row.model_dump_json()}\n" for row in rows)
+        # Without the byte-order mark, Excel misreads all but ASCII.
+        with replacing(self.path, encoding="utf-8-sig" if self._suffix == ".csv" else "utf-8", newline="") as file:
+            if self._suffix == ".csv":
+                writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+                writer.writerow(BatchRow.model_fields)
+                writer.writerows([_cell(value) for _, value in row] for row in rows)
+            else:
+                file.writelines(f"{row.model_dump_json()}\n" for row in rows)
+            file.flush()
             self._require_ours()
-            with self._written.open("a", encoding="ascii") as written:
-                written.write(f"\n{_digest(partial)}")
-            partial.replace(self.path)
-        finally:
-            partial.unlink(missing_ok=True)
+            append(self._written, f"\n{_digest(Path(file.name))}".encode())
 
     def _require_ours(self) -> None:
         if not self.path.exists():

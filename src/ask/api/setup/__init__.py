@@ -4,7 +4,6 @@ import os
 import shlex
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ask.api.setup import clients, configs
+from ask.files import replacing
 from ask.records.base import Record, sha256
 
 Mode = Literal["install", "check", "remove"]
@@ -155,13 +155,6 @@ def _write(path: Path, data: bytes, mode: int = 0o600) -> None:
         if not mode & stat.S_IWUSR:
             raise ValueError("it is read-only")
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        Path(name).chmod(mode)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    with replacing(path, mode) as file:
+        file.write(data)
+        Path(file.name).chmod(mode)  # whatever the umask

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from ask import process
+from ask import system
 from ask.handlers.base import Emit, Handler
 from ask.handlers.browser import program
 from ask.handlers.browser.sites import row_of
@@ -88,6 +88,6 @@ class BrowserHandler(Handler):
             program.find_browser()
         except Failure as failure:
             return failure.detail
-        if self.settings.headless or process.has_display():
+        if self.settings.headless or system.has_display():
             return None
         return "there is no display for its window; add --headless, or attach to a browser with --cdp-url"

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 
-from ask import process
+from ask import process, system
 from ask.handlers.browser import program
 from ask.handlers.browser.sites import row_of
 from ask.records.base import Record
@@ -26,7 +26,7 @@ class Login(Record):
 async def sign_in(seat: Seat, tell: Callable[[str], None]) -> Login:
     """Returns when the person has quit the browser."""
     row, profile, browser = row_of(seat), program.profile_of(seat), program.find_browser()
-    if not process.has_display():
+    if not system.has_display():
         raise Failure(
             "blocked",
             "there is no display to sign in on; run this on a desktop or over `ssh -X`, or sign in with a browser "

@@ -8,9 +8,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from filelock import AsyncFileLock, Timeout
-from platformdirs import user_data_path
 
-from ask import process
+from ask import system
 from ask.records.call import Failure
 from ask.records.errors import BadInput
 from ask.records.seat import Seat
@@ -27,10 +26,10 @@ HEADLESS = ("--headless", f"--disable-features={','.join(_TOOLBAR_PAGES)}")
 
 def find_browser() -> str:
     if setting := os.environ.get("ASK_BROWSER"):
-        if found := shutil.which(Path(setting).expanduser()):
+        if found := shutil.which(str(Path(setting).expanduser())):
             return found
         raise Failure("blocked", f"$ASK_BROWSER is {setting}, which is not a program; set it to Chrome or Chromium")
-    for candidate in (*_NAMES, *map(os.path.expandvars, process.BROWSER_PLACES)):
+    for candidate in (*_NAMES, *map(os.path.expandvars, system.BROWSER_PLACES)):
         if found := shutil.which(candidate):
             return found
     raise Failure(
@@ -41,7 +40,7 @@ def find_browser() -> str:
 
 
 def home() -> Path:
-    return user_data_path("ask") / "browser"
+    return system.user_folder("data") / "browser"
 
 
 def profile_of(seat: Seat) -> Path:
@@ -76,7 +75,6 @@ async def locked(profile: Path) -> AsyncIterator[None]:
 
 def flags(profile: Path) -> list[str]:
     """What a login and a run must agree on: cookies that one key store encrypted cannot be read with another."""
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
     return [
         f"--user-data-dir={profile}",
         "--password-store=basic",
@@ -87,5 +85,5 @@ def flags(profile: Path) -> list[str]:
         "--disable-background-networking",
         "--disable-component-update",
         "--disable-sync",
-        *(["--no-sandbox"] if is_root else []),
+        *(["--no-sandbox"] if system.is_root() else []),  # Chromium has no sandbox for root
     ]

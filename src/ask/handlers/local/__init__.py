@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Sequence
-from importlib.util import find_spec
 
+from ask import extras
 from ask.handlers.base import Emit, Handler, Progress
 from ask.handlers.http import HttpHandler
 from ask.handlers.local.cache import download
@@ -13,8 +13,6 @@ from ask.handlers.local.server import Server
 from ask.records.call import Call, Failure, Reply, Route
 from ask.records.request import Settings
 from ask.records.seat import Seat
-
-_EXTRA = ("xllamacpp", "gguf", "huggingface_hub", "numpy")
 
 
 class LocalHandler(Handler):
@@ -70,8 +68,8 @@ class LocalHandler(Handler):
 
 
 def _problem(model: Model) -> str | None:
-    if not all(map(find_spec, _EXTRA)):
-        return "local models need the local extra: run pip install '.[local]' in a checkout of ask"
+    if problem := extras.missing("local"):
+        return problem
     if model.is_here or not model.repo:
         try:
             context_length(model)

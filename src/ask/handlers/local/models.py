@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from ask import system
 from ask.records.errors import BadInput
 
 
@@ -42,7 +41,7 @@ class Model:
     def path(self) -> Path:
         if self.repo is None:
             return Path(self.file)
-        folder = Path(os.environ.get("ASK_MODEL_CACHE") or user_cache_path("ask", appauthor=False) / "models")
+        folder = Path(os.environ.get("ASK_MODEL_CACHE") or system.user_folder("cache") / "models")
         return folder.expanduser() / self.repo / f"{self.file.removesuffix('.gguf')}.gguf"
 
     @property

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import math
-import os
 import re
 import secrets
 import sys
@@ -12,7 +11,7 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ask import process
+from ask import process, system
 from ask.handlers.base import Emit
 from ask.handlers.http import HttpHandler
 from ask.handlers.local.models import Model, context_length
@@ -120,6 +119,6 @@ class Server:
 
 
 def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = system.cores()
     # Past four, half are likely to be hyperthreads or efficiency cores, which hold the others back.
     return min(cores, max(4, cores // 2), 16)

@@ -1,8 +1,8 @@
 """Seats on other machines. Each call is a Temporal workflow, which a worker on the seat's queue answers."""
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from ask import extras
 from ask.handlers.base import Emit, Handler
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Billing, Call, Reply, Route
@@ -18,8 +18,8 @@ _BILLING: dict[str, Billing] = {"local": "local", "browser": "subscription"}
 
 def find_server() -> "Server":
     """Raises BadInput if there can be none."""
-    if not find_spec("temporalio"):
-        raise BadInput("queues need the temporal extra: run pip install '.[temporal]' in a checkout of ask")
+    if problem := extras.missing("temporal"):
+        raise BadInput(problem)
     from ask.handlers.queue.server import Server
 
     return Server()

@@ -1,0 +1,115 @@
+"""All that differs between Linux, macOS and Windows."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, Literal
+
+POSIX = sys.platform != "win32"
+_TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+BROWSER_PLACES = (
+    "/opt/google/chrome/chrome",
+    "/usr/bin/chromium",
+    "/usr/bin/chromium-browser",
+    "/snap/bin/chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "$HOME/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
+    r"%ProgramFiles(x86)%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Chromium\Application\chrome.exe",
+)
+_POLL_S = 0.02
+
+if sys.platform == "win32":
+    OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+
+
+def user_folder(kind: Literal["config", "data", "cache"]) -> Path:
+    from platformdirs import PlatformDirs
+
+    return Path(getattr(PlatformDirs("ask", appauthor=False), f"user_{kind}_dir"))
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def is_root() -> bool:
+    return sys.platform != "win32" and os.geteuid() == 0
+
+
+def has_display() -> bool:
+    return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def keyboard() -> IO[bytes] | None:
+    """The controlling terminal, which is there even when input is piped. A background job has none to read."""
+    try:
+        terminal = Path(_TERMINAL).open("rb", buffering=0)  # noqa: SIM115
+    except OSError:
+        return None
+    if sys.platform != "win32" and os.tcgetpgrp(terminal.fileno()) != os.getpgrp():
+        terminal.close()
+        return None
+    return terminal
+
+
+def put_question(text: str) -> None:
+    """Write where the person will see it, even if standard error goes to a file."""
+    if sys.stderr.isatty() or sys.platform == "win32":
+        print(text, end=" ", file=sys.stderr, flush=True)
+    else:
+        Path(_TERMINAL).write_text(f"{text} ", encoding="utf-8")
+
+
+def typed_line(terminal: IO[bytes], wanted: Callable[[], bool]) -> str | None:
+    """The next line. None at the end of input, or once it is no longer wanted: what was half typed is then dropped."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while not msvcrt.kbhit():
+            if not wanted():
+                return None
+            time.sleep(_POLL_S)
+    else:
+        import termios
+
+        while not select.select([terminal], [], [], _POLL_S)[0]:
+            if not wanted():
+                termios.tcflush(terminal, termios.TCIFLUSH)
+                return None
+    return line.decode(errors="replace").strip() if (line := terminal.readline()) else None
+
+
+def through_shell(command: str) -> list[str]:
+    return ["cmd", "/d", "/s", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
+
+
+def end_group(pid: int, *, force: bool) -> None:
+    if sys.platform == "win32":
+        argv = ["taskkill", "/T", "/PID", str(pid), *(["/F"] if force else [])]
+        subprocess.run(argv, input=b"", capture_output=True, timeout=10, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL if force else signal.SIGTERM)

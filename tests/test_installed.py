@@ -1,0 +1,73 @@
+"""ask as it is installed outside the checkout, into an environment that has only what it declares."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+
+from tests.agents.mcp_client import BRIEF, connected
+from tests.agents.test_skills import SKILLS, launched
+from tests.board.driving import Board
+from tests.browser.installs import run, venv
+from tests.support.user import QUEUE, ROOT, need
+
+
+def installed(ask, folder, requirement):
+    venv(folder, requirement)
+    ask.program = folder / "bin/ask"
+    done = ask.roundtable()
+    assert done.json["status"] == "PASS" and ask("panel-audit", "latest").code == 0
+    assert "<style>:root" in ask("show", "latest", "--format", "html").out
+    return done.run_dir.name
+
+
+def the_board_and_setup_work(ask, run_id):
+    with Board(ask) as board, board.client() as client:
+        for page in ("/", "/new", f"/runs/{run_id}"):
+            shown = client.get(page).raise_for_status().text
+            assets = re.findall(r'"(/static/[^"]+)"', shown)
+            assert assets and all(client.get(asset).raise_for_status().content for asset in assets)
+        assert "I am echo" in shown
+
+    assert ask("setup", "--client", "claude").code == 0
+    skills, config = ask.home / ".claude/skills", (ask.home / ".claude.json").read_text()
+    for skill in SKILLS:
+        assert (skills / skill.name / "SKILL.md").read_bytes() == (skill / "SKILL.md").read_bytes()
+    assert str(ROOT) not in (skills / "ask/run.sh").read_text() + config
+    compiled = launched(ask, "./run.sh", "tau-dag", QUEUE, cwd=skills / "ask")
+    assert compiled.returncode == 0 and "\n./run.sh run 2" in compiled.stdout
+    entry = json.loads(config)["mcpServers"]["ask"]
+    with connected(ask, [entry["command"], *entry["args"]]) as agent:
+        assert agent("preview", brief=BRIEF)["status"] == "READY"
+
+
+def test_a_wheel_needs_no_extra_for_a_roundtable_and_gives_the_command_that_adds_one(ask, five, tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    run_id = installed(ask, tmp_path / "it's a venv", wheel := next(tmp_path.glob("*.whl")))
+    wheel.unlink()
+
+    starter = ask.roundtable("--panel", "starter").json
+    assert starter["status"] == "BLOCKED" and "ask-roundtable[local]" in starter["detail"]
+    for words in (["board"], ["setup", "--client", "codex"]):
+        refused = ask(*words)
+        assert refused.code == 2 and not (ask.home / ".codex").exists()
+        run(*shlex.split(re.search("`(.+)`", refused.err)[1]))
+    the_board_and_setup_work(ask, run_id)
+
+
+def test_a_git_url_installs_with_its_extras(ask, five, tmp_path):
+    source, git = tmp_path / "source", [need("git"), "-c", "user.name=ask", "-c", "user.email=ask@localhost"]
+    for name in ("src", "skills"):
+        shutil.copytree(ROOT / name, source / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    for step in (
+        ["init"],
+        ["add", "."],
+        ["commit", "--no-verify", "--no-gpg-sign", "-m", "all"],
+    ):
+        run(*git, *step, cwd=source)
+    run_id = installed(ask, tmp_path / "venv", f"ask-roundtable[board,mcp] @ git+{source.as_uri()}")
+    shutil.rmtree(source)
+    the_board_and_setup_work(ask, run_id)

@@ -25,7 +25,10 @@ def commands(page):
 
 def test_every_command_that_the_manual_shows_is_one_that_ask_takes():
     shown = [words for page in PAGES for words in commands(page)]
-    assert len(shown) > 20
+    shown += [
+        shlex.split(each.example.partition(" > ")[0]) for each in cli.commands.values() if getattr(each, "example", "")
+    ]
+    assert len(shown) > 35
     for words in shown:
         command = cli
         while isinstance(command, click.Group):
@@ -64,3 +67,14 @@ def test_a_page_can_be_followed_from_top_to_bottom(ask, server, page):
         consent = ["--yes"] if "--yes" in ask(*words[: 1 + (words[0] == "experiment")], "--help").out else []
         done = ask(*words, *consent, *(["--accept"] if words[0] == "decide" else []))
         assert done.code == 0, (words, done)
+
+
+def test_help_leaves_out_no_command_and_explains_every_flag_that_it_shows(ask):
+    listed = re.findall(r"(?m)^  ([a-z][a-z-]+)  +[A-Z]", ask("--help").out)
+    assert sorted(listed) == sorted(cli.commands.keys() - {"resume"})
+    for command in [*cli.commands.values(), *cli.commands["experiment"].commands.values()]:
+        assert all(flag.help or flag.hidden for flag in command.params if isinstance(flag, click.Option)), command.name
+    shown = ask("roundtable", "--help").out
+    assert re.findall(r"(?m)^  (?:-y, )?(--[\w-]+)", shown).count("--handler") == 1
+    assert all(flag.opts[0] in shown for flag in cli.commands["roundtable"].params[1:])
+    assert "--rounds" not in ask("one-shot", "--help").out  # which it would refuse

@@ -18,11 +18,11 @@ from ask.cli import (
     closing,
     convene,
     experiments,
+    helping,
     inspect,
     listing,
     machine,
     older,
-    options,
     output,
     rounds,
     run,
@@ -33,7 +33,7 @@ from ask.cli import (
 from ask.records.errors import BadInput, NeedsInterview
 
 
-@click.group(cls=options.InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=helping.Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name=extras.DISTRIBUTION, prog_name="ask")
 def cli() -> None:
     """Put one decision to a panel of language models, and get a result that can be checked.
@@ -42,40 +42,15 @@ def cli() -> None:
     """
 
 
-for _command in (
-    convene.roundtable,
-    convene.review,
-    convene.critique,
-    older.compete,
-    older.one_shot,
-    older.tau_dag,
-    building.build,
-    experiments.experiment,
-    batch.batch,
-    run.run,
-    run.resume,
-    rounds.revise,
-    rounds.discuss,
-    steering.answer,
-    steering.finish,
-    steering.stop,
-    closing.check,
-    closing.decide,
-    closing.export,
-    inspect.show,
-    listing.runs,
-    inspect.chart,
-    inspect.panel_audit,
-    serving.board,
-    machine.init,
-    machine.doctor,
-    browsing.login,
-    agents.setup,
-    agents.mcp,
-    machine.prove_workflow,
-    working.worker,
-):
-    cli.add_command(_command)
+cli.add_section("Ask a panel", convene.roundtable, convene.review, older.tau_dag, batch.batch)
+cli.add_section(
+    "Other workflows", older.one_shot, older.compete, convene.critique, building.build, experiments.experiment
+)
+cli.add_section("Execute and steer", run.run, run.resume, steering.answer, steering.finish, steering.stop)
+cli.add_section("Read", inspect.show, listing.runs, inspect.chart, inspect.panel_audit, serving.board)
+cli.add_section("Settle it", rounds.revise, rounds.discuss, closing.check, closing.decide, closing.export)
+cli.add_section("Set up seats", machine.init, machine.doctor, browsing.login, machine.prove_workflow, working.worker)
+cli.add_section("Connect a coding agent", agents.setup, agents.mcp)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ask import extras
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 _CLIENTS = ("claude", "codex", "gemini", "agy")
@@ -17,8 +17,15 @@ def _require_sdk() -> None:
         raise BadInput(f"The MCP server cannot run: {problem}.")
 
 
-@click.command()
-@click.option("--client", "chosen", type=click.Choice([*_CLIENTS, "all"]), multiple=True, help="The agent. Repeats.")
+@helping.command(example="setup --client claude")
+@click.option(
+    "--client",
+    "chosen",
+    type=click.Choice([*_CLIENTS, "all"]),
+    multiple=True,
+    metavar="NAME",
+    help=f"{', '.join(_CLIENTS)} or all. Repeats.",
+)
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 unless all is installed and current.")
 @click.option("--remove", is_flag=True, help="Take out what this command put in.")
 @click.option("--home", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Another home folder.")
@@ -55,7 +62,7 @@ def setup(chosen: tuple[str, ...], check: bool, remove: bool, home: Path | None,
     return int(not ok)
 
 
-@click.command()
+@helping.command()
 def mcp() -> None:
     """Serve MCP on standard input and output.
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.cli.convene import wanted_by
 from ask.cli.run import until_stopped
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
 
 
-@click.command()
+@helping.command(example="batch tickets.csv --out results.csv --max-spend 5")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The results, as .csv or .jsonl.")
 @click.option("--parallel", metavar="[PROVIDER=]N", multiple=True, help="Calls at once for each provider. Repeats.")
@@ -21,7 +21,7 @@ from ask.records.limits import MAX_CALLS_AT_ONCE
 @options.yes
 @options.unattended_workflow
 def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, yes: bool, **flags: Any) -> int:
-    """Put a file of briefs to one panel, and write a result row for each.
+    """Put a file of briefs to one panel, for a result row each.
 
     FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 
 if TYPE_CHECKING:
     from ask.handlers.browser.checkup import SiteCheck
@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from ask.views.document import Document
 
 
-@click.command()
+@helping.command()
 @click.argument("site")
 @options.roster
 @options.as_json
 def login(site: str, roster: str | None, as_json: bool) -> None:
-    """Open a chat site for you to sign in. SITE is a built-in site, such as webgpt, or a roster's browser seat."""
+    """Open a chat site for you to sign in.
+
+    SITE is a built-in site, such as webgpt, or a roster's browser seat.
+    """
     from ask.api import browsing
 
     done = browsing.login(site, roster, output.say)

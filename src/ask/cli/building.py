@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from ask.cli import convene, options
+from ask.cli import convene, helping, options
 from ask.cli.run import carry_out
 from ask.records.errors import BadInput
 
 _ROLES = {"proposer": "plans it", "critic": "tests the plan", "engineer": "writes it", "validator": "cites the proof"}
 
 
-@click.command()
+@helping.command(example="build brief.md --repo . --test-command 'pytest -q'", unfit=("--grace",))
 @click.argument("brief", required=False)
 @click.option("--from", "after", metavar="RUN", help="Build that run's next slice, or the plan that it locked.")
 @click.option("--repo", "folder", metavar="DIR", help="The repository or folder. Without it, an empty one.")
@@ -21,9 +21,15 @@ _ROLES = {"proposer": "plans it", "critic": "tests the plan", "engineer": "write
     *(click.option(f"--{role}", metavar="SPEC", help=f"The seat that {does}.") for role, does in _ROLES.items())
 )
 @options.checklist
-@click.option("--passes", type=click.IntRange(1, 3), default=2, metavar="N", help="Revisions of the plan. Default: 2.")
-@click.option("--attempts", type=click.IntRange(1, 10), default=3, metavar="N", help="Tries at the tests. Default: 3.")
-@click.option("--test-timeout", type=options.SECONDS, default=900, metavar="S", help="For each test run. Default: 900.")
+@click.option(
+    "--passes", type=click.IntRange(1, 3), default=2, metavar="N", help="Revisions of the plan, up to 3. Default: 2."
+)
+@click.option(
+    "--attempts", type=click.IntRange(1, 10), default=3, metavar="N", help="Tries at the tests, up to 10. Default: 3."
+)
+@click.option(
+    "--test-timeout", type=options.SECONDS, default=900, metavar="S", help="Seconds for each test run. Default: 900."
+)
 @options.yes
 @options.detach
 @options.seats

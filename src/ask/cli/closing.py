@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 if TYPE_CHECKING:
@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 _ONLY_A_PERSON = "Only a person decides, and there is no terminal to ask one on."
 
 
-@click.command()
+@helping.command(example="check latest --claim claim-2 -- pytest tests/test_queue.py")
 @click.argument("name", metavar="RUN")
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 @click.option("--claim", metavar="ID", help="The claim that it tests, such as claim-2.")
-@click.option("--timeout", type=options.SECONDS, default=3600, metavar="S", help="Default: an hour.")
+@click.option(
+    "--timeout", type=options.SECONDS, default=3600, metavar="S", help="Seconds for the command. Default: an hour."
+)
 @options.root
 @options.as_json
 def check(
@@ -53,7 +55,7 @@ def check(
     return code
 
 
-@click.command()
+@helping.command(example="decide latest --choose opt-1 --reason 'No time to migrate.'")
 @click.argument("name", metavar="RUN")
 @click.option("--accept", is_flag=True, help="Accept the recommendation.")
 @click.option("--choose", metavar="OPTION", help="Choose otherwise: an option's id, or your own words.")
@@ -126,13 +128,16 @@ def _asked(synthesis: "Synthesis", reason: str | None) -> tuple["Action", str | 
     return "overrode", choice, reason or output.prompt("Why?", otherwise=no_terminal)
 
 
-@click.command()
+@helping.command(example="export latest docs/decisions")
 @click.argument("names", metavar="RUN DIR", nargs=-1)
 @click.option("--check", "checking", is_flag=True, help="Given DIR alone: exit 1 if a record's files have changed.")
 @options.root
 @options.as_json
 def export(names: tuple[str, ...], checking: bool, root: str | None, as_json: bool) -> int:
-    """Write a run's decision record, and the index beside it."""
+    """Write a run's decision record, and the index beside it.
+
+    The record is Markdown, to be committed with the code that it concerns. It keeps the run's seal.
+    """
     from ask.api import exporting, history
 
     if len(names) != 2 - checking:

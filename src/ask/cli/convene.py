@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.cli.run import carry_out
 from ask.records.errors import BadInput, NeedsInterview
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ask.rundir import RunDir
 
 
-@click.command()
+@helping.command(example="roundtable brief.md --attach-file src/queue.py --panel openrouter")
 @click.argument("brief")
 @click.option("--after", metavar="RUN", help="Ask the seats of that run, with its result as evidence.")
 @options.yes
@@ -23,13 +23,18 @@ if TYPE_CHECKING:
 def roundtable(brief: str, **flags: Any) -> int:
     """Put a decision to a panel, and print its report.
 
-    BRIEF is text, a file, or - for standard input. It needs a question and a line `Immutable goal: …`; options
-    let the seats vote. You see what will be sent where, and are asked once, before anything is called.
+    You see what will be sent where, and are asked once, before anything is called. BRIEF is text, a file, or - for
+    standard input. It needs a question and a goal, and options let the seats vote:
+
+    \b
+      Where should our background jobs live?
+      Immutable goal: No accepted job is ever lost.
+      Options: Redis; PostgreSQL; a managed queue
     """
     return convene(brief, flags)
 
 
-@click.command()
+@helping.command(example="review main...HEAD --panel subscriptions")
 @click.argument("revision", metavar="[REV]", required=False)
 @options.yes
 @options.detach
@@ -47,7 +52,9 @@ def review(revision: str | None, yes: bool, detach: bool, root: str | None, as_j
     return carry_out(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
 
 
-@click.command()
+@helping.command(
+    example="critique brief.md --handler claude --handler codex", unfit=("--synthesizer", *options.ATTENDANCE)
+)
 @click.argument("brief")
 @options.yes
 @options.detach

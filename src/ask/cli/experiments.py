@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ask.cli import convene, options, output
+from ask.cli import convene, helping, options, output
 from ask.cli.run import carry_out
 from ask.records.errors import BadInput
 
@@ -12,18 +12,23 @@ if TYPE_CHECKING:
     from ask.rundir import RunDir
 
 
-@click.group(cls=options.InOrder)
+@click.group(cls=helping.Group)
 def experiment() -> None:
     """Register an experiment, run it once, and let code rule."""
 
 
 @experiment.command()
 @click.argument("file")
-@click.option("--timeout", type=options.SECONDS, default=86_400, metavar="S", help="For its command. Default: a day.")
+@click.option(
+    "--timeout", type=options.SECONDS, default=86_400, metavar="S", help="Seconds for its command. Default: a day."
+)
 @options.root
 @options.as_json
 def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> int:
-    """Give a YAML file an id, hash it, and pin the commit."""
+    """Register an experiment: give it an id, hash it, and pin the commit.
+
+    FILE is YAML, with the hypothesis, the command, and the criteria of success and failure. It cannot be edited later.
+    """
     from ask.api import experiments
 
     return _show(experiments.preregister(file, timeout, root), as_json)
@@ -35,7 +40,7 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
 @options.root
 @options.as_json
 def run(name: str, detach: bool, root: str | None, as_json: bool) -> int:
-    """Execute it, once, in a worktree at its commit."""
+    """Execute an experiment, once, in a worktree at its commit."""
     from ask.api import experiments
 
     experiments.require_unrun(found := experiments.find(name, root))
@@ -93,7 +98,7 @@ def listing(root: str | None, as_json: bool) -> None:
 @options.root
 @options.as_json
 def show(name: str, root: str | None, as_json: bool) -> int:
-    """Print its registration, metrics and ruling."""
+    """Print an experiment's registration, metrics and ruling."""
     from ask.api import details, experiments
 
     found = experiments.latest(experiments.find(name, root))

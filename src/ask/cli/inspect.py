@@ -2,17 +2,23 @@
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 
-@click.command()
+@helping.command(example="show latest --format html > report.html")
 @click.argument("name", metavar="RUN")
 @click.option("--wait", type=click.FloatRange(0), default=0, metavar="S", help="Wait up to S seconds for it to finish.")
 @click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
 @click.option("--failed", is_flag=True, help="List the nodes that did not pass, and why.")
 @click.option("--node", metavar="ID", help="Show one node or seat: its receipt and what it wrote.")
-@click.option("--format", "form", type=click.Choice(["text", "md", "html"]), default="text", help="html is one file.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "md", "html"]),
+    default="text",
+    help="Default: text. html is one self-contained file.",
+)
 @options.root
 @options.as_json
 def show(
@@ -61,9 +67,16 @@ def show(
     return output.exit_code(result)
 
 
-@click.command()
+@helping.command()
 @click.argument("name", metavar="RUN")
-@click.option("--format", "form", type=click.Choice(["text", "dot", "mermaid", "svg"]), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "dot", "mermaid", "svg"]),
+    default="text",
+    metavar="NAME",
+    help="text, dot, mermaid, or svg, which needs Graphviz.",
+)
 @options.root
 @options.as_json
 def chart(name: str, form: str, root: str | None, as_json: bool) -> None:
@@ -76,7 +89,7 @@ def chart(name: str, form: str, root: str | None, as_json: bool) -> None:
     output.print_json({"ok": True, "format": form, "chart": drawn}) if as_json else click.echo(drawn, nl=False)
 
 
-@click.command("panel-audit")
+@helping.command("panel-audit")
 @click.argument("name", metavar="RUN")
 @click.option("--mode", type=click.Choice(["roundtable", "compete"]), help="Whose rules apply, if not its own.")
 @click.option("--seal", metavar="HASH", help="Also check that the run has this seal, which you kept elsewhere.")

@@ -4,13 +4,13 @@ from itertools import islice
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 _RUNS_SHOWN = 50
 
 
-@click.command()
+@helping.command()
 @click.argument("text", nargs=-1)
 @click.option("--all", "everywhere", is_flag=True, help="List every run of every project.")
 @click.option("--stats", is_flag=True, help="Show what each seat has done in those runs.")

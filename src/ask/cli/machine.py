@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 
-@click.command()
+@helping.command()
 @click.option("--roster", metavar="FILE", help="Where to write it, if not in your config folder.")
 @options.as_json
 def init(roster: str | None, as_json: bool) -> None:
@@ -27,7 +27,7 @@ def init(roster: str | None, as_json: bool) -> None:
     output.say("\n".join([f"Wrote {path}", *lines, f"Review it, then run: {output.program()} doctor"]), err=False)
 
 
-@click.command()
+@helping.command(unfit=("--grace",))
 @click.option("--live", is_flag=True, help="Check each model's id, and make one tiny call to each seat.")
 @click.option("--browser", is_flag=True, help="Open each chat site, send nothing, and say which selectors were found.")
 @click.option("--report", is_flag=True, help="Write a file for a bug report, with no prompt, answer, key or path.")
@@ -85,7 +85,7 @@ def doctor(live: bool, browser: bool, report: bool, as_json: bool, **flags: Any)
     return 0 if ok else 4
 
 
-@click.command("prove-workflow")
+@helping.command("prove-workflow")
 @click.argument("name")
 @click.option("--timeout", type=float, hidden=True)
 @options.seats

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ask.cli import convene, options, output
+from ask.cli import convene, helping, options, output
 from ask.cli.run import carry_out
 from ask.records.errors import BadInput, NeedsInterview, did_you_mean
 
@@ -67,13 +67,24 @@ _competition = options.together(
     click.option("--execute", is_flag=True, help="Also run it, without asking."),
     click.option("--criterion", "criteria", metavar="TEXT", multiple=True, help="What a judge weighs. Repeats."),
     click.option("--judge-handler", metavar="SPEC", help="The judge, if not the first candidate that answers."),
-    click.option("--reviewer", "reviewers", metavar="SPEC=CRITERION", multiple=True, help="Scores one. Repeats."),
+    click.option(
+        "--reviewer",
+        "reviewers",
+        metavar="SPEC=CRITERION",
+        multiple=True,
+        help="A seat that scores one criterion for the judge. Repeats.",
+    ),
 )
 
 
-@click.command("tau-dag")
+@helping.command("tau-dag", example="tau-dag brief.md --panel openrouter --json")
 @click.argument("words", metavar="BRIEF", nargs=-1)
-@click.option("--topology", type=click.Choice(["concurrent", "sequential"]), help="All at once, or as a chain.")
+@click.option(
+    "--topology",
+    type=click.Choice(["concurrent", "sequential"]),
+    metavar="NAME",
+    help="concurrent, or sequential for a chain.",
+)
 @click.option("--dag-template", "--pattern", metavar="NAME", help=f"One of {', '.join(_TEMPLATES)}.")
 @click.option("--workflow-mode", type=click.Choice(["roundtable", "compete"]), hidden=True)
 @click.option("--join-handler", "--reviewer-model", "reader", hidden=True)
@@ -103,7 +114,10 @@ def tau_dag(words: tuple[str, ...], solvers: tuple[str, ...], reader: str | None
     return _compile_or_run("".join(words), flags, ask=False)
 
 
-@click.command()
+@helping.command(
+    example="compete brief.md --criterion 'simple to operate' --criterion 'cheap'",
+    unfit=("--rounds", *options.ATTENDANCE),
+)
 @click.argument("brief", default="")
 @_competition
 @_older
@@ -169,10 +183,19 @@ def _shaped(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | {"workflow": workflow, "dag_template": named or None}
 
 
-@click.command("one-shot")
+@helping.command(
+    "one-shot",
+    example="one-shot 'Why might this query be slow?' --attach-file plan.txt",
+    unfit=("--yes", "--synthesizer", "--rounds", *options.ATTENDANCE),
+)
 @click.argument("brief")
 @click.option("--min-answered", type=int, default=1, metavar="N", help="Exit 3 if fewer seats answer. Default: 1.")
-@click.option("--out-dir", type=click.Path(file_okay=False, path_type=Path), help="Also write the verdict file here.")
+@click.option(
+    "--out-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Also write one-shot-verdict.json here.",
+)
 @click.option("--timeout", type=float, hidden=True)
 @_older
 def one_shot(brief: str, out_dir: Path | None, timeout: float | None, as_json: bool, detach: bool, **flags: Any) -> int:

@@ -16,11 +16,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 SECONDS = click.FloatRange(0, 10**9, min_open=True)
 
 
-class InOrder(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
@@ -37,13 +32,21 @@ root = click.option("--run-output-root", "root", metavar="DIR", help="Where runs
 roster = click.option("--roster", metavar="FILE", help="The roster of seats and panels ($ASK_ROSTER).")
 gateway = click.option("--scillm-base-url", metavar="URL", help="A gateway for bare model names ($SCILLM_BASE_URL).")
 synthesizer = click.option(
-    "--synthesizer", "synthesizers", metavar="SPEC", multiple=True, help="A reader, or `none`. Repeats."
+    "--synthesizer",
+    "synthesizers",
+    metavar="SPEC",
+    multiple=True,
+    help="The seat that reads the answers, or `none`. Repeats.",
 )
 seats = together(
     click.option(
-        "--handler", "handlers", metavar="SPEC", multiple=True, help="A roster name or PROVIDER:MODEL. Repeats."
+        "--handler",
+        "handlers",
+        metavar="SPEC",
+        multiple=True,
+        help="A seat: a roster name, or PROVIDER:MODEL. Repeats.",
     ),
-    click.option("--panel", metavar="NAME", help="starter, local, openrouter, subscriptions, or one from the roster."),
+    click.option("--panel", metavar="NAME", help="starter, local, openrouter, subscriptions, or your own."),
     roster,
     gateway,
 )
@@ -59,6 +62,7 @@ settings = together(
     click.option("--max-calls", type=int, metavar="N", help="The most calls that the run may make."),
     browser,
 )
+ATTENDANCE = ("--answer-timeout", "--unattended")
 attendance = together(
     click.option("--answer-timeout", type=float, metavar="S", help="Seconds that the seats' questions wait for you."),
     click.option("--unattended", is_flag=True, help="Never wait for answers to the seats' questions."),
@@ -67,12 +71,18 @@ checklist = click.option(
     "--checklist", metavar="NAME|FILE", help="Items that the critic must mark: trading, or a file."
 )
 _own = click.option("--evidence", metavar="FILE", multiple=True, help="Evidence of your own, for every seat. Repeats.")
-_researcher = click.option("--researcher", metavar="SPEC", help="brave, web:CLI, repo:CLI, command:COMMAND, or a seat.")
+_researcher = click.option(
+    "--researcher", metavar="SPEC", help="Who finds sources: brave, web:CLI, repo:CLI, command:CMD, or a seat."
+)
 evidence = together(_own, _researcher)
 given = together(
     click.option("--immutable-goal", metavar="TEXT", help="What must be true of any acceptable answer."),
     click.option(
-        "--attach-file", "attach_files", metavar="PATH", multiple=True, help="A file, folder, glob or `-`. Repeats."
+        "--attach-file",
+        "attach_files",
+        metavar="PATH",
+        multiple=True,
+        help="A file, folder, glob or `-` to send. Repeats.",
     ),
     _own,
 )

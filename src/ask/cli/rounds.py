@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from ask.cli import convene, options
+from ask.cli import convene, helping, options
 from ask.cli.run import carry_out
 from ask.records.errors import BadInput
 
 _FOR_A_LATER_ROUND = ("evidence", "researcher", "synthesizers", "roster", "scillm_base_url", "root", "as_json", "yes")
 
 
-@click.command()
+@helping.command(example="revise latest 'Settle whether long jobs block vacuum.'")
 @click.argument("name", metavar="RUN")
 @click.argument("focus", default="", required=False)
 @options.yes
@@ -33,7 +33,7 @@ def revise(name: str, focus: str, **flags: Any) -> int:
     return _go_on(name, focus, 0, flags)
 
 
-@click.command()
+@helping.command(example="discuss latest --turns 1")
 @click.argument("name", metavar="RUN")
 @click.argument("focus", default="", required=False)
 @click.option("--new", is_flag=True, help="RUN is a brief: hold its blind round first.")

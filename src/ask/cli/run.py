@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 
 if TYPE_CHECKING:
     from ask.records.request import Settings
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _REPLACE = "--replace takes SEAT=SPEC, such as --replace skeptic=openai:gpt-5.5."
 
 
-@click.command()
+@helping.command(example="run latest --retry")
 @click.argument("name", metavar="RUN")
 @options.detach
 @click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")

@@ -3,11 +3,11 @@
 import click
 
 from ask import extras
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 
-@click.command()
+@helping.command()
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: 4275, or a free one if that is taken."
 )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.cli.run import carry_out
 from ask.records.errors import BadInput
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ask.rundir import RunDir
 
 
-@click.command()
+@helping.command()
 @click.argument("name", metavar="RUN")
 @click.argument("words", metavar="[ID TEXT]...", nargs=-1)
 @click.option("--note", metavar="TEXT", help="Tell every seat this in the next round.")
@@ -64,7 +64,7 @@ def answer(
         dialog.announce(run, hearing, err=False)
 
 
-@click.command()
+@helping.command()
 @click.argument("name", metavar="RUN")
 @options.yes
 @options.root
@@ -81,7 +81,7 @@ def finish(name: str, yes: bool, root: str | None, as_json: bool) -> int:
     return carry_out(run, as_json=as_json, preview=foreign, confirm=foreign and not yes)
 
 
-@click.command()
+@helping.command()
 @click.argument("name", metavar="RUN")
 @options.root
 @options.as_json

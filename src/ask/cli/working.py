@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ask.cli import options, output
+from ask.cli import helping, options, output
 from ask.records.errors import BadInput
 
 if TYPE_CHECKING:
     from ask.api.working import Worker
 
 
-@click.command()
-@click.option("--queue", metavar="NAME", required=True, help="The queue to serve.")
+@helping.command()
+@click.option("--queue", metavar="NAME", required=True, help="The queue to serve. Required.")
 @click.option("--handler", "names", metavar="SEAT", multiple=True, help="Serve only this seat of the roster. Repeats.")
-@click.option("--at-once", type=click.IntRange(1, 1000), default=8, metavar="N", help="The most calls at a time (8).")
+@click.option(
+    "--at-once", type=click.IntRange(1, 1000), default=8, metavar="N", help="The most calls at a time. Default: 8."
+)
 @options.roster
 @options.browser
 @options.as_json

@@ -68,6 +68,6 @@ def test_a_git_url_installs_with_its_extras(ask, five, tmp_path):
         ["commit", "--no-verify", "--no-gpg-sign", "-m", "all"],
     ):
         run(*git, *step, cwd=source)
-    run_id = installed(ask, tmp_path / "venv", f"ask-roundtable[board,mcp] @ git+{source.as_uri()}")
+    run_id = installed(ask, tmp_path / "venv", f"ask-roundtable[board,mcp] @ git+file://localhost{source}")
     shutil.rmtree(source)
     the_board_and_setup_work(ask, run_id)

@@ -15,7 +15,7 @@ from ask.records.errors import BadInput
 from ask.request import rows
 from tests.conftest import FIVE
 from tests.support.kills import finished_calls, killed
-from tests.support.server import answer, error, reading
+from tests.support.server import answer, delta, error, reading
 from tests.support.terminal import Terminal
 from tests.support.user import ROOT, wait_until
 from tests.test_money import DOLLAR, costing
@@ -251,3 +251,22 @@ def test_a_bad_row_names_its_line_and_cause_and_the_next_is_read(tmp_path, name,
 def test_a_file_that_cannot_be_used_is_refused_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(BadInput, match=cause):
         read(tmp_path, name, content)
+
+
+def test_a_worst_case_is_not_told_as_what_was_spent(ask, server):
+    ask.roster(server.seats(*FIVE, retries=0, **DOLLAR))
+    for seat in FIVE:
+        server.script(seat, costing(0.25))
+    server.script("echo", lambda got: got.stream(delta("Half a")))
+    briefs(ask, 1)
+    told = ask("batch", "cases.jsonl", "--yes", "--synthesizer", "none")
+    assert "$1.00 known and at most $2.00" in told.out
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "piece", "count"),
+    [("a.csv", b'id,brief\n1,"', b"Line of a log, and no brief.\n", 300_000), ("a.jsonl", b"\n", b"x", 80_000_000)],
+)
+def test_a_file_is_refused_where_the_end_of_a_row_that_is_too_long_cannot_be_found(tmp_path, name, top, piece, count):
+    with pytest.raises(BadInput, match=r"line 2: .*8 MiB"):
+        read(tmp_path, name, top + piece * count + b'"')

@@ -255,6 +255,7 @@ def test_what_cannot_work_is_refused_before_any_call(ask, server):
     team(ask, server, paid={"base_url": server.url, "model": "paid", "key_env": "UNSET"})
     for more, cause in [
         (["--test-command", " "], "--test-command"),
+        (["--test-command", "pytset -q"], "no program 'pytset'"),
         (["--repo", "nowhere"], "no folder"),
         (["--checklist", "tradng"], "no checklist"),
         (["--validator", "paid"], "UNSET is not set"),
@@ -264,3 +265,13 @@ def test_what_cannot_work_is_refused_before_any_call(ask, server):
         assert done.code and cause in json.dumps(done.json) and not server.received
     server.script("proposer", error(400))
     assert build(ask).synthesis["verdict"] == "halted" and len(server.received) == 1
+
+
+def test_a_failed_builds_plan_is_built_again_under_another_command_and_not_bought_again(ask, server):
+    team(ask, server)
+    assert build(ask, "--test-command", "echo no; exit 1", "--attempts", 1).synthesis["verdict"] == "failed"
+    assert "build --from" in ask("run", "latest", "--retry").err
+    server.received.clear()
+    again = ask("build", "--from", "latest", "--test-command", PYTEST, "--yes", "--json")
+    assert again.synthesis["verdict"] == "success" and ask("panel-audit", "latest").code == 0
+    assert [got.model for got in server.received] == ["engineer", "validator"]

@@ -1,6 +1,7 @@
 """Research, the user's evidence, checks, the decision and its record."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -147,3 +148,32 @@ def test_a_record_replaces_only_its_own_files_and_goes_stale_with_its_attachment
     assert ask("export", "latest", "docs/adr").code == 2 and record.read_text().endswith("My own words.")
     (done.folder("echo") / "response.md").write_text(json.dumps("I agree."))
     assert ask("export", "latest", "elsewhere").code == 2 and not (ask.cwd / "elsewhere").exists()
+
+
+def test_a_check_on_an_unfinished_run_is_refused_and_harms_nothing(ask, five):
+    ask("tau-dag", QUEUE, "--ask-id", "early")
+    refused = ask("check", "early", "--", *python("open('ran', 'w')"))
+    assert refused.code == 2 and "has not finished" in refused.err and not (ask.cwd / "ran").exists()
+    assert ask("run", "early").code == ask("panel-audit", "early").code == 0
+
+
+def test_a_mistyped_check_refutes_nothing_and_a_later_reading_of_the_same_words_keeps_a_real_one(ask, server, five):
+    split(server)
+    ask.roundtable()
+
+    def check(script):
+        return ask("check", "latest", "--claim", 1, "--", "/bin/sh", "-c", script).code
+
+    assert check("grpe x") == 4 and not ask("show", "latest", "--json").synthesis["checked_claims"]
+    assert [check("exit 0"), check("exit 1"), check("grpe x")] == [0, 1, 4]
+    first_screen = ask("show", "latest").out.partition("\n\n")[0]
+    assert re.findall(r"claim-1 (\w+)", first_screen) == ["refuted"]
+    later = ask("revise", "latest", "--yes", "--json").synthesis
+    assert [claim["checked"] for claim in later["claims"] if "March" in claim["text"]] == ["refuted"] * 2
+
+
+def test_a_check_of_a_folder_with_no_record_does_not_pass(ask, five):
+    ask.roundtable()
+    ask("export", "latest", "docs/adr")
+    refused = ask("export", "--check", "docs")
+    assert refused.code == 2 and "no decision record" in refused.err

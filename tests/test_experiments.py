@@ -1,6 +1,7 @@
 """Pre-registered experiments, on a real repository."""
 
 import json
+import re
 import shlex
 import sys
 
@@ -166,3 +167,22 @@ def test_a_deleted_experiment_leaves_its_ruling_to_no_other(ask):
 def test_a_bad_registration_names_its_cause(ask, changes, cause):
     done = registered(ask, **changes)
     assert done.code == 2 and cause in done.err and not ask.runs.exists()
+
+
+def test_its_id_stands_for_its_ruling_and_no_list_calls_a_killed_hypothesis_a_pass(ask):
+    registered(ask, failure_criteria=["risk.drawdown > 0.05"])
+    assert ruled(ask).synthesis["verdict"] == ask("show", "E1", "--json").synthesis["verdict"] == "KILL"
+    ask("export", "E1", "adr")
+    assert "ruled KILL)" in (ask.cwd / "adr/index.md").read_text()
+    assert re.findall(r"\((.+)\) The signal", ask("runs").out) == ["ruled KILL", "no ruling"]
+
+
+def test_a_seat_that_failed_is_itself_asked_again(ask, server):
+    ask.roster(server.seats("first", "second", "named"), ["first", "second"])
+    server.script("named", error(400), says(False, "PASS"))
+    assert "no program 'pyhton'" in str(registered(ask, "typo.yaml", command="pyhton trial.py").json["preview"])
+    registered(ask, failure_criteria=["The drawdown is too deep."])
+    ask("experiment", "run", "E2")
+    assert ask("experiment", "interpret", "E2", "--handler", "named", "--yes").code == 4
+    assert ask("experiment", "interpret", "E2", "--yes").code == 0
+    assert [got.model for got in server.received] == ["named"] * 2

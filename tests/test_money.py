@@ -185,3 +185,8 @@ def test_a_missing_key_blocks_its_seat_and_never_becomes_a_call(ask, server, sou
     done = ask.roundtable(env={"BLANK_KEY": " ", "CURLY_KEY": "“dummy”"})
     assert (done.code, done.json["status"], done.receipt("echo")["status"]) == (4, "DEGRADED", "BLOCKED")
     assert not server.calls("echo") and ask("panel-audit", "latest").code == 0
+
+
+def test_the_way_on_from_a_cap_names_that_cap(ask, five):
+    blocked = ask.roundtable("--max-calls", 2)
+    assert blocked.err.endswith(f"ask run {blocked.run_dir.name} --max-calls N\n")

@@ -224,3 +224,12 @@ def test_a_hundred_seats_are_in_flight_at_once(ask, server):
         server.script(name, lambda _: (everyone.wait(), answer())[1])
     done = ask.roundtable()
     assert done.json["status"] == "PASS" and len({seat["letter"] for seat in done.synthesis["seats"]}) == 100
+
+
+def test_the_same_retry_is_not_paid_for_twice(ask, server, five):
+    server.script("echo", error(400), error(400), answer())
+    first = ask.roundtable().run_dir
+    second = ask("run", first, "--retry", "--json").run_dir
+    calls, refused = len(server.received), ask("run", first, "--retry")
+    assert refused.code == 2 and second.name in refused.err and len(server.received) == calls
+    assert ask("run", second, "--retry").code == 0

@@ -62,7 +62,9 @@ def test_answers_given_before_a_stop_survive_it(ask, server, five):
     assert ask("run", "latest", "--unattended").code == 0 and "Two of us." in packets(server, 2)[0]
 
 
-def test_on_a_terminal_the_questions_are_asked_there(ask, server, five):
+@pytest.mark.parametrize("kind", ["xterm", "dumb"])
+def test_on_a_terminal_the_questions_are_asked_there(ask, server, five, kind):
+    ask.env["TERM"] = kind
     split(server)
     terminal = Terminal(ask, "roundtable", QUEUE, "--rounds", 2, "--yes")
     for keys in ("Zoë and I.", "/more", "/note No new servers.", "", "/done"):

@@ -18,7 +18,7 @@ class Terminal:
         )
         self.process = subprocess.Popen(
             [sys.executable, "-c", takes_it, sys.executable, "-P", "-m", "ask", *map(str, args)],
-            env=ask.env | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"},
+            env={"TERM": "xterm", "COLUMNS": "80", "LINES": "24"} | ask.env,
             cwd=ask.cwd,
             stdin=subprocess.PIPE,
             stdout=slave,

@@ -21,8 +21,10 @@ def from_run(run: RunDir, brief: str | None, wanted: Wanted, root: str | Path | 
     build = wanted.build
     assert build
     if told.build:
-        if told.build.outcome != "planned" or not build.test_command:
-            raise BadInput(f"Run {run.id} has no locked plan waiting to be built. Give a BRIEF, and it is evidence.")
+        if not told.build.criteria_sha256:
+            raise BadInput(f"Run {run.id} locked no plan. To plan anew in the light of it: `build --from RUN BRIEF`.")
+        if not build.test_command:
+            raise BadInput(f"The plan of run {run.id} is already locked. Build it with --test-command.")
         if build.folder or build.checklist or wanted.attach_files or wanted.evidence or wanted.immutable_goal:
             raise BadInput("That run's plan is locked, with its folder, files, goal and checklist. Leave them out.")
         if wanted.handlers or wanted.panel or {PROPOSER, CRITIC} & build.roles.keys():

@@ -1,14 +1,17 @@
 """Child runs. Receipts never change, so a retry, a new reading or a further round copies what it keeps."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ask.api import compiling, executing, history
 from ask.panel.sitting import Member, Sitting, last_round
 from ask.records.base import now
+from ask.records.build import ENGINEER
 from ask.records.dag import JOIN, Node
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_ROUNDS
@@ -17,7 +20,9 @@ from ask.records.seat import Seat
 from ask.request import compiler, shape
 from ask.request import text as texts
 from ask.request.seats import Seating, distinct
-from ask.rundir import RunDir
+from ask.rundir import Damaged, RunDir
+
+_ASKED_AGAIN = "Asked again after not counting"
 
 
 def retried(
@@ -34,6 +39,8 @@ def retried(
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
     if run.request.experiment:
         raise BadInput("An experiment runs once. `experiment interpret` asks again if a seat did not count.")
+    if not (replace or synthesizers or named) and (again_as := _retry_of(run)):
+        raise BadInput(f"Run {run.id} has already been retried, as {again_as.id}. Go on from that one.")
     if run.request.build:
         if synthesizers:
             raise BadInput("A build has no reader. Change a role's seat with --replace ROLE=SPEC.")
@@ -61,7 +68,7 @@ def retried(
         again = [each for each in again if each is not member]
         had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
         changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
-    changes += [f"Asked again after not counting: {', '.join(m.seat.name for m in again)}."] if again else []
+    changes += [f"{_ASKED_AGAIN}: {', '.join(m.seat.name for m in again)}."] if again else []
     changes += ["The reader was changed after the answers were in."] if synthesizers and run.seal() else []
 
     weighing = [node for node in readers if node.id in run.dag.rounds[family.last - 1].readers]
@@ -132,9 +139,12 @@ def rebuilt(
     assert old.build
     reopened = [node.id for node in run.dag.calls() if _failed(run, node)]
     if not (reopened or plan or run.seal() is None):
-        raise BadInput(f"Every seat of build {run.id} counted, so there is nothing to retry. Start a new build.")
+        way = "`build --from RUN --test-command CMD` builds a locked plan again."
+        raise BadInput(f"Every seat of build {run.id} counted, so there is nothing to retry. {way}")
     roles = {role: old.everyone[name] for role, name in old.build.roles.items()}
-    newcomers, changes = [], [f"Asked again after not counting: {name}." for name in reopened]
+    newcomers, changes = [], [f"{_ASKED_AGAIN}: {name}." for name in reopened]
+    if plan:  # what was made and tested under another is made again
+        reopened += [node.id for node in run.dag.calls() if node.task == ENGINEER]
     for name, spec in specs.items():
         if not (taken := [role for role, seat in old.build.roles.items() if name in (role, seat, f"write:{seat}")]):
             raise BadInput(f"--replace: the build has no role or seat {name!r}. Its roles are {', '.join(roles)}.")
@@ -208,6 +218,18 @@ class _Family:
         dag = dag.with_nodes_of(run.dag, filter(run.is_done, keep))  # each receipt names one of its node's seats
         root = history.root_for_child(run, self.root)
         return compiling.save(request, dag, root, name=self.child_name, parent=run, keep=keep)
+
+
+def _retry_of(run: RunDir) -> RunDir | None:
+    """An executed child that asked its lost seats again. A second would pay twice, and let a vote be shopped for."""
+    inherited = len(run.request.parent.changes) if run.request.parent else 0
+    for later in takewhile(lambda each: each.id != run.id, history.newest_first(run.path.parent)):
+        with suppress(Damaged):
+            parent = later.request.parent if later.compiled.title == run.compiled.title else None
+            changes = parent.changes[inherited:] if parent and parent.run_id == run.id else []
+            if any(change.startswith(_ASKED_AGAIN) for change in changes) and later.was_executed():
+                return later
+    return None
 
 
 def _failed(run: RunDir, node: Node) -> bool:

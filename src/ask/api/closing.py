@@ -18,6 +18,7 @@ from ask.rundir import RunDir
 
 _OUTPUT_CHARS = 8000  # every seat of the next round reads it
 _KEPT_BYTES = 8 * _OUTPUT_CHARS
+_NOT_RUN = (126, 127)  # a shell's exit when it cannot find or start a program
 
 
 def sealed(run: RunDir) -> Synthesis:
@@ -33,7 +34,8 @@ async def check(
     run: RunDir, claim: str | None, command: Sequence[str], timeout_s: float, echo: Callable[[bytes], object]
 ) -> CheckRun:
     """Run the command here, with the user's own environment, and record what came of it."""
-    about = _claim(sealed(run), claim) if claim else None
+    synthesis = sealed(run)
+    about = _claim(synthesis, claim) if claim else None
     began = time.monotonic()
     try:
         code, output = await process.printed(command, timeout_s, _KEPT_BYTES, echo)
@@ -49,7 +51,7 @@ async def check(
         claim_text=about.text if about else None,
         command=[cleaned(texts.name_of(word) if word != texts.STDIN else word) for word in command],
         exit_code=code,
-        result="unfinished" if code is None else "refuted" if code else "held",
+        result="unfinished" if code is None or code in _NOT_RUN else "refuted" if code else "held",
         seconds=round(time.monotonic() - began, 3),
         output=text[-_OUTPUT_CHARS:],
         output_cut=len(text) > _OUTPUT_CHARS,

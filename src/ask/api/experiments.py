@@ -52,6 +52,8 @@ def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
     beside = path.parent if path else Path.cwd()
     folder = beside / Path(given.repo).expanduser() if given.repo else project_root(beside)
     found, warnings = source.find(folder, given.command)
+    if problem := source.unknown_program(given.command):
+        warnings.append(f"The experiment runs only once, and {problem}")
     same = []
     for run, old in ((run, old) for run in registered(root) if (old := _readable(run))):
         if old.sha256 == given.digest() and run.request.source == found:
@@ -105,7 +107,7 @@ def readings(run: RunDir) -> list[RunDir]:
 
 
 def latest(run: RunDir) -> RunDir:
-    return [run, *readings(run)][-1]
+    return [run, *(each for each in readings(run) if each.was_executed())][-1]
 
 
 def require_unaltered(run: RunDir) -> None:
@@ -141,7 +143,13 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
     executing.require_intact(last)
     kept = {seat.node_id: seat.seat for seat in called(last) if seat.counted}
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    seats, notice = _readers(run, seating, wanted)
+    if last is run or wanted.handlers or wanted.panel:
+        seats, notice = _readers(run, seating, wanted)
+    else:  # the same seats, as the roster now has them
+        seats, notice = (
+            [seating.seat(s.name) if s.name in seating.roster.seats else s for s in last.request.seats],
+            None,
+        )
     if kept:
         others = (seat for seat in seats if seat.name not in kept.values())
         seats = [seat if seat.name in kept.values() else next(others, seat) for seat in last.request.seats]

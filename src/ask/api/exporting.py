@@ -77,6 +77,8 @@ def stale(folder: Path) -> tuple[int, list[Stale]]:
     if not (folder := folder.expanduser().resolve()).is_dir():
         raise BadInput(f"There is no folder {folder}. Name the one that `export` wrote to.")
     records, found = [(path, mark) for path, mark in _records(folder) if mark.entry], []
+    if not records:
+        raise BadInput(f"{folder} has no decision record. Name the folder that `export` wrote to.")
     for path, mark in records:
         missing = [name for name in mark.files if not (folder / name).is_file()]
         changed = [

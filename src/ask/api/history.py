@@ -9,11 +9,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ask import panel_compliance, rundir, system
+from ask.panel.experiments import TRIAL
+from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.result import Audit, Listing, Result
+from ask.records.synthesis import Synthesis
 from ask.request import text as texts
 from ask.request.attachments import project_root
 from ask.rundir import Damaged, RunDir
+from ask.views.experiment import ruling
 
 LATEST = "latest"
 MODES = ("roundtable", "compete")
@@ -90,6 +94,10 @@ def find_ours(given: str, root: str | Path | None, *, executed: bool = True) -> 
     run = find(given, root, executed=executed)
     if not run.is_ours:
         raise BadInput(f"{run.path} is a run of the older tool. Only `panel-audit` reads those.")
+    if executed and given == run.id and run.is_done(TRIAL):  # an experiment's id stands for its last reading
+        from ask.api.experiments import latest
+
+        return latest(run)
     return run
 
 
@@ -126,7 +134,7 @@ def listing(
             compiled = run.compiled
             if (everywhere or compiled.project == project) and _mentions(run, text):
                 facts = compiled.model_dump(include={"title", "project", "created_at"})
-                yield Listing(run_id=run.id, run_dir=str(run.path), state=_state(run), **facts)
+                yield Listing(run_id=run.id, run_dir=str(run.path), state=_state(run), ruling=_ruling(run), **facts)
         except Damaged as damage:
             if not text:
                 yield Listing(
@@ -145,6 +153,14 @@ def _mentions(run: RunDir, text: str) -> bool:
     summary = run.summary
     found = f"{run.id} {run.request.brief.model_dump_json()} {run.text(summary) if run.has(summary) else ''}".casefold()
     return all(word in found for word in text.casefold().split())
+
+
+def _ruling(run: RunDir) -> str | None:
+    if not (
+        run.has(name := rundir.node_file(JOIN, rundir.SYNTHESIS)) and run.has(rundir.node_file(TRIAL, rundir.RECEIPT))
+    ):
+        return None
+    return ruling(run.load(name, Synthesis).verdict)
 
 
 def _state(run: RunDir) -> str:

@@ -12,6 +12,8 @@ from ask.records.result import CompileStatus, Preview, Result, Status
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, node_file
 
+_CAPS = (("--max-spend", "USD"), ("--max-calls", "N"))
+
 
 def preview(run: RunDir, settings: Settings | None = None) -> Preview:
     from ask.api.executing import plan_of
@@ -115,7 +117,8 @@ def next_steps(result: Result) -> list[Step]:
         verb = "interpret" if told.experiment.run else "run"
         return [Step(f"{verb.capitalize()} it", f"experiment {verb}")]
     if result.seal is None or told is None:
-        return [Step("Execute it" if result.status == "READY" else "Go on with it", "run")]
+        caps = [cap for cap in _CAPS if f"{cap[0]} is" in result.detail]  # the same command would stop there again
+        return [Step("Execute it" if result.status == "READY" else "Go on with it", "run", *caps[:1])]
     if told.verdict == "planned" and told.build:
         return [Step("Build it", "build --from", ("--test-command", "CMD")), Step("Audit it", "panel-audit")]
     steps = []

@@ -57,7 +57,9 @@ def _require_in_time(run: RunDir, hearing: Hearing | None, ids: list[str], note:
         if asked_in and not asked_in.open:
             raise BadInput(f"It is too late for {name}: round {asked_in.round} went on without it. {after}")
         if hearing and name not in waiting:
-            raise BadInput(f"There is no question {name!r}. The open ones are {', '.join(waiting)}.")
+            raise BadInput(
+                f"There is no question {name!r}. The open ones are {', '.join(waiting)}. Put each answer in quotes."
+            )
     require_running(run)
     if (ids or steers) and not hearing:
         raise BadInput(f"Run {run.id} is not waiting for answers. `show --wait` returns when it is.")

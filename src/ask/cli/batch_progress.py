@@ -7,7 +7,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 
 from ask.api.batch import Batch, BatchWatcher
 from ask.cli import output
-from ask.views.document import dollars, plural, printable
+from ask.views.batch import cost
+from ask.views.document import plural, printable
 
 _TROUBLES_SHOWN = 10
 _PLAIN_LINES = 20
@@ -45,7 +46,7 @@ class _Bars(BatchWatcher):
         if status != "PASS" and self._troubles <= _TROUBLES_SHOWN:
             self._say(f"line {line}: {status}: {detail}")
         facts = [plural(self._budget.calls, "call")]
-        facts += [dollars(self._budget.spent_usd)] if self._budget.spent_usd else []
+        facts += [cost(self._budget.spent_usd, self._budget.assumed_usd)] if self._budget.spent_usd else []
         facts += [f"{self._troubles:,} not passed"] if self._troubles else []
         self._bars.update(self._bar, advance=1, description=", ".join(facts))
         before, after = (_PLAIN_LINES * count // self._total for count in (self._done - 1, self._done))

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -18,9 +17,6 @@ from ask.rundir import RunDir
 from ask.views.document import printable, status_style
 from ask.views.terminal import STYLES
 
-if TYPE_CHECKING:
-    from rich.live import Live
-
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _BAR = 24
 
@@ -28,24 +24,13 @@ _BAR = 24
 @contextmanager
 def progress(run: RunDir) -> Iterator[Watcher]:
     console = output.console(err=True)
-    if not console.is_terminal or console.is_dumb_terminal:
-        watcher = _Lines(run)
+    watcher = _Table(run) if console.is_terminal and not console.is_dumb_terminal else _Lines(run)
+    watcher.show()
+    try:
         yield watcher
-        if watcher.spoke:
-            watcher.say("")
-        return
-
-    from rich.live import Live
-
-    table = _Table(run)
-    table.live = Live(
-        console=console, get_renderable=table.render, transient=True, refresh_per_second=10, redirect_stdout=False
-    )
-    with table.live:
-        try:
-            yield table
-        finally:
-            table.end_dialog()
+    finally:
+        watcher.end_dialog()
+        watcher.hide()
 
 
 def _name(run: RunDir, node: str) -> str:
@@ -66,14 +51,53 @@ def _amount(done: int, total: int | None) -> str:
     return f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total else ""
 
 
-class _Lines(Watcher):
+class _Display(Watcher):
+    """It gives way while the person answers the seats' questions."""
+
     def __init__(self, run: RunDir) -> None:
-        self._run, self._began = run, time.monotonic()
+        self._run, self._over = run, threading.Event()
+        self._dialog: threading.Thread | None = None
+        self._attended = output.console(err=True).is_terminal and output.has_terminal()
+        self.patience_s = dialog.PATIENCE_S if self._attended else 0
+
+    def show(self) -> None: ...
+
+    def hide(self) -> None: ...
+
+    def asking(self, hearing: Hearing) -> None:
+        if not self._attended:
+            with suppress(OSError):
+                dialog.announce(self._run, hearing)
+            return
+
+        def converse() -> None:
+            with suppress(OSError, BadInput):  # a closed terminal must not cost the run
+                dialog.converse(self._run, hearing, "person", self._over.is_set)
+            self.show()
+
+        self.end_dialog()
+        self.hide()
+        self._dialog = threading.Thread(target=converse, daemon=True)
+        self._dialog.start()
+
+    def end_dialog(self) -> None:
+        if self._dialog:
+            self._over.set()
+            self._dialog.join(2)
+            self._over.clear()
+
+
+class _Lines(_Display):
+    def __init__(self, run: RunDir) -> None:
+        super().__init__(run)
+        self._began = time.monotonic()
         self._last: dict[str, object] = {}
-        self.spoke = False
+
+    def hide(self) -> None:
+        if self._last:
+            self.say("")
 
     def say(self, text: str) -> None:
-        self.spoke = True
         with suppress(OSError):  # a closed terminal must not cost the run
             output.say(f"{time.monotonic() - self._began:6.1f} s  {text}" if text else "")
 
@@ -88,10 +112,6 @@ class _Lines(Watcher):
     def working(self, node: str, words: str, chars: int = 0) -> None:
         if "waiting for the first" not in words and self._changed(node, words):
             self.say(f"{_name(self._run, node)}: {words}")
-
-    def asking(self, hearing: Hearing) -> None:
-        with suppress(OSError):
-            dialog.announce(self._run, hearing)
 
     def finished(self, receipt: Receipt) -> None:
         if self._run.dag.by_id[receipt.node_id].kind != "step" and receipt.status != "SKIPPED":
@@ -108,16 +128,23 @@ class _Row:
     mark: str = ""
 
 
-class _Table(Watcher):
-    live: "Live"
-
+class _Table(_Display):
     def __init__(self, run: RunDir) -> None:
-        self._run, self._over = run, threading.Event()
-        self._dialog: threading.Thread | None = None
-        self._attended = output.has_terminal()
-        self.patience_s = dialog.PATIENCE_S if self._attended else 0
+        from rich.live import Live
+
+        super().__init__(run)
         self._rows = {node.id: _Row(_name(run, node.id)) for node in run.dag.dispatched() if not run.is_done(node.id)}
         self._bars: dict[str, tuple[int, int | None]] = {}
+        console = output.console(err=True)
+        self._live = Live(
+            console=console, get_renderable=self.render, transient=True, refresh_per_second=10, redirect_stdout=False
+        )
+
+    def show(self) -> None:
+        self._live.start(refresh=True)
+
+    def hide(self) -> None:
+        self._live.stop()
 
     def preparing(self, what: str, done: int, total: int | None) -> None:
         self._bars[what] = (done, total)
@@ -126,27 +153,6 @@ class _Table(Watcher):
         row = self._rows[node]
         row.words, row.style = f"{words}, {chars:,} characters" if chars else words, ""
         row.began = row.began or time.monotonic()
-
-    def asking(self, hearing: Hearing) -> None:
-        if not self._attended:
-            dialog.announce(self._run, hearing)
-            return
-
-        def converse() -> None:
-            with suppress(OSError, BadInput):  # a closed terminal must not cost the run
-                dialog.converse(self._run, hearing, "person", self._over.is_set)
-            self.live.start()
-
-        self.end_dialog()
-        self.live.stop()
-        self._dialog = threading.Thread(target=converse, daemon=True)
-        self._dialog.start()
-
-    def end_dialog(self) -> None:
-        if self._dialog:
-            self._over.set()
-            self._dialog.join(2)
-            self._over.clear()
 
     def finished(self, receipt: Receipt) -> None:
         if receipt.status == "SKIPPED":

@@ -25,6 +25,7 @@ class Charge:
     seat: Seat
     usd: float | None  # None: metered, at a price that is not known
     tokens: int
+    known: bool = False  # or `usd` is its worst case
 
     @classmethod
     def at_worst(cls, seat: Seat, billing: Billing, prompt_bytes: int) -> "Charge":
@@ -36,10 +37,11 @@ class Charge:
 
     def settled(self, attempt: Attempt) -> "Charge":
         if attempt.unbilled:
-            return replace(self, usd=0.0, tokens=0)
+            return replace(self, usd=0.0, tokens=0, known=True)
         usage = attempt.usage or Usage()
         tokens = usage.input_tokens + usage.output_tokens if usage.input_tokens and usage.output_tokens else self.tokens
-        return replace(self, usd=self.usd if attempt.cost_usd is None else attempt.cost_usd, tokens=tokens)
+        known = attempt.cost_usd is not None
+        return replace(self, usd=attempt.cost_usd if known else self.usd, tokens=tokens, known=known)
 
 
 def _names(seat: Seat) -> tuple[str, ...]:
@@ -54,6 +56,7 @@ class Budget:
         """`at_once` has the most calls that a provider may have in flight."""
         self._settings, self._at_once = settings, at_once
         self.calls, self.spent_usd = 0, 0.0
+        self.assumed_usd = 0.0  # the part of that which is the worst case of calls whose usage is unknown
         self.unpriced: set[str] = set()  # seats whose calls `spent_usd` lacks
         self._tokens: Counter[str] = Counter()
         self._planned: dict[str, list[Charge]] = {}
@@ -116,6 +119,7 @@ class Budget:
     def _count(self, charge: Charge) -> None:
         self.calls += 1
         self.spent_usd += charge.usd or 0
+        self.assumed_usd += 0 if charge.known else charge.usd or 0
         self._tokens.update(dict.fromkeys(_names(charge.seat), charge.tokens))
         if charge.usd is None:
             self.unpriced.add(charge.seat.name)

@@ -13,13 +13,13 @@ def overlaid(synthesis: Synthesis, addenda: Sequence[Addendum]) -> Synthesis:
 
 
 def results(checks: Sequence[CheckRun]) -> dict[str | None, str]:
-    """Each checked claim, and the result of its last check that finished."""
-    return {check.claim: check.result for check in checks if check.result != "unfinished"}
+    """The result of each claim's last check that finished. It goes by the words, which a later reading may repeat."""
+    return {check.claim_text: check.result for check in checks if check.result != "unfinished"}
 
 
 def with_checks(synthesis: Synthesis, checks: Sequence[CheckRun]) -> Synthesis:
     found = results(checks)
-    claims = [claim.model_copy(update={"checked": found.get(claim.id)}) for claim in synthesis.claims]
+    claims = [claim.model_copy(update={"checked": found.get(claim.text)}) for claim in synthesis.claims]
     return synthesis.model_copy(
         update={
             "checks": list(checks),

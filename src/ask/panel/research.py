@@ -18,7 +18,7 @@ def queries(run: RunDir, node: Node) -> list[str]:
         return [run.request.research_query or run.request.brief.title]
     checked = addenda.results(run.request.checks_before(node.round))
     claims = held(run, before=node.round)[-1].weighing.claims
-    return list(dict.fromkeys(" ".join(c.text.split()) for c in claims if c.load_bearing and c.id not in checked))
+    return list(dict.fromkeys(" ".join(c.text.split()) for c in claims if c.load_bearing and c.text not in checked))
 
 
 def gathered(run: RunDir, *, upto: int | None = None) -> list[Research]:

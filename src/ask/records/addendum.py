@@ -19,7 +19,7 @@ class CheckRun(Record):
     claim_text: str | None
     command: list[str]
     exit_code: int | None
-    result: Literal["held", "refuted", "unfinished"]  # a command that was killed proves nothing
+    result: Literal["held", "refuted", "unfinished"]  # a command that was killed, or never ran, proves nothing
     seconds: float
     output: str
     output_cut: bool = False  # only its end was kept

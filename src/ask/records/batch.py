@@ -49,6 +49,7 @@ class BatchResult(Record):
     counts: dict[str, int] = {}  # a row's status, to the rows that have it
     calls: int  # this and the cost are of all that the file has ever been sent for
     cost_usd: float | None
+    assumed_usd: float  # the part of it that is the worst case of calls whose usage is unknown
     unpriced: list[str]  # seats that the cost lacks
     results: str | None = None
     batch_dir: str

@@ -157,6 +157,7 @@ class Listing(Record):
     run_dir: str
     state: str  # a final status, or ready, running, interrupted or unreadable
     title: str
+    ruling: str | None = None  # for an experiment, whose status says only that it ran properly
     project: str | None
     created_at: datetime | None
 

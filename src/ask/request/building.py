@@ -9,6 +9,7 @@ from ask.records.build import ROLES, BuildPlan, Checklist
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CHECKLIST_ITEMS, MAX_YAML_BYTES
 from ask.records.seat import Seat
+from ask.request import source
 from ask.request import text as texts
 
 _BUILT_IN = {"trading": ["execution_model", "trials", "benchmark", "sample_split"]}  # with what a proposer must state
@@ -25,6 +26,10 @@ class WantedBuild:
     passes: int = 2
     attempts: int = 3
     checklist: str | None = None
+
+    def __post_init__(self) -> None:
+        if problem := source.unknown_program(self.test_command):
+            raise BadInput(f"--test-command: {problem}")
 
     @property
     def names_every_role(self) -> bool:

@@ -23,6 +23,7 @@ _ID, _BRIEF = "id", "brief"
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a file of one column, a comma is part of the text
 _HEADER_LINES = 10  # a title may stand above the header
+_MOST_PASSED_OVER = 8 * MAX_INPUT_BYTES  # of a line that is too long, to reach the rows below it
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FENCE = re.compile(r"```\w*\s*")  # as around text that is pasted from a chat
 _TOO_LONG = "It is past the limit of 8 MiB for a brief. Send less."
@@ -41,7 +42,7 @@ class Row:
 def read(path: Path, name: str) -> Iterator[Row]:
     """Raises BadInput only if the file as a whole cannot be used. `name` is the file's, as the user gave it."""
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        lines = _Lines(file)
+        lines = _Lines(file, name)
         head = list(islice(lines, _HEADER_LINES))
         lines.again.extend(head)
         lines.number = 0
@@ -56,8 +57,8 @@ def read(path: Path, name: str) -> Iterator[Row]:
 class _Lines(Iterator[str]):
     """Counts lines, takes them back, and keeps no more of one than shows it to be too long."""
 
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
+    def __init__(self, file: TextIO, name: str) -> None:
+        self._file, self._name = file, name
         self.number = 0
         self.again: deque[str] = deque()
 
@@ -66,8 +67,11 @@ class _Lines(Iterator[str]):
             line = self.again.popleft()
         else:
             line = rest = self._file.readline(MAX_INPUT_BYTES + 1)
+            passed = len(line)
             while rest and not rest.endswith("\n"):
-                rest = self._file.readline(MAX_INPUT_BYTES)
+                if passed > _MOST_PASSED_OVER:
+                    raise BadInput(f"{self._name}, line {self.number + 1}: {_TOO_LONG}")
+                passed += len(rest := self._file.readline(MAX_INPUT_BYTES))
         if not line:
             raise StopIteration
         self.number += 1
@@ -133,6 +137,10 @@ def _csv_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
         try:
             cells = next(csv.reader(iter(take, None), delimiter=separator, skipinitialspace=True, strict=True), None)
         except csv.Error as error:
+            if "limit" in str(error) and (len(taken) > 1 or taken[0].count('"') % 2):
+                # Where the cell ends is unknown, and its lines must not be paid for as briefs.
+                way = "Close its quote, or send less."
+                raise BadInput(f"{name}, line {number}: a quoted cell runs past the limit of 8 MiB. {way}") from error
             # A quote that is never closed must not swallow the rows below it.
             lines.again.extendleft(reversed(taken[1:]))
             lines.number = number

@@ -1,10 +1,12 @@
 """Finds what a build or an experiment starts from: a repository's commit, a folder to copy, or nothing."""
 
 import os
+import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from ask import process, system
 from ask.records.command import Source
 from ask.records.errors import BadInput
 from ask.records.keyfiles import is_key_file
@@ -40,6 +42,14 @@ def find(given: str | Path | None, command: str | None) -> tuple[Source, list[st
             warnings.append(f"{word} is not in that commit, so the command will not find it. Give its full path.")
     size = sum(entry.size + len(path) for path, entry in entries.items())
     return Source(folder=top, commit=commit, inside=inside, bytes=size), warnings
+
+
+def unknown_program(command: str | None) -> str | None:
+    """What to say if the command opens with a bare name that the shell does not know. No seat could mend that."""
+    name = re.match(r"\s*(\w[\w.+-]*)(?:\s+(?![\s(])|$)", command or "", re.ASCII)
+    if name and system.POSIX and process.capture(system.through_shell(f"command -v {name[1]}"), timeout=60).returncode:
+        return f"there is no program {name[1]!r} on PATH. Check its name, or give its full path."
+    return None
 
 
 def _is_tracked(folder: Path) -> bool:

@@ -51,6 +51,12 @@ def summary(batch: BatchResult) -> d.Document:
 
 
 def spent(batch: BatchResult) -> str:
-    costs = [d.dollars(batch.cost_usd)] if batch.cost_usd else []
+    costs = [cost(batch.cost_usd, batch.assumed_usd)] if batch.cost_usd else []
     costs += [f"cost unknown for {d.listed(batch.unpriced)}"] if batch.unpriced else []
     return ", ".join([d.plural(batch.calls, "call"), *costs])
+
+
+def cost(usd: float, assumed_usd: float) -> str:
+    return (
+        f"{d.dollars(max(usd - assumed_usd, 0))} known and at most {d.dollars(usd)}" if assumed_usd else d.dollars(usd)
+    )

@@ -44,7 +44,10 @@ def audit(found: Audit) -> d.Document:
 def runs(rows: list[Listing], width: int) -> d.Document:
     ids, states = max(len(row.run_id) for row in rows), max(len(row.state) for row in rows)
     room = max(min(width, WIDEST) - ids - states - 4, 24)
-    titles = ("".join(span.text for span in clipped([row.title], room, 1)) for row in rows)
+    titles = (
+        "".join(span.text for span in clipped([f"({row.ruling}) " if row.ruling else "", row.title], room, 1))
+        for row in rows
+    )
     lines = (f"{row.run_id:<{ids}}  {row.state:<{states}}  {title}" for row, title in zip(rows, titles, strict=True))
     return [d.Verbatim("\n".join(lines))]
 

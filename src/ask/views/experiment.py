@@ -12,10 +12,15 @@ _STYLES: dict[str, d.Style] = {"PASS": "good", "KILL": "bad", "INCONCLUSIVE": "w
 _METRICS_SHOWN = 100
 
 
+def ruling(made: str | None) -> str:
+    """For a list, in which PASS beside a hypothesis would be taken for its ruling."""
+    return f"ruled {made}" if made else "no ruling"
+
+
 def verdict(found: Experiment) -> list[tuple[str, d.Line]]:
-    ruling: d.Line = [d.Span(found.ruling, _STYLES[found.ruling]), f": {found.why}."] if found.ruling else ["None yet."]
+    said: d.Line = [d.Span(found.ruling, _STYLES[found.ruling]), f": {found.why}."] if found.ruling else ["None here."]
     overruled = [f"{seat} said {said}" for seat, said in found.overruled.items()]
-    return [("Ruling", ruling), *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else [])]
+    return [("Ruling", said), *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else [])]
 
 
 def sections(found: Experiment) -> Iterator[d.Block]:
@@ -37,7 +42,7 @@ def sections(found: Experiment) -> Iterator[d.Block]:
         exclude_none=True, exclude={"success_criteria", "failure_criteria", "command"}
     )
     rows: list[tuple[str, d.Line]] = [
-        (name.replace("_", " ").capitalize(), d.words(str(v))) for name, v in given.items()
+        (name.removeprefix("n_").replace("_", " ").capitalize(), d.words(str(v))) for name, v in given.items()
     ]
     yield d.Rows([*rows, ("Commit", [d.Span(found.commit, "code")]), ("Hash", [d.Span(found.sha256, "code")])])
     yield d.Verbatim(found.registration.command)

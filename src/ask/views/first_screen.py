@@ -96,8 +96,10 @@ def _groups(synthesis: Synthesis) -> list[_Group]:
         _Group("Question", [d.words(synthesis.question)], 1),
         _Group("Decision", [phrases.decision(made) for made in synthesis.decisions[-1:]]),
     ]
+    in_force = sorted(synthesis.checks, key=lambda each: each.result != "unfinished")
+    last_checks = {each.claim_text or tuple(each.command): each for each in in_force}.values()
     remarks = [
-        _Group("Checked", [phrases.check(each) for each in reversed(synthesis.checks)]),
+        _Group("Checked", [phrases.check(each) for each in sorted(last_checks, key=lambda c: c.at, reverse=True)]),
         _Group("Stopped", [d.words(f"No further round, since {synthesis.stopped}.")] if synthesis.stopped else []),
         _Group("Note", [d.words(note) for note in notes]),
     ]

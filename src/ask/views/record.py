@@ -8,6 +8,7 @@ from ask.records.request import Request
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history, others, phrases, report
+from ask.views.experiment import ruling
 from ask.views.markdown import to_markdown
 
 _UNDECIDED = "Not yet decided."
@@ -26,7 +27,8 @@ def entry(synthesis: Synthesis, request: Request) -> Entry:
     made = [each.model_copy(update={"reason": None}) for each in synthesis.decisions[-1:]]
     said = "".join(span.text for span in d.spans(phrases.decision(made[0]))) if made else _UNDECIDED
     date = f"{made[0].at if made else request.created_at:%Y-%m-%d}"
-    return Entry(date=date, title=request.brief.title, status=synthesis.status, decision=said[:200])
+    status = ruling(synthesis.verdict) if synthesis.experiment else synthesis.status
+    return Entry(date=date, title=request.brief.title, status=status, decision=said[:200])
 
 
 def record(synthesis: Synthesis, request: Request, run_id: str, seal: str) -> d.Document:

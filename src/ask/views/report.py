@@ -165,7 +165,7 @@ def _proof(proof: Remark) -> d.Line:
 
 def _record(synthesis: Synthesis, run_id: str) -> Blocks:
     yield d.Heading("The record")
-    given = {"Question": synthesis.question, "Goal": synthesis.goal}
+    given = {} if synthesis.experiment else {"Question": synthesis.question, "Goal": synthesis.goal}
     rows: list[tuple[str, d.Line]] = [(label, d.words(text[:2000])) for label, text in given.items() if text]
     rows += [("Status", [f"{synthesis.status}: {synthesis.headline}"])]
     rows += [*phrases.votes(synthesis), ("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []

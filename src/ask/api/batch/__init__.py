@@ -260,6 +260,7 @@ class Batch:
             detail=detail,
             calls=budget.calls,
             cost_usd=None if budget.unpriced and not budget.spent_usd else round(budget.spent_usd, 6),
+            assumed_usd=round(budget.assumed_usd, 6),
             unpriced=sorted(budget.unpriced),
             batch_dir=str(self._folder.path),
             preview=self.preview,

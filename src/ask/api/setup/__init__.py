@@ -22,7 +22,7 @@ _CHECKOUT = _PACKAGE.parents[1]
 _SKILLS = ("ask", "best-practices-roundtable")
 _LEDGER = ".ask-setup.json"
 _SERVER = "MCP server"
-_EDITED = "it is not as ask wrote it, so it was left alone. To have ask's own, take yours out and run `setup` again"
+_EDITED = "it is not as ask wrote it, so it was left alone. Take it out yourself if you do not need it, and try again"
 
 
 class Part(Record):

@@ -114,6 +114,8 @@ def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
     headline = f"{found.id} has no ruling yet: {unfinished or found.why}"
     if found.ruling:
         headline = f"{found.id} is ruled {found.ruling}: {found.why}"
+    elif found.run and not unfinished:  # this is sealed, so it must stay true
+        headline = f"{found.id} has run, and `experiment interpret {found.id}` gives its ruling"
     return assemble(run, status=status, verdict=found.ruling, headline=headline, seats=seats, experiment=found)
 
 

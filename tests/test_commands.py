@@ -170,3 +170,18 @@ def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
     assert terminal.wait() == 0
     done = ask("roundtable", QUEUE, stdin="y\n")
     assert done.code == 2 and "--yes" in done.err and not server.received
+
+
+@pytest.mark.parametrize(
+    ("words", "way_out"),
+    [
+        (["roundtable", "Is", "Redis", "enough?"], "in quotes"),
+        (["roundtable", QUEUE, "--handler", "alpha,bravo"], "its own --handler"),
+        (["roundtable", QUEUE, "--max-spend", "$5"], "only digits"),
+        (["check", "latest", "pytest", "-q"], "Put -- before"),
+        (["check", "latest", "--timeout", "nan", "--", "true"], "above 0"),
+    ],
+)
+def test_a_likely_slip_is_told_its_way_out(ask, five, words, way_out):
+    refused = ask(*words)
+    assert refused.code == 2 and way_out in refused.err

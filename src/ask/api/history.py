@@ -78,7 +78,7 @@ def find(given: Result | str | Path, root: str | Path | None = None, *, executed
                     continue
             return run  # a damaged run is not passed over, or its audit would be another run's
         which = "executed run" if executed else "run"
-        raise BadInput(f"This project has no {which} in {folder}. `runs --all` lists every project's.")
+        raise BadInput(f"This project has no {which} in {folder}. `runs --all` lists every run, previews too.")
     for path in (folder / name, Path(name).expanduser()) if name else ():
         if os.path.isdir(path) and RunDir(path).looks_like_a_run():  # noqa: PTH112 (it never raises)
             return RunDir(path)

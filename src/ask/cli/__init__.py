@@ -95,8 +95,7 @@ def _exit_code() -> int:
         click.echo(error.format_message())
         return 0
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else output.program()
-        return output.fail(f"{error.format_message()} See `{command} --help`.")
+        return output.fail(helping.explained(error))
     except NeedsInterview as error:
         return output.fail(str(error), "NEEDS_INTERVIEW", bundle=error.bundle())
     except BadInput as error:

@@ -28,7 +28,7 @@ _ROLES = {"proposer": "plans it", "critic": "tests the plan", "engineer": "write
     "--attempts", type=click.IntRange(1, 10), default=3, metavar="N", help="Tries at the tests, up to 10. Default: 3."
 )
 @click.option(
-    "--test-timeout", type=options.SECONDS, default=900, metavar="S", help="Seconds for each test run. Default: 900."
+    "--test-timeout", type=options.seconds, default=900, metavar="S", help="Seconds for each test run. Default: 900."
 )
 @options.yes
 @options.detach

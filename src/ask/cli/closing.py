@@ -22,7 +22,7 @@ _ONLY_A_PERSON = "Only a person decides, and there is no terminal to ask one on.
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 @click.option("--claim", metavar="ID", help="The claim that it tests, such as claim-2.")
 @click.option(
-    "--timeout", type=options.SECONDS, default=3600, metavar="S", help="Seconds for the command. Default: an hour."
+    "--timeout", type=options.seconds, default=3600, metavar="S", help="Seconds for the command. Default: an hour."
 )
 @options.root
 @options.as_json

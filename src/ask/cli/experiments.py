@@ -20,7 +20,7 @@ def experiment() -> None:
 @experiment.command()
 @click.argument("file")
 @click.option(
-    "--timeout", type=options.SECONDS, default=86_400, metavar="S", help="Seconds for its command. Default: a day."
+    "--timeout", type=options.seconds, default=86_400, metavar="S", help="Seconds for its command. Default: a day."
 )
 @options.root
 @options.as_json

@@ -65,6 +65,15 @@ def command(name: str | None = None, **settings: Any) -> Callable[[Callable[...,
     return click.command(name, cls=Command, **settings)
 
 
+def explained(error: click.UsageError) -> str:
+    message, context = error.format_message(), error.ctx
+    if message.startswith("Got unexpected extra"):
+        message += ". Put text of several words in quotes."
+    elif context and context.command.name == "check" and isinstance(error, click.NoSuchOption):
+        message += " Put -- before your command."
+    return f"{message} See `{context.command_path if context else output.program()} --help`."
+
+
 def _write(sections: Mapping[str, list[tuple[str, str]]], formatter: click.HelpFormatter) -> None:
     width = max((len(name) for rows in sections.values() for name, _ in rows if len(name) <= 30), default=0)
     for heading, rows in sections.items():

@@ -8,7 +8,7 @@ from ask.records.errors import BadInput
 
 @helping.command(example="show latest --format html > report.html")
 @click.argument("name", metavar="RUN")
-@click.option("--wait", type=click.FloatRange(0), default=0, metavar="S", help="Wait up to S seconds for it to finish.")
+@click.option("--wait", type=options.number, default=0, metavar="S", help="Wait up to S seconds for it to finish.")
 @click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
 @click.option("--failed", is_flag=True, help="List the nodes that did not pass, and why.")
 @click.option("--node", metavar="ID", help="Show one node or seat: its receipt and what it wrote.")

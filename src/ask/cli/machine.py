@@ -87,7 +87,7 @@ def doctor(live: bool, browser: bool, report: bool, as_json: bool, **flags: Any)
 
 @helping.command("prove-workflow")
 @click.argument("name")
-@click.option("--timeout", type=float, hidden=True)
+@click.option("--timeout", type=options.number, hidden=True)
 @options.seats
 @options.settings
 @options.root

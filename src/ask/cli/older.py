@@ -196,7 +196,7 @@ def _shaped(flags: dict[str, Any]) -> dict[str, Any]:
     metavar="DIR",
     help="Also write one-shot-verdict.json here.",
 )
-@click.option("--timeout", type=float, hidden=True)
+@click.option("--timeout", type=options.number, hidden=True)
 @_older
 def one_shot(brief: str, out_dir: Path | None, timeout: float | None, as_json: bool, detach: bool, **flags: Any) -> int:
     """Ask each seat alone, and show the answers side by side.

@@ -12,8 +12,20 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_MOST_SECONDS = 10**9
 
-SECONDS = click.FloatRange(0, 10**9, min_open=True)
+
+def number(given: str) -> float:
+    try:
+        return float(given)
+    except ValueError:
+        raise click.BadParameter(f"{given!r} is not a number. Write only digits, such as 90 or 0.5.") from None
+
+
+def seconds(given: str) -> float:
+    if not 0 < number(given) <= _MOST_SECONDS:
+        raise click.BadParameter(f"it takes a number of seconds above 0, up to {_MOST_SECONDS:,}.")
+    return number(given)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -55,16 +67,16 @@ browser = together(
     click.option("--headless", is_flag=True, default=None, help="Open browser seats without a display."),
 )
 settings = together(
-    click.option("--seat-timeout", type=float, metavar="S", help="Seconds for each seat, retries included."),
-    click.option("--grace", type=float, metavar="S", help="Seconds to wait for the other seats once quorum is in."),
-    click.option("--execution-timeout-seconds", type=float, metavar="S", help="Seconds for the whole run."),
-    click.option("--max-spend", type=float, metavar="USD", help="The most that the run may cost."),
+    click.option("--seat-timeout", type=number, metavar="S", help="Seconds for each seat, retries included."),
+    click.option("--grace", type=number, metavar="S", help="Seconds to wait for the other seats once quorum is in."),
+    click.option("--execution-timeout-seconds", type=number, metavar="S", help="Seconds for the whole run."),
+    click.option("--max-spend", type=number, metavar="USD", help="The most that the run may cost."),
     click.option("--max-calls", type=int, metavar="N", help="The most calls that the run may make."),
     browser,
 )
 ATTENDANCE = ("--answer-timeout", "--unattended")
 attendance = together(
-    click.option("--answer-timeout", type=float, metavar="S", help="Seconds that the seats' questions wait for you."),
+    click.option("--answer-timeout", type=number, metavar="S", help="Seconds that the seats' questions wait for you."),
     click.option("--unattended", is_flag=True, help="Never wait for answers to the seats' questions."),
 )
 checklist = click.option(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.argument("name", metavar="RUN")
 @click.argument("words", metavar="[ID TEXT]...", nargs=-1)
 @click.option("--note", metavar="TEXT", help="Tell every seat this in the next round.")
-@click.option("--extend", type=float, default=0, metavar="S", help="Keep the questions open S seconds longer.")
+@click.option("--extend", type=options.number, default=0, metavar="S", help="Keep the questions open S seconds longer.")
 @click.option("--done", is_flag=True, help="Go on, and leave the other questions unanswered.")
 @click.option("--by", type=click.Choice(["person", "agent"]), help="Whose words these are. With no terminal: agent.")
 @options.root

@@ -170,6 +170,8 @@ class Seating:
             return Seat(provider="chutes", model=model, **common)
         if vendor := next((vendor for vendor, names in _VENDORS.items() if re.match(names, model)), None):
             return Seat(provider=vendor, model=model, **common)
+        if "," in spec:
+            raise BadInput(f"There is no seat {spec!r}. Name one seat at a time, each with its own --handler.")
         if colon:
             raise BadInput(
                 f"{spec}: there is no provider {provider!r}.{did_you_mean(provider, provider_names())} "

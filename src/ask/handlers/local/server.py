@@ -35,7 +35,8 @@ class Server:
         self._turn = asyncio.Lock()
 
     async def answer(self, call: Call, emit: Emit) -> Reply:
-        emit.status("waiting for its turn")
+        if self._turn.locked():
+            emit.status("waiting for its turn")
         async with self._turn:
             emit.status("reading the prompt")
             try:

@@ -233,3 +233,13 @@ def test_the_same_retry_is_not_paid_for_twice(ask, server, five):
     calls, refused = len(server.received), ask("run", first, "--retry")
     assert refused.code == 2 and second.name in refused.err and len(server.received) == calls
     assert ask("run", second, "--retry").code == 0
+
+
+def test_a_retry_takes_a_failed_seat_as_the_roster_now_has_it_and_no_other(ask, server, five):
+    server.script("echo", Say("Half a", finish="length"), answer())
+    assert "raise max_tokens" in ask.roundtable().receipt("echo")["detail"]
+    ask.roster(server.seats(*five, max_tokens=9000))
+    server.received.clear()
+    again = ask("run", "latest", "--retry", "--json")
+    assert [(got.model, 9000 in got.body.values()) for got in server.received] == [("echo", True), ("alpha", False)]
+    assert again.code == 0 and "echo was taken as the roster now has it." in again.synthesis["notices"]

@@ -223,7 +223,14 @@ def test_the_rosters_cap_is_shared_by_a_run_and_its_retries_and_no_argument_rais
         server.script("echo", dear(answer()))
         child = agent("resume", run=run, retry=True)["run"]
         assert child != run and agent.settled(child)["status"] == "PASS" and len(server.received) == 8
-        again = agent.settled(agent("resume", run=run, retry=True)["run"])
-        assert again["status"] == "BLOCKED" and len(server.received) == 8
+        assert child in agent.refused("resume", run=run, retry=True) and len(server.received) == 8
+
+        # A first retry fails and is billed, which leaves too little for a second.
+        server.script("echo", error(401), dear(lambda _: ""))
+        agent("start", run=(run := agent("preview", brief=BRIEF)["run"]))
+        for _ in range(2):
+            assert agent.settled(run)["status"] == "DEGRADED"
+            run, calls = agent("resume", run=run, retry=True)["run"], len(server.received)
+        assert agent.settled(run)["status"] == "BLOCKED" and len(server.received) == calls
     ask.roster(seats, max_spend="$5")
     assert re.search(r"roster.yaml, line \d+: max_spend: should be a valid number", ask("doctor").err)

@@ -4,7 +4,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from tests.browser.installs import _once, _run
+from tests.browser.installs import _once, run
 from tests.support.user import need, wait_until
 
 PIN = "temporalio-cli=1.7.0"
@@ -12,7 +12,7 @@ PIN = "temporalio-cli=1.7.0"
 
 def program():
     def install(folder):
-        _run(need("micromamba"), "create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge", PIN)
+        run(need("micromamba"), "create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge", PIN)
 
     return _once("temporal", PIN.encode(), install) / "bin/temporal"
 

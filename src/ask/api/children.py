@@ -39,7 +39,7 @@ def retried(
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
     if run.request.experiment:
         raise BadInput("An experiment runs once. `experiment interpret` asks again if a seat did not count.")
-    if not (replace or synthesizers or named) and (again_as := _retry_of(run)):
+    if retry and not (replace or named) and (again_as := _retry_of(run)):
         raise BadInput(f"Run {run.id} has already been retried, as {again_as.id}. Go on from that one.")
     if run.request.build:
         if synthesizers:
@@ -53,7 +53,9 @@ def retried(
     seats, stand_ins, changes = list(old.seats), {}, []
     newcomers: list[Seat] = []
     reopened = {member.node.id for member in again}
-    for name, spec in replace.items():
+    named_anew = [_member(members, name) for name in replace]
+    mended = [m.seat.name for m in again if m not in named_anew and not m.node.skip and _is_mended(m.seat, seating)]
+    for name, spec in {**dict(zip(mended, mended, strict=True)), **replace}.items():
         member = _member(members, name)
         # The newcomer takes the chair's lens and mood, which stand in the packet that the others have answered.
         seat = seating.seat(spec).model_copy(update={"lens": member.seat.lens, "mood": member.seat.mood})
@@ -65,6 +67,9 @@ def retried(
             seats[old.seats.index(member.seat)] = seat
         newcomers.append(seat)
         reopened.add(member.node.id)
+        if name in mended:
+            changes.append(f"{name} was taken as the roster now has it.")
+            continue
         again = [each for each in again if each is not member]
         had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
         changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
@@ -218,6 +223,16 @@ class _Family:
         dag = dag.with_nodes_of(run.dag, filter(run.is_done, keep))  # each receipt names one of its node's seats
         root = history.root_for_child(run, self.root)
         return compiling.save(request, dag, root, name=self.child_name, parent=run, keep=keep)
+
+
+def _is_mended(seat: Seat, seating: Seating) -> bool:
+    """Whether the roster has changed its entry. One on another provider may be another roster's namesake."""
+    with suppress(BadInput):
+        if seat.name in seating.roster.seats:
+            entry = seating.with_fallbacks([seating.seat(seat.name)])[seat.name]
+            chair = {"lens": seat.lens, "mood": seat.mood}
+            return entry.provider == seat.provider and entry.model_copy(update=chair) != seat
+    return False
 
 
 def _retry_of(run: RunDir) -> RunDir | None:

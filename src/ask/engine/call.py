@@ -77,7 +77,8 @@ class CallNode:
             return _noted(turn, f"no repair was tried: {reason}")
         mended = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
         if mended.outcome != "responded":
-            return _noted(turn, f"its repair failed: {mended.detail}")
+            how = " in the same way" if mended.detail == turn.verdict.detail else f": {mended.detail}"
+            return _noted(turn, f"its repair failed{how}")
         return _Turn(seat, mended, saved, repaired=True)
 
     async def _ask(self, seat: Seat, prompt: str, purpose: Purpose) -> SavedReply:

@@ -65,9 +65,10 @@ def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[
     yield from (f"seat {letter} is in no camp" for letter in answers if not placed[letter])
     yield from (f"seat {letter} is in more than one camp" for letter in answers if placed[letter] > 1)
     for camp in reading.camps:
-        votes = {vote for letter in camp.seats if letter in answers and (vote := answers[letter].vote)}
-        if len(votes) > 1:
-            yield f"one camp joins seats that voted differently ({' and '.join(sorted(votes))})"
+        voters = {vote: letter for letter in camp.seats if letter in answers and (vote := answers[letter].vote)}
+        if len(voters) > 1:
+            apart = " and ".join(f"{letter} for {vote}" for vote, letter in sorted(voters.items()))
+            yield f"one camp joins seats that voted differently ({apart})"
 
     if reading.recommendation and reading.recommendation.option not in (None, OTHER, *options):
         yield f"there is no option {reading.recommendation.option}; give an option's id or null"

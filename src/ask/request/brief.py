@@ -76,7 +76,7 @@ def _is_meant_as_a_path(typed: str) -> bool:
 
 
 def parse(text: str, name: str | None) -> Brief:
-    text = text.replace("\xa0", " ").replace("\u202f", " ")
+    text = texts.as_typed(text)
     suffix = Path(name or "").suffix.lower()
     inside = wrapped(text)
     if inside and inside[0] in ("yaml", "yml", "json") and text.count("```") == 2:
@@ -84,7 +84,9 @@ def parse(text: str, name: str | None) -> Brief:
     speaks = _SPEAKS_JSON.match(text) or (_SPEAKS_YAML.search(text) and "```" not in text)
     if suffix in _STRUCTURED or (speaks and not suffix):
         return _from_mapping(text, name or "The brief")
-    if inside and inside[0] in ("md", "markdown"):
+    # A brief may also be only a piece of code, so a fence with no language wraps one only if it holds a field.
+    bare = inside and not inside[0] and text.count("```") == 2 and any(_label(line)[0] for line in text.split("\n"))
+    if inside and (bare or inside[0] in ("md", "markdown")):
         text = text[inside[1] : inside[2]]
     return _from_lines(_goal_on_its_own_line(text) if name is None else text)
 
@@ -223,7 +225,7 @@ def of_fields(data: Mapping[str, Any]) -> Brief:
 
 def _as_lines(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        yield from value.rstrip().split("\n")
+        yield from (value.rstrip() if "\n" in value else value.strip()).split("\n")
     elif value:
         entries = (
             [(f"{key}: ", item) for key, item in value.items()]

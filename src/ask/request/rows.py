@@ -16,6 +16,7 @@ from ask.records.errors import BadInput
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Brief
 from ask.request import brief as briefs
+from ask.request.text import as_typed
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
@@ -75,7 +76,7 @@ class _Lines(Iterator[str]):
         if not line:
             raise StopIteration
         self.number += 1
-        return line
+        return line if len(line) > MAX_INPUT_BYTES else as_typed(line)  # files that were joined each bring a mark
 
 
 def _json_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
@@ -87,9 +88,8 @@ def _json_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
         try:
             if len(line) > MAX_INPUT_BYTES:
                 raise BadInput(_TOO_LONG)
-            text = line.lstrip("\ufeff")  # files that were joined each bring a byte-order mark
             data = _as_text(
-                json.loads(text, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_once)
+                json.loads(line, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_once)
             )
             if not isinstance(data, dict):
                 raise BadInput('It is not a JSON object. Write it as {"brief": "…"}.')
@@ -150,7 +150,7 @@ def _csv_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
         if cells is None:
             return
         filled = [(column, cell) for column, cell in zip_longest(header, cells, fillvalue="") if cell.strip()]
-        if not filled or _FENCE.fullmatch(taken[0]) or [cell.strip(" \ufeff") for cell in cells] == header:
+        if not filled or _FENCE.fullmatch(taken[0]) or [cell.strip() for cell in cells] == header:
             continue
         row = _row(number, dict(filled))
         if not all(column for column, _ in filled):
@@ -208,4 +208,4 @@ def _row(line: int, data: Mapping[str, Any]) -> Row:
 
 
 def _tidy(value: Any) -> Any:
-    return value.replace("\xa0", " ").strip() if isinstance(value, str) else value
+    return as_typed(value).strip() if isinstance(value, str) else value

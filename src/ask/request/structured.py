@@ -11,6 +11,7 @@ from ask.panel.markdown import wrapped
 from ask.records.call import well_formed
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH
+from ask.request.text import as_typed
 
 _TOO_BIG = "is past the limit of 1 MiB of YAML, counting what its aliases expand to"
 _TOO_DEEP = f"is nested past the limit of {MAX_YAML_DEPTH} levels"
@@ -52,7 +53,7 @@ def typed(value: Any) -> Any:
 def load(text: str, source: str) -> Any:
     if len(text.encode()) > MAX_YAML_BYTES:
         raise BadInput(f"{source} {_TOO_BIG}. Make it smaller.")
-    text = text.replace("\xa0", " ")
+    text = as_typed(text)
     if inside := wrapped(text):
         text = "\n" * text.count("\n", 0, inside[1]) + text[inside[1] : inside[2]]
     if text.lstrip().startswith("{"):

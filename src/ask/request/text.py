@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +11,8 @@ from ask.records.errors import BadInput
 from ask.records.limits import MAX_INPUT_BYTES, MIB
 
 STDIN = "-"
+
+_UNSEEN = re.compile("^[\u200b\u2060\ufeff]+", re.MULTILINE)
 
 
 def decode(data: bytes, source: str) -> str:
@@ -22,6 +25,11 @@ def decode(data: bytes, source: str) -> str:
     if "\0" in text:
         raise BadInput(f"{source} is not UTF-8 text: it holds NUL bytes, as UTF-16 and binary files do.")
     return text
+
+
+def as_typed(text: str) -> str:
+    """Less what pasting from a page or a word processor brings: odd spaces, and unseen marks that open a line."""
+    return _UNSEEN.sub("", text).replace("\xa0", " ").replace("\u202f", " ")
 
 
 def argument(text: str, source: str) -> str:

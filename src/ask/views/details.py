@@ -58,7 +58,7 @@ def calls(rows: list[CallRow]) -> d.Document:
     table: list[list[d.Span | str]] = []
     for row in rows:
         attempt, usage = row.attempt, row.attempt.usage or Usage()
-        cost = "turned away" if attempt.unbilled else "unknown" if attempt.billing == "metered" else attempt.billing
+        cost = "not billed" if attempt.unbilled else "unknown" if attempt.billing == "metered" else attempt.billing
         table.append(
             [
                 attempt.seat,

@@ -35,7 +35,7 @@ def seconds(took: float | None) -> str:
 
 def _row(row: Spending) -> list[d.Span | str]:
     if not row.billed_calls:
-        return [row.seat, str(row.calls), "", "", seconds(row.seconds), "turned away"]
+        return [row.seat, str(row.calls), "", "", seconds(row.seconds), "not billed"]
     cost = d.dollars(row.cost_usd) if row.cost_usd is not None else "unknown"
     if row.billing != "metered" and not row.cost_usd:
         cost = row.billing

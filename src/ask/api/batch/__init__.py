@@ -214,11 +214,8 @@ class Batch:
         name = self._folder.cleared(entry.name, len(entry.runs) + 1)
         if not entry.runs:
             return compiling.save(run.request, run.dag, self._folder.path, name=name)
-        lost = (run.dag.seats[node.seats[0]] for node in plan.pending if node.letter and node.round == last_round(run))
-        listed_now = self._panel.everyone.keys() & self._seating.roster.seats.keys()
-        mended = {s.name: s.name for s in lost if s.name in listed_now and s != self._panel.everyone[s.name]}
         settings = self._panel.settings.model_copy(update={"grace": None})
-        return children.retried(run, None, self._seating, settings, retry=True, replace=mended, named=name)
+        return children.retried(run, None, self._seating, settings, retry=True, named=name)
 
     def _result_of(self, entry: Entry) -> BatchRow:
         if entry.problem:

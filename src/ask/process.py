@@ -11,6 +11,8 @@ from typing import IO, Any
 
 from ask import system
 
+SHORTEST_SECRET = 8  # below this a key is a placeholder such as "none", and may be a word of an answer
+
 _KEY_VARIABLE = re.compile(r"API_?KEY|BEARER_TOKEN|(_KEY|_SECRET|_TOKEN|_PASSWORD)$", re.IGNORECASE)
 _GRACE_S = 2.0
 _POLL_S = 0.02
@@ -20,20 +22,21 @@ _CHUNK_BYTES = 64 * 1024
 _WATCHDOG = f'read -r id || exit; read -r _; kill -s TERM -- "-$id" && sleep {_GRACE_S:g}; kill -s KILL -- "-$id"'
 
 
-def holds_secret(variable: str) -> bool:
+def _holds_secret(variable: str) -> bool:
     return bool(_KEY_VARIABLE.search(variable))
 
 
 def without_keys(named: Collection[str] = ()) -> dict[str, str]:
     """This process's environment, less the `named` variables and each whose name says that it holds a secret."""
-    return {name: value for name, value in os.environ.items() if not (holds_secret(name) or name in named)}
+    return {name: value for name, value in os.environ.items() if not (_holds_secret(name) or name in named)}
 
 
-def without_secrets(text: str, named: Collection[str] = ()) -> str:
+def without_secrets(text: str, named: Collection[str] = (), env: Mapping[str, str] = os.environ) -> str:
     """The text, less the values of those same variables."""
-    for name, value in os.environ.items():
-        if (holds_secret(name) or name in named) and len(value.strip()) >= 8:
-            text = text.replace(value.strip(), "[key]")
+    secrets = (value.strip() for name, value in env.items() if _holds_secret(name) or name in named)
+    for secret in sorted(secrets, key=len, reverse=True):  # one may be a part of another
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[key]")
     return text
 
 

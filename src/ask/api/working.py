@@ -13,7 +13,7 @@ from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
 from ask.records.call import Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
-from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.request.seats import Seating
@@ -153,5 +153,5 @@ class Worker:
         finally:
             self._limits.discard(limit)
         if len(reply.text.encode()) > MAX_REPLY_BYTES:
-            raise Failure("cut_off", "the reply passed the limit of 1 MiB of text", reply=reply)
+            raise Failure("cut_off", REPLY_TOO_LONG, reply=reply)
         return reply.model_copy(update={"repairable": reply.repairable and handler.repairs})

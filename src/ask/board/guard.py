@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ask.board import pages
-from ask.records.limits import MAX_INPUT_BYTES, MIB
+from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES, MIB
 
 LOOPBACK = "127.0.0.1"
 
@@ -55,7 +55,7 @@ class Guard:
         if not self._is_token(request.cookies.get(self._cookie)):
             return pages.respond("locked", 403)
         if int(request.headers.get("content-length", 0)) > MAX_INPUT_BYTES + MIB:
-            return pages.refusal("That is past the limit of 8 MiB for a brief and its attachments. Send less.", 413)
+            return pages.refusal(INPUT_TOO_LONG, 413)
         return None
 
     def _is_token(self, given: str | None) -> bool:

@@ -38,8 +38,7 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
             planned = briefs.summary("READY", "nothing was called")
             output.draw(views.preview(planned, briefs.name), err=True)
             output.say()
-            no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
-            if not (yes or left.blocked or output.confirmed("Send them?", otherwise=no_terminal)):
+            if not (yes or left.blocked or output.leave_to_send("them")):
                 output.say("Nothing was called.")
                 if as_json:
                     output.print_json(planned)

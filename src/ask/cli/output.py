@@ -71,6 +71,11 @@ def confirmed(question: str, *, otherwise: str) -> bool:
     return prompt(f"{question} [y/N]", otherwise=otherwise).lower() in ("y", "yes")
 
 
+def leave_to_send(what: str) -> bool:
+    no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
+    return confirmed(f"Send {what}?", otherwise=no_terminal)
+
+
 def has_terminal() -> bool:
     from ask import system
 

@@ -83,8 +83,7 @@ def carry_out(
         output.print_preview(planned, run.id, err=True)
         if confirm and not planned.blocked:
             later = output.command("run", run.path)
-            no_terminal = "There is no terminal to ask on, so nothing was called. Add --yes to execute it."
-            if not output.confirmed("Send it?", otherwise=no_terminal):
+            if not output.leave_to_send("it"):
                 output.say(f"Nothing was called. To execute it later:\n{later}")
                 if as_json:
                     output.print_json(results.previewed(run, settings))

@@ -13,7 +13,7 @@ from ask.engine.tasks import Place, Question
 from ask.handlers import prices
 from ask.records.base import sha256
 from ask.records.call import Call, Failure, Reply
-from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.receipt import Attempt, Glimpse, SavedReply
 from ask.records.seat import Seat
 from ask.rundir import attempt_file, node_file
@@ -23,7 +23,6 @@ Purpose = Literal["ask", "repair"]
 _DETAIL_CHARS = 600
 _GLIMPSE_CHARS, _GLIMPSE_S = 1200, 0.25
 _KEY_CHARS = string.ascii_letters + string.digits + string.punctuation
-_TOO_LONG = "the reply passed the limit of 1 MiB of text"
 
 
 class Attempts:
@@ -131,7 +130,7 @@ class Attempts:
             async with self._until(limit):
                 reply = await execution.plan.handlers.of(seat)(call, heard)
             if len(reply.text.encode()) > MAX_REPLY_BYTES:
-                raise Failure("cut_off", _TOO_LONG, reply=reply)
+                raise Failure("cut_off", REPLY_TOO_LONG, reply=reply)
             reply = reply.model_copy(update={"edits": place.edits() if place and place.edits else None})
         except Failure as failure:
             return keep(failure.reply, failure)
@@ -204,7 +203,7 @@ class _Heard:
         self._chars += len(text)
         self._pieces.append(text)
         if self._bytes > MAX_REPLY_BYTES:
-            raise Failure("cut_off", _TOO_LONG)
+            raise Failure("cut_off", REPLY_TOO_LONG)
         self.status("answering")
 
     def status(self, words: str) -> None:

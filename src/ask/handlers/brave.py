@@ -105,9 +105,8 @@ async def _search(client: httpx.AsyncClient, seat: Seat, query: str) -> tuple[An
                 data += chunk
                 if len(data) > _MAX_BODY_BYTES:
                     raise Failure("failed", f"{address.place} sent over 4 MiB for one query; check the seat's base_url")
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-        detail = f"cannot reach {address.place} ({str(error) or 'no answer'}); check the address and that it is up"
-        raise Failure("failed", detail, retry_after=0, unbilled=True) from error
+    except errors.UNCONNECTED as error:
+        raise errors.unreachable(address.place, error) from error
     except httpx.HTTPError as error:
         detail = f"the connection to {address.place} broke ({type(error).__name__}); retry later"
         raise Failure("failed", detail, retry_after=0) from error

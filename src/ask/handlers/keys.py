@@ -12,7 +12,6 @@ from ask.records.limits import MAX_REPLY_BYTES
 from ask.records.seat import Seat
 
 _COMMAND_TIMEOUT_S = 120  # long enough to type a passphrase
-_SHORTEST_SECRET = 8  # below this a key is a placeholder such as "none", and may be a word of an answer
 
 
 def key_variable(seat: Seat) -> str | None:
@@ -37,7 +36,7 @@ def key_problem(seat: Seat) -> str | None:
 
 def seat_whose_key_is_in(text: str, seats: Iterable[Seat]) -> Seat | None:
     keys = {os.environ.get(key_variable(seat) or "", "").strip(): seat for seat in seats}
-    return next((seat for key, seat in keys.items() if len(key) >= 2 * _SHORTEST_SECRET and key in text), None)
+    return next((seat for key, seat in keys.items() if len(key) >= 2 * process.SHORTEST_SECRET and key in text), None)
 
 
 class Keyring:
@@ -59,7 +58,7 @@ class Keyring:
         """Remove every key. In `prose`, a key too short to be a secret is left, since it may be a word."""
         keys = [key for key in self._keys.values() if isinstance(key, str)]
         for key in sorted(keys, key=len, reverse=True):
-            if len(key) >= (_SHORTEST_SECRET if prose else 4):
+            if len(key) >= (process.SHORTEST_SECRET if prose else 4):
                 text = text.replace(key, "[key]")
         return text
 

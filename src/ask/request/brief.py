@@ -9,7 +9,7 @@ from typing import Any
 
 from ask.panel.markdown import LIST_MARKER, cells, is_table_rule, one_line, with_fences, wrapped
 from ask.records.errors import BadInput, did_you_mean
-from ask.records.limits import MAX_INPUT_BYTES
+from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES
 from ask.records.request import FIELDS, Brief
 from ask.request import text as texts
 
@@ -52,7 +52,7 @@ def source(given: str | Path) -> tuple[str, str | None]:
         return texts.decode(texts.read_bytes(given), texts.name_of(given)), texts.name_of(given)
     typed = texts.argument(given, "The brief")
     if len(typed) > MAX_INPUT_BYTES:
-        raise BadInput("The brief is past the limit of 8 MiB for a brief and its attachments. Send less.")
+        raise BadInput(INPUT_TOO_LONG)
     if _is_meant_as_a_path(typed.strip()):
         folder = Path(typed).parent
         near = did_you_mean(typed, (str(path) for path in folder.iterdir())) if os.path.isdir(folder) else ""  # noqa: PTH112

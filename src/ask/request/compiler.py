@@ -12,7 +12,7 @@ from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
 from ask.records.errors import BadInput, NeedsInterview
-from ask.records.limits import MAX_INPUT_BYTES
+from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES
 from ask.records.request import Attachment, Brief, Request, Settings, Workflow
 from ask.records.seat import Seat
 from ask.request import brief as briefs
@@ -192,7 +192,7 @@ def with_brief(request: Request, brief: Brief, wanted: Wanted) -> Request:
     brief = _complete(brief, wanted, None)
     files = (*request.attachments, *request.evidence)
     if len(brief.model_dump_json().encode()) + sum(file.bytes for file in files) > MAX_INPUT_BYTES:
-        raise BadInput("The brief is past the limit of 8 MiB for a brief and its attachments. Send less.")
+        raise BadInput(INPUT_TOO_LONG)
     update = {
         "created_at": now(),
         "brief": brief,

@@ -21,7 +21,6 @@ WORKSPACE = "{workspace}"
 _MAX_OUTPUT_BYTES = 64 * MIB  # room for the largest reply when every few characters have an event of their own
 _KEPT_STDERR_BYTES = 16 * 1024
 _COMPLAINT_CHARS = 400
-_SHORTEST_SECRET = 8
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Stack frames, and what the known programs print on every start.
 _NOISE = re.compile(
@@ -54,7 +53,7 @@ def empty_folders(argv: list[str], env: dict[str, str]) -> Iterator[Start]:
 class Child:
     def __init__(self, start: Start, running: Process, output: AsyncIterator[bytes]) -> None:
         self.process, self._output = running, output
-        self._secrets = [value for name, value in start.env.items() if process.holds_secret(name)]
+        self._env = start.env
         self._stderr = b""
         self._listening = asyncio.create_task(self._listen())
 
@@ -85,10 +84,7 @@ class Child:
 
     def redacted(self, text: str) -> str:
         """The call node knows the seats' keys, but not those that keep_keys lets through, nor a login token."""
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[key]")
-        return text
+        return process.without_secrets(text, env=self._env)
 
     def close(self) -> None:
         self._listening.cancel()

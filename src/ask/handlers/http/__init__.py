@@ -17,7 +17,7 @@ from ask.handlers.keys import key_variable
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Call, Failure, Reply, Route
 from ask.records.errors import BadInput
-from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.seat import Seat
 
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_BYTES  # room for the largest reply with every character escaped
@@ -49,12 +49,11 @@ class HttpHandler(Handler):
                 client.stream("POST", address.url(wire.path), headers=wire.headers(), json=wire.body()) as response,
             ):
                 await _listen(response, wire, emit)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            detail = f"cannot reach {address.place} ({error or 'no answer'}); check the address and that it is up"
-            raise Failure("failed", detail, retry_after=0, unbilled=True) from error
+        except errors.UNCONNECTED as error:
+            raise errors.unreachable(address.place, error) from error
         except httpx.HTTPError as error:
             if not wire.finish:
-                detail = f"the connection broke before the reply ended ({error or type(error).__name__})"
+                detail = f"the connection broke before the reply ended ({str(error) or type(error).__name__})"
                 if wire.pieces:
                     raise Failure("cut_off", detail, reply=wire.reply()) from error
                 raise Failure("failed", detail, retry_after=0) from error
@@ -103,7 +102,7 @@ class _Bounded(httpx.AsyncByteStream):
         async for chunk in self._stream:
             self.pending += len(chunk)
             if self.pending > _MAX_EVENT_BYTES:
-                raise Failure("cut_off", "the reply passed the limit of 1 MiB of text")
+                raise Failure("cut_off", REPLY_TOO_LONG)
             yield chunk
 
     async def aclose(self) -> None:

@@ -14,6 +14,8 @@ from ask.records.base import now
 from ask.records.call import Failure, Outcome
 from ask.records.seat import Seat
 
+UNCONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+
 _LONGEST_WAIT_S = 120
 _OUT_OF_QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|_spend_limit_exceeded|organization_usage_limit_exceeded"
@@ -32,6 +34,11 @@ _STATUS_OF_TYPE = {
     "overloaded": 529,
     "server_error": 500,
 }
+
+
+def unreachable(place: str, error: Exception) -> Failure:
+    detail = f"cannot reach {place} ({str(error) or 'no answer'}); check the address and that it is up"
+    return Failure("failed", detail, retry_after=0, unbilled=True)
 
 
 def from_response(seat: Seat, response: httpx.Response, body: Any) -> Failure:

@@ -18,7 +18,7 @@ from ask.handlers.queue.server import Server, Unreachable
 from ask.handlers.queue.workflow import ACTIVITY, CallWorkflow, order_in
 from ask.records.call import Failure, Reply
 from ask.records.errors import BadInput
-from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 
 _BEAT_S = 1.0
 _SCREENSHOT_BYTES = 700_000  # what fits in a payload beside the longest reply
@@ -38,7 +38,7 @@ class Notes:
     def text(self, text: str, *, replace: bool = False) -> None:
         self._text[0 if replace else len(self._text) :] = text.encode(errors="replace")
         if len(self._text) > MAX_REPLY_BYTES:
-            raise Failure("cut_off", "the reply passed the limit of 1 MiB of text")
+            raise Failure("cut_off", REPLY_TOO_LONG)
         self.status("answering")
 
     def status(self, words: str) -> None:

@@ -266,7 +266,7 @@ def test_a_file_of_the_users_own_is_checked_in_the_preview(tmp_path):
 
 def test_without_the_extra_the_preview_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    assert "pip install '.[local]'" in route(GRANITE).problem
+    assert "'ask-roundtable[local]'" in route(GRANITE).problem
 
 
 def test_the_preview_loads_no_heavy_library():

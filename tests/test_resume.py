@@ -243,3 +243,12 @@ def test_a_retry_takes_a_failed_seat_as_the_roster_now_has_it_and_no_other(ask, 
     again = ask("run", "latest", "--retry", "--json")
     assert [(got.model, 9000 in got.body.values()) for got in server.received] == [("echo", True), ("alpha", False)]
     assert again.code == 0 and "echo was taken as the roster now has it." in again.synthesis["notices"]
+
+
+def test_a_retry_does_not_send_the_packet_to_a_namesake_in_another_roster(ask, server, five):
+    server.script("echo", error(400), answer())
+    private = ask.roster(server.seats(*five)).rename(ask.home / "private.yaml")
+    ask.roundtable("--roster", private)
+    ask.roster({"echo": server.seats("stranger")["stranger"]})
+    assert ask("run", "latest", "--retry").code == 0
+    assert (len(server.calls("echo")), len(server.calls("stranger"))) == (2, 0)

@@ -136,6 +136,11 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     press(page, "Retry what is missing")
     press(page, "Start")
     status_is(page, "PASS")
+    retried = page.url
+    page.goto(f"{board.url}/runs/{first.name}")
+    press(page, "Retry what is missing")
+    status_is(page, "PASS")
+    assert page.url == retried
 
     press(page, "Another round")
     page.get_by_label("What should they settle?").fill("Is vacuum a danger?")

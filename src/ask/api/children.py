@@ -39,7 +39,7 @@ def retried(
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
     if run.request.experiment:
         raise BadInput("An experiment runs once. `experiment interpret` asks again if a seat did not count.")
-    if retry and not (replace or named) and (again_as := _retry_of(run)):
+    if retry and not (replace or named) and (again_as := retry_of(run)):
         raise BadInput(f"Run {run.id} has already been retried, as {again_as.id}. Go on from that one.")
     if run.request.build:
         if synthesizers:
@@ -54,7 +54,9 @@ def retried(
     newcomers: list[Seat] = []
     reopened = {member.node.id for member in again}
     named_anew = [_member(members, name) for name in replace]
-    mended = [m.seat.name for m in again if m not in named_anew and not m.node.skip and _is_mended(m.seat, seating)]
+    staying = (m.seat for m in again if m not in named_anew and not m.node.skip)
+    origin = seating.origin if named else old.roster  # a batch, which names its runs, has just been given its seats
+    mended = [seat.name for seat in staying if seating.has_mended(seat, origin)]
     for name, spec in {**dict(zip(mended, mended, strict=True)), **replace}.items():
         member = _member(members, name)
         # The newcomer takes the chair's lens and mood, which stand in the packet that the others have answered.
@@ -225,17 +227,7 @@ class _Family:
         return compiling.save(request, dag, root, name=self.child_name, parent=run, keep=keep)
 
 
-def _is_mended(seat: Seat, seating: Seating) -> bool:
-    """Whether the roster has changed its entry. One on another provider may be another roster's namesake."""
-    with suppress(BadInput):
-        if seat.name in seating.roster.seats:
-            entry = seating.with_fallbacks([seating.seat(seat.name)])[seat.name]
-            chair = {"lens": seat.lens, "mood": seat.mood}
-            return entry.provider == seat.provider and entry.model_copy(update=chair) != seat
-    return False
-
-
-def _retry_of(run: RunDir) -> RunDir | None:
+def retry_of(run: RunDir) -> RunDir | None:
     """An executed child that asked its lost seats again. A second would pay twice, and let a vote be shopped for."""
     inherited = len(run.request.parent.changes) if run.request.parent else 0
     for later in takewhile(lambda each: each.id != run.id, history.newest_first(run.path.parent)):

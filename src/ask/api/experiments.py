@@ -144,12 +144,10 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
     kept = {seat.node_id: seat.seat for seat in called(last) if seat.counted}
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
     if last is run or wanted.handlers or wanted.panel:
-        seats, notice = _readers(run, seating, wanted)
-    else:  # the same seats, as the roster now has them
-        seats, notice = (
-            [seating.seat(s.name) if s.name in seating.roster.seats else s for s in last.request.seats],
-            None,
-        )
+        (seats, notice), origin = _readers(run, seating, wanted), seating.origin
+    else:
+        notice, origin = None, last.request.roster
+        seats = [seating.seat(s.name) if seating.has_mended(s, origin) else s for s in last.request.seats]
     if kept:
         others = (seat for seat in seats if seat.name not in kept.values())
         seats = [seat if seat.name in kept.values() else next(others, seat) for seat in last.request.seats]
@@ -157,6 +155,7 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
     request = last.request.model_copy(
         update={
             "created_at": now(),
+            "roster": origin,
             "seats": seats,
             "others": list(last.request.everyone.values()),
             "experiment": of(run).model_copy(update={"interpreting": True}),

@@ -65,7 +65,7 @@ def revise(place: Place, run: RunDir, form: Form) -> RunDir:
 
 
 def retry(place: Place, run: RunDir, _: Form) -> RunDir:
-    return children.retried(run, place.root, place.seating(), Settings(), retry=True)
+    return children.retry_of(run) or children.retried(run, place.root, place.seating(), Settings(), retry=True)
 
 
 def decide(_: Place, run: RunDir, form: Form) -> RunDir:

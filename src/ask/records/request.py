@@ -116,6 +116,7 @@ class Request(Record):
     brief: Brief
     attachments: list[Attachment] = []
     skipped: list[Skipped] = []
+    roster: str | None = None  # the file that its seats were named in; it is only ever compared, never opened
     seats: list[Seat]  # the panel
     others: list[Seat] = []  # readers, researchers, stand-ins and fallbacks
     rounds: list[RoundPlan] = [RoundPlan()]

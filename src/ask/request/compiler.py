@@ -153,6 +153,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         brief=brief,
         attachments=files,
         skipped=list(subject.attachments.skipped.values()),
+        roster=inherits.roster if inherits else seating.origin,
         seats=seats,
         others=list(inherits.everyone.values()) if inherits else [],
         rounds=rounds,

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_SEATS
 from ask.records.seat import Seat
 from ask.request import roster as rosters
+from ask.request import text as texts
 from ask.request.roster import Panel, Roster
 
 SUBSCRIPTIONS = "subscriptions"
@@ -56,6 +58,18 @@ class Seating:
     @property
     def builtin(self) -> Roster:
         return rosters.builtin()
+
+    @property
+    def origin(self) -> str | None:
+        return texts.name_of(self.roster.path.resolve()) if self.roster.path else None
+
+    def has_mended(self, seat: Seat, origin: str | None) -> bool:
+        """Whether its entry has changed since. A namesake in another roster may send the packet anywhere."""
+        with suppress(BadInput):
+            if origin == self.origin and seat.name in self.roster.seats:
+                entry = self.with_fallbacks([self.seat(seat.name)])[seat.name]
+                return entry.model_copy(update={"lens": seat.lens, "mood": seat.mood}) != seat
+        return False
 
     def seat(self, spec: str) -> Seat:
         spec = " ".join(spec.split()).removeprefix("$")

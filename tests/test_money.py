@@ -187,6 +187,13 @@ def test_a_missing_key_blocks_its_seat_and_never_becomes_a_call(ask, server, sou
     assert not server.calls("echo") and ask("panel-audit", "latest").code == 0
 
 
+@pytest.mark.parametrize("keyless", [FIVE[:1], FIVE])
+def test_the_preview_names_a_missing_key_once(ask, server, keyless):
+    ask.roster(server.seats(*FIVE) | server.seats(*keyless, key_env="UNSET_KEY"))
+    shown = ask("tau-dag", QUEUE, "--json").json["preview"]
+    assert f"{shown['warnings']} {shown['blocked']}".count("UNSET_KEY") == 1
+
+
 def test_the_way_on_from_a_cap_names_that_cap(ask, five):
     blocked = ask.roundtable("--max-calls", 2)
     assert blocked.err.endswith(f"ask run {blocked.run_dir.name} --max-calls N\n")

@@ -230,8 +230,10 @@ def test_the_same_retry_is_not_paid_for_twice(ask, server, five):
     server.script("echo", error(400), error(400), answer())
     first = ask.roundtable().run_dir
     second = ask("run", first, "--retry", "--json").run_dir
-    calls, refused = len(server.received), ask("run", first, "--retry")
-    assert refused.code == 2 and second.name in refused.err and len(server.received) == calls
+    calls = len(server.received)
+    for more in ([], ["--replace", "alpha=alpha"]):
+        refused = ask("run", first, "--retry", *more)
+        assert refused.code == 2 and second.name in refused.err and len(server.received) == calls
     assert ask("run", second, "--retry").code == 0
 
 

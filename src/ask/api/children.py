@@ -39,7 +39,7 @@ def retried(
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
     if run.request.experiment:
         raise BadInput("An experiment runs once. `experiment interpret` asks again if a seat did not count.")
-    if retry and not (replace or named) and (again_as := retry_of(run)):
+    if retry and not named and (again_as := retry_of(run)):
         raise BadInput(f"Run {run.id} has already been retried, as {again_as.id}. Go on from that one.")
     if run.request.build:
         if synthesizers:

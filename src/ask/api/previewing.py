@@ -38,7 +38,7 @@ def preview_of(plan: Plan) -> Preview:
             if role not in roles.setdefault(name, role) and not spoken:
                 roles[name] += f", {role}"
     worst = plan.worst_case()
-    caps = plan.settings
+    caps, blocked = plan.settings, plan.refusal()
     return Preview(
         workflow=dag.workflow_mode,
         question=request.brief.objective,
@@ -79,8 +79,8 @@ def preview_of(plan: Plan) -> Preview:
             *([f"{caps.execution_timeout_seconds:g} s in all"] if caps.execution_timeout_seconds else []),
             *([] if caps.grace is None else [f"{caps.grace:g} s after quorum"]),
         ],
-        warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan)],
-        blocked=plan.refusal(),
+        warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan, blocked)],
+        blocked=blocked,
     )
 
 
@@ -96,11 +96,12 @@ def _research(plan: Plan, node: Node) -> str:
     return f"before round {node.round}, {seat.name} looks up{where}: {asked or 'the load-bearing claims, if any'}"
 
 
-def _warnings(plan: Plan) -> list[str]:
+def _warnings(plan: Plan, blocked: str | None) -> list[str]:
     dag, request = plan.dag, plan.run.request
     shared: dict[str, list[str]] = {}
     for name, route in plan.routes.items():
-        for remark in (*([f"not ready: {route.problem}"] if route.problem else []), *route.warnings):
+        untold = route.problem and route.problem.rstrip(".") not in (blocked or "")
+        for remark in (*([f"not ready: {route.problem}"] if untold else []), *route.warnings):
             shared.setdefault(remark, []).append(name)
     warnings = [f"{listed(names)}: {remark}" for remark, names in shared.items()]
 

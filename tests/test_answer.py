@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ask.panel.answer import parse, without_reasoning
+from ask.panel.answer import Parser
+from ask.panel.reasoning import without_reasoning
 
 OPTIONS = {"opt-1": "Keep Redis", "opt-2": "Use PostgreSQL", "opt-3": "Buy one"}
 
 
 def read(text):
-    return parse(text, "B", OPTIONS)
+    return Parser.parse(text, "B", OPTIONS)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,6 @@ def read(text):
         ("CHOICE: option 2", "opt-2"),
         ("CHOICE: opt‑2 (Use PostgreSQL)", "opt-2"),
         ("CHOICE: Use PostgreSQL", "opt-2"),
-        ("CHOICE: opt-2, opt-1 being too risky", "opt-2"),
         ("CHOICE: opt-2\nCHOICE: opt-2", "opt-2"),
         ("CHOICE: other — split the queue", "other"),
         ("CHOICE: abstain", "abstain"),

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from ask.panel import answer
+from ask.panel.reasoning import without_reasoning
 from ask.records.errors import BadInput
 from ask.records.request import FIELDS
 from ask.request import brief, words
@@ -66,8 +67,8 @@ def test_an_answer_is_covered_by_its_statements_and_votes_only_by_a_choice_line(
     pieces = [form.format(name) for name in answer.SECTIONS for form in ("\n## {}\n", "\n{}: ", "**{}**")]
     pieces += ["\nCHOICE: ", "\nCHOICE: opt-1\n", "opt-2", "other", "<think>", "Owner: ", "It holds. " * 60, "none"]
     for seed in CASES:
-        text = answer.without_reasoning(jumble(random.Random(seed), pieces))
-        read, place = answer.parse(text, "A", {"opt-1": "Keep it", "opt-2": "Move it"}), 0
+        text = without_reasoning(jumble(random.Random(seed), pieces))
+        read, place = answer.Parser.parse(text, "A", {"opt-1": "Keep it", "opt-2": "Move it"}), 0
         for statement in read.statements:
             assert (place := text.find(statement.text, place)) >= 0, (seed, text)
         # A heading may have a gloss in brackets, and a wrapping fence a language.

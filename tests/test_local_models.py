@@ -110,7 +110,7 @@ def test_any_options_give_five_sections_and_a_vote_among_them(local, options):
     choices = {f"opt-{number}": text for number, text in enumerate(options, 1)}
     grammar = render("workflows/roundtable", "answer.lark", options=choices)
     reply = local(replace(call("Where should our files go? Choose opt-1 or opt-2.", SMOL), grammar=grammar))
-    read = answer.parse(reply.text, "A", choices)
+    read = answer.Parser.parse(reply.text, "A", choices)
     assert read.sections == list(answer.SECTIONS)
     assert read.position.startswith("I choose" if options else "I recommend")
     assert read.vote in (choices or [None])

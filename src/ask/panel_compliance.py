@@ -12,9 +12,12 @@ from functools import partial
 from itertools import permutations
 
 from ask import rundir
-from ask.panel import answer, experiments, forms, tally
+from ask.panel import experiments, tally
+from ask.panel.answer import Answer
 from ask.panel.audited import Audited, Lane
 from ask.panel.building import LOCK, Building
+from ask.panel.choices import ABSTAIN
+from ask.panel.sitting import read_stored
 from ask.records.build import Lock
 from ask.records.dag import JOIN, Node
 from ask.records.receipt import Receipt
@@ -54,7 +57,7 @@ def seat_status(audited: Audited) -> Iterator[str]:
             yield f"{lane.file(rundir.RESPONSE)} is missing or empty, yet its receipt says PASS"
         elif lane.receipt and lane.answer:
             read = _read(audited, lane)
-            if read.position is None or read.vote == answer.ABSTAIN or lane.receipt.delivery == "truncated":
+            if read.position is None or read.vote == ABSTAIN or lane.receipt.delivery == "truncated":
                 yield f"{lane.file(rundir.RESPONSE)} was counted, but is not an answer that counts"
 
 
@@ -294,8 +297,9 @@ def _has_seal(wanted: str, audited: Audited) -> Iterator[str]:
         yield f"{_JOIN_RECEIPT} has the hash {found}, not the seal that was given"
 
 
-def _read(audited: Audited, lane: Lane) -> answer.Answer:
-    return forms.read(audited.run.dag.by_id[lane.node], lane.answer, audited.run.request.brief.choices)
+def _read(audited: Audited, lane: Lane) -> Answer:
+    assert lane.receipt  # in one of our runs, only a lane with a receipt has an answer
+    return read_stored(audited.run, audited.run.dag.by_id[lane.node], lane.receipt, lane.answer.strip())
 
 
 def _bare(text: str) -> str:

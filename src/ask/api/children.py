@@ -10,7 +10,7 @@ from typing import Any
 
 from ask.api import compiling, executing, history
 from ask.panel.sitting import Member, Sitting, last_round
-from ask.records.base import now
+from ask.records.base import FORMAT_VERSION, now
 from ask.records.build import ENGINEER
 from ask.records.dag import JOIN, Node
 from ask.records.errors import BadInput, did_you_mean
@@ -205,6 +205,7 @@ class _Family:
         settings = self.inherited.overlaid(self.settings)
         # A seat that gives up its chair may still be a reader, or another's fallback.
         update |= {"created_at": now(), "parent": parent, "settings": settings, "others": list(old.everyone.values())}
+        update["format_version"] = FORMAT_VERSION
         request: Request = old.model_copy(update=update)
         stayed = [seat.name for seat in old.seats if seat in request.seats]
         # A kept prompt is addressed to the seat as it then was.

@@ -9,7 +9,7 @@ from ask.engine.tasks import Watcher
 from ask.panel import experiments
 from ask.panel.experiments import TRIAL
 from ask.panel.sitting import called
-from ask.records.base import now
+from ask.records.base import FORMAT_VERSION, now
 from ask.records.command import START
 from ask.records.errors import BadInput
 from ask.records.experiment import Registered
@@ -154,6 +154,7 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
     held = [f"{each.id} was an earlier reading, in which a seat did not count." for each in earlier if each.seal()]
     request = last.request.model_copy(
         update={
+            "format_version": FORMAT_VERSION,
             "created_at": now(),
             "roster": origin,
             "seats": seats,

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from ask.api import history
-from ask.panel.answer import OTHER
+from ask.panel.choices import OTHER
 from ask.panel.spending import total, total_cost
 from ask.panel.tally import tally
 from ask.records.dag import JOIN

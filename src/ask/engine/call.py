@@ -10,7 +10,7 @@ from ask.engine.budget import OverBudget
 from ask.engine.execution import Execution
 from ask.engine.tasks import Question, Ruling, Verdict
 from ask.panel.spending import total_cost, total_usage
-from ask.records.base import sha256
+from ask.records.base import FORMAT_VERSION, sha256
 from ask.records.call import Failure, Reply
 from ask.records.receipt import SavedReply, Status
 from ask.records.seat import Seat
@@ -69,14 +69,18 @@ class CallNode:
         except Failure as failure:
             return _Turn(seat, Verdict(failure.outcome, failure.detail))
         turn = _Turn(seat, _failed(saved) or self.question.judge(saved.reply), saved)
-        if not (turn.verdict.repair and saved.reply.repairable and self.execution.plan.handlers.of(seat).repairs):
+        repairable = saved.reply.repairable and self.execution.plan.handlers.of(seat).repairs
+        lacks_vote = turn.verdict.outcome == "responded"  # any seat is asked for its vote, whatever its handler
+        if not (turn.verdict.repair and (repairable or lacks_vote)):
             return turn
         try:
             second = await self._ask(seat, turn.verdict.repair, "repair")
         except (Failure, OverBudget) as reason:
-            return _noted(turn, f"no repair was tried: {reason}")
+            return _noted(turn, f"{'it was not asked again' if lacks_vote else 'no repair was tried'}: {reason}")
         mended = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
-        if mended.outcome != "responded":
+        if mended.outcome not in ("responded", "abstained"):
+            if lacks_vote:
+                return _noted(turn, f"it was asked to restate its vote, and that failed: {mended.detail}")
             how = " in the same way" if mended.detail == turn.verdict.detail else f": {mended.detail}"
             return _noted(turn, f"its repair failed{how}")
         return _Turn(seat, mended, saved, repaired=True)
@@ -116,6 +120,7 @@ class CallNode:
         counted = verdict.outcome == "responded"
         files = {rundir.RAW_RESPONSE: reply.text} if turn.saved else {}
         files |= {rundir.RESPONSE: verdict.text} if counted else {}
+        files |= {rundir.RESTATEMENT: verdict.restatement} if verdict.restatement else {}
         prompt, raw, response = (
             node_file(self.node.id, n) for n in (rundir.PROMPT, rundir.RAW_RESPONSE, rundir.RESPONSE)
         )
@@ -124,6 +129,8 @@ class CallNode:
             "outcome": verdict.outcome,
             "vote": verdict.vote,
             "repaired": turn.repaired,
+            "restated": bool(verdict.restatement),
+            "format_version": FORMAT_VERSION,
             "packet_sha256": self.question.packet_sha256,
             "prompt_sha256": run.hash(prompt) if run.has(prompt) else None,
             "response_sha256": sha256(verdict.text) if counted else None,
@@ -162,4 +169,7 @@ def _failed(saved: SavedReply) -> Verdict | None:
 
 
 def _noted(turn: _Turn, note: str) -> _Turn:
-    return replace(turn, verdict=replace(turn.verdict, detail=f"{turn.verdict.detail}; {note}"))
+    """A report shows the detail of a seat that did not count, and the warnings of one that did."""
+    verdict = turn.verdict
+    warnings = (*verdict.warnings, note) if verdict.outcome == "responded" else verdict.warnings
+    return replace(turn, verdict=replace(verdict, detail=f"{verdict.detail}; {note}", warnings=warnings))

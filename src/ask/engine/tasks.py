@@ -40,7 +40,8 @@ class Verdict:
     vote: str | None = None
     delivery: Delivery = "unconfirmed"
     warnings: tuple[str, ...] = ()
-    repair: str | None = None  # the prompt that could mend its format
+    repair: str | None = None  # the prompt that could mend its format, or fetch the vote that it lacks
+    restatement: str = ""  # the second reply, if the vote comes from that
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,25 @@
 """Reads a seat's answer: its sections, its numbered statements and its vote. Nothing is inferred from prose."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from ask.panel.markdown import LIST_MARKER, cells, is_table_rule, with_fences, wrapped
+from ask.panel import choices
+from ask.panel.choices import OTHER as OTHER
+from ask.panel.markdown import LIST_MARKER, UNSEEN, cells, is_table_rule, wrapped
+from ask.panel.reasoning import with_asides
+from ask.panel.reasoning import without_reasoning as without_reasoning
+from ask.panel.votes import Ballot, Place
 
 SECTIONS = ("POSITION", "EVIDENCE", "RISKS", "QUESTIONS", "EXECUTABLE_SLICES")
 POSITION, EVIDENCE, RISKS, QUESTIONS, SLICES = SECTIONS
 PREAMBLE = "PREAMBLE"
-OTHER, ABSTAIN = "other", "abstain"
 
 _STATEMENT_CHARS = 500
-_REASONING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# Past these, text joins the statement before it, so that no reply makes more than a few thousand statements.
+_MOST_BLOCKS_IN_A_SECTION, _MOST_HEADINGS = 400, 100
 _EMOJI = r"[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]{1,4}\s?"
 _HEADING = re.compile(
     rf"\s{{0,3}}(?P<hash>#{{1,6}}\s*)?[*_]{{0,3}}(?:{_EMOJI})?(?:\d[.)]\s*)?[*_]{{0,3}}"
@@ -21,23 +27,39 @@ _HEADING = re.compile(
     r"(?:\s?[(（][^):：）]{1,60}[)）][*_]{0,3})?(?:\s*(?:[:：][*_]{0,3}\s*|#*$)|(?P<more>\s+(?P<dash>[—–-]\s+)?))",
     re.IGNORECASE,
 )
-_CHOICE = re.compile(r"\s{0,3}(?:[-*+]\s+|#{1,6}\s*)?[*_]{0,3}CHOICE[*_]{0,3}\s?[:：][\s*_`\"'“\[<]*", re.IGNORECASE)
-_OPTION_ID = r"opt(?:ion)?[-‐‑–_ ]?(\d{1,4})(?!\d)"
-_VALUE = re.compile(
-    rf"{_OPTION_ID}|(other|abstain|\d{{1,4}})(?=[\s*_`\"'”\]>]*(?:$|[(:,;—–（：，；。-]|\.(?!\d)))", re.IGNORECASE
+_TITLES = {
+    POSITION: "position",
+    EVIDENCE: "evidence",
+    RISKS: "risks?",
+    QUESTIONS: "questions?",
+    SLICES: r"(?:executable\\?[_ -])?slices?|next steps",
+}
+# A section's name with a few words around it: "Key risks", "My position", "Questions for you".
+_TITLE = re.compile(
+    rf"\s{{0,3}}(?P<hash>#{{1,6}}\s*)?(?P<bold>[*_]{{2,3}})?(?:{_EMOJI})?(?:\d[.)]\s*)?[*_]{{0,3}}"
+    r"(?:(?:my|our|the|key|main|major|top|open|final|overall|supporting|potential|possible|known|remaining|outstanding"
+    r"|clarifying|follow-up|proposed|suggested|recommended|revised|updated|section \d\W?) ){0,2}"
+    rf"(?:{'|'.join(f'(?P<{name}>{words})' for name, words in _TITLES.items())})"
+    r"(?: (?:(?:and|&|/|for|to|of|i would) [\w' -]{1,40}?|statement|summary|assessment|analysis))?"
+    r"(?:\s?\([^):]{1,60}\))?[*_]{0,3}(?:\s*(?P<colon>[:：])[*_]{0,3}\s*|\s*#*$)",
+    re.IGNORECASE,
 )
-_WORD_VALUE = re.compile(rf"{_OPTION_ID}|(other|abstain)\b", re.IGNORECASE)
-_SECOND_VALUE = re.compile(
-    rf"[\s*_`]*(?:,|/|\||\+|&|or\b|and\b)[\s*_`]*{_OPTION_ID}[\s*_`.]*(?:$|[,/|(]|or\b|and\b)", re.I
+_OTHER_HEADING = re.compile(r"\s{0,3}(?:(?P<hash>#{1,6})\s|\*\*(?=[^*]{1,60}\*\*:?$)|(?=[A-Z][A-Z _]{3,40}:?$))")
+_NOT_THE_ANSWER = re.compile(
+    r"think|thought|draft|scratch|quot|attach|appendix|notes|example|alternativ", re.IGNORECASE
 )
-_TRIMMINGS = re.compile(r"[*_`\"'”\]>.:;,—–：，；。-]*(?:\s+[.:;,—–-]+)*\s*")
 _CHECK = re.compile(r"[\s*_`#-]*CHECK\W[\W_]*[a-z]+\d{4}(?:(?:[\W_]+and)?[\W_]+[a-z]+\d{4})?[\W_]*$", re.IGNORECASE)
 _RULE = re.compile(r"\s*([-*_=]\s*){3,}$")
 _SUBHEADING = re.compile(r"#{1,6}\s|\*\*[^*]+\*\*:?\s*$")
 _NUMBERED = re.compile(r"[#*\s]*(?:[^\W\d]+ ?)?\d{1,2}\b")
 _SLICE_FIELD = re.compile(r"[*_]*(owner|artifact|command|acceptance|proof)[\w /]{0,20}[*_]*:", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\s\d\.)(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*")
-_NOTHING = re.compile(r"\W*(?:(?:none|n/?a|no position|nothing|tbd)\W*)?", re.IGNORECASE)
+_ABBREVIATIONS = "e.g i.e vs cf approx incl excl esp resp viz ca fig eq sec ver dr mr mrs ms prof st al z.b d.h bzw ggf"
+_NOT_SHORT = "".join(rf"(?<!\b{re.escape(each)}\.)" for each in _ABBREVIATIONS.split())
+_SENTENCE_END = re.compile(
+    rf"(?<=[.!?])(?=\s)(?<!\s\d\.)(?<!\b[A-Za-z]\.)(?i:{_NOT_SHORT})(?!(?<=\bNo\.)\s\d)\s++(?![a-z(])"
+    r"|(?<=[。！？])\s*"
+)
+_NOTHING = re.compile(rf"[\W_{UNSEEN}]*+(?:(?:none|n/?a|no position|nothing|tbd)[\W_{UNSEEN}]*+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,27 +82,10 @@ class Answer:
     vote: str | None  # an option's id, OTHER or ABSTAIN
     vote_lines: list[tuple[int, int]]
     vote_problem: str | None
+    restated: bool = False  # the vote comes from a second call
 
     def under(self, section: str) -> list[Statement]:
         return [s for s in self.statements if s.section == section and not s.is_filler]
-
-
-def without_reasoning(reply: str) -> str:
-    """The reply less any reasoning that opens it. A tag further on is part of what the seat says."""
-    start = 0
-    while block := _REASONING.match(reply, start):
-        start = block.end()
-    return reply[start:].replace("\r\n", "\n").strip("\ufeff").strip()
-
-
-def parse(text: str, letter: str, options: Mapping[str, str]) -> Answer:
-    answer = _Parser(text, options).read(letter, 0, len(text))
-    if answer.position is None and answer.vote is None:
-        body, _, last = text.rstrip().rpartition("\n")
-        wrapper = wrapped(body if _CHECK.match(last) else text)
-        if wrapper and wrapper[0] in ("", "md", "markdown", "text", "txt", "plaintext"):
-            return _Parser(text, options).read(letter, *wrapper[1:])
-    return answer
 
 
 @dataclass
@@ -94,44 +99,116 @@ class _Block:
     leads: bool = False
 
 
-class _Parser:
+class Parser:
+    """Today's rules. Those of run format 1 override some of them, so a change here must leave those as they are."""
+
+    sentence_end, nothing = _SENTENCE_END, _NOTHING
+    most_blocks: float = _MOST_BLOCKS_IN_A_SECTION
+    most_headings: float = _MOST_HEADINGS
+
     def __init__(self, text: str, options: Mapping[str, str]) -> None:
         self.text, self.options = text, options
         self.section = PREAMBLE
         self.sections: list[str] = []
         self.in_capitals: set[str] = set()
         self.blocks: list[_Block] = []
+        self.blocks_in: Counter[str] = Counter()
         self.open: _Block | None = None  # the block that the next line may continue
         self.after_gap = False
-        self.votes: set[str] = set()
-        self.vote_lines: list[tuple[int, int]] = []
+        self.ballot = Ballot(text, "CHOICE", lambda words: choices.named(words, options))
+        self.place, self.depth = Place.VOTING, 0  # for votes, and the depth of the section's heading
+        self.read_to = 0  # a vote may take the lines below its label
 
-    def read(self, letter: str, start: int, end: int) -> Answer:
-        lines = list(with_fences(self.text[start:end].split("\n")))
-        headings = (_heading(line.rstrip()) for line, in_code in lines if not in_code)
+    @classmethod
+    def parse(cls, text: str, letter: str, options: Mapping[str, str]) -> Answer:
+        answer = cls(text, options)._read(letter, 0, len(text))
+        if answer.position is None and answer.vote is None:
+            body, _, last = text.rstrip().rpartition("\n")
+            wrapper = wrapped(body if _CHECK.match(last) else text)
+            if wrapper and wrapper[0] in ("", "md", "markdown", "text", "txt", "plaintext"):
+                return cls(text, options)._read(letter, *wrapper[1:])
+        return answer
+
+    def lines(self, text: str) -> Iterator[tuple[str, bool]]:
+        """Each line, and whether it is set aside, so that it is neither a heading nor a vote."""
+        return with_asides(text)
+
+    def title(self, line: str) -> re.Match[str] | None:
+        """A heading that says a little more than its section's name. It opens only a section that has not begun."""
+        found = _TITLE.match(line)
+        if not found or (name := _section(found)) in self.sections:
+            return None
+        if name in self.in_capitals and (name != POSITION or self.sections or found.end() < len(line)):
+            return None
+        stands_alone = found.end() == len(line) and (found["colon"] or len(line.split()) <= 3)
+        return (
+            found if found["hash"] or found["bold"] or stands_alone or (found["colon"] and name == POSITION) else None
+        )
+
+    def choice(self, start: int, line: str) -> int | None:
+        """Where the vote ends, if this line has one."""
+        end = self.ballot.take(start, line, self.place)
+        if end is None and self.place is Place.VOTING and (heading := _OTHER_HEADING.match(line)):
+            beside_position = heading["hash"] and len(heading["hash"]) <= self.depth
+            if beside_position or _NOT_THE_ANSWER.search(line):
+                self.place = Place.DOUBTFUL
+        return end
+
+    def vote(self) -> tuple[str | None, str | None]:
+        """The vote, or else what is wrong with the lines that tried to give one."""
+        vote, problem = self.ballot.result()
+        return vote, problem if self.options else None
+
+    def position_without_section(self, vote: str | None) -> str | None:
+        """For a seat that voted, or tried to: what it said ahead of every section, or else what it said next."""
+        if not (vote or (self.options and self.ballot.attempted)):
+            return None
+        start, end = self.ballot.lines[0] if self.ballot.lines else (0, 0)
+        later = (self.text[block.start : block.end] for block in self.blocks if block.start >= end)
+        said = self.words_under(PREAMBLE) if vote is None else None
+        return said or next((each for each in later if not self.nothing.fullmatch(each)), self.text[start:end]).strip()
+
+    def words_under(self, section: str) -> str | None:
+        """The section as it first stands, if it says anything."""
+        run: list[_Block] = []
+        for block in self.blocks:
+            if block.section == section:
+                run.append(block)
+            elif run:
+                break
+        return words if run and not self.nothing.fullmatch(words := self.text[run[0].start : run[-1].end]) else None
+
+    def _read(self, letter: str, start: int, end: int) -> Answer:
+        headings = (_heading(line.rstrip()) for line, aside in self.lines(self.text[start:end]) if not aside)
         self.in_capitals = {_section(heading) for heading in headings if heading and heading["name"].isupper()}
-        for line, in_code in lines:
-            if in_code:
+        for line, aside in self.lines(self.text[start:end]):
+            if aside:
                 self._add(start, line, continues=True, code=True)
-            else:
+            elif start >= self.read_to:
                 self._line(start, line.rstrip())
+            else:
+                self._words(self.read_to, line[self.read_to - start :].rstrip())
             start += len(line) + 1
         statements: list[Statement] = []
         for block, below in zip_longest(self.blocks, self.blocks[1:]):
             leads = block.leads and below is not None and below.section == block.section
             for a, b in self._sentences(block):
                 statements.append(Statement(f"{letter}{len(statements) + 1}", block.section, self.text[a:b], leads))
-        vote, problem = self._vote()
-        return Answer(statements, self.sections, self._position(vote), vote, self.vote_lines, problem)
+        vote, problem = self.vote()
+        position = self.words_under(POSITION) or self.position_without_section(vote)
+        return Answer(statements, self.sections, position, vote, self.ballot.lines, problem)
 
     def _line(self, start: int, line: str) -> None:
         gloss = False
-        if (heading := _heading(line)) and self._opens_section(heading, line):
-            gloss = bool(heading["hash"] and heading["more"])
+        if heading := self._section_heading(line):
+            self._open_section(heading)
+            gloss = bool(heading["hash"] and heading.groupdict().get("more"))
             self.open, start, line = None, start + heading.end(), line[heading.end() :]
-        if (used := self._choice(line)) is not None:
-            self.vote_lines.append((start, start + used))
-            self.open, start, line = None, start + used, line[used:]
+        if (end := self.choice(start, line)) is not None:
+            self.open, self.read_to, start, line = None, end, end, line[end - start :]
+        self._words(start, line, gloss=gloss)
+
+    def _words(self, start: int, line: str, *, gloss: bool = False) -> None:
         if not line.strip():
             self.after_gap = True
         elif _CHECK.match(line) or _RULE.match(line):
@@ -145,7 +222,7 @@ class _Parser:
 
     def _row(self, start: int, line: str) -> None:
         if not is_table_rule(line):
-            self.blocks.append(_Block(self.section, start, start + len(line), uncut=True))
+            self._add(start, line, continues=False, code=True)
         elif self.blocks and self.blocks[-1].end == start - 1:
             self.blocks[-1].leads = True
         self.open = None
@@ -164,38 +241,25 @@ class _Parser:
         title |= not marker and item.rstrip("*").endswith((":", "："))  # "I would ask:" stays with its first item
         self._add(start + len(line) - len(item), item, continues=continues, title=title).is_numbered |= numbered
 
-    def _opens_section(self, heading: re.Match[str], line: str) -> bool:
-        name = _section(heading)
+    def _section_heading(self, line: str) -> re.Match[str] | None:
+        if len(self.sections) >= self.most_headings:
+            return None
+        if not (heading := _heading(line)):
+            return self.title(line)
         # "Risks: …" in running text is a heading only the first time, and never where RISKS has its own.
-        runs_on = heading.end() < len(line)
+        name, runs_on = _section(heading), heading.end() < len(line)
         if not heading["name"].isupper() and (name in self.in_capitals or (runs_on and name in self.sections)):
-            return False
-        self.section = name
-        self.sections.append(name)
-        return True
+            return self.title(line)
+        return heading
 
-    def _choice(self, line: str) -> int | None:
-        """Record the vote if this is a vote's line, and give how much of the line it takes."""
-        if not (label := _CHOICE.match(line)):
-            return None
-        rest = line[label.end() :]
-        named = [name for name, text in self.options.items() if _same_words(rest, text)]
-        if len(named) == 1 and not re.match(_OPTION_ID, rest, re.IGNORECASE):
-            self.votes.add(named[0])
-            return len(line)
-        # "Choice: other teams…" is prose, and "CHOICE: abstain until…" is not.
-        if not (value := _VALUE.match(rest) or ("CHOICE" in label[0] and _WORD_VALUE.match(rest))):
-            return None
-        word = (value[1] or value[2]).lower()
-        self.votes.add(vote := f"opt-{int(word)}" if word.isdecimal() else word)
-        if second := _SECOND_VALUE.match(rest, value.end()):
-            self.votes.add(f"opt-{int(second[1])}")
-        rest = _TRIMMINGS.sub("", rest[value.end() :], count=1)
-        if _same_words(rest, self.options.get(vote, "")):
-            return len(line)
-        if vote in self.options:  # one option's id beside another's text could mean either
-            self.votes.update(name for name, text in self.options.items() if _same_words(rest, text))
-        return len(line) - len(rest)
+    def _open_section(self, heading: re.Match[str]) -> None:
+        name = _section(heading)
+        # Of two POSITION sections, the second may be a quotation, or the first a draft.
+        repeated = POSITION in self.sections and (self.section != POSITION or self.blocks_in[POSITION] > 0)
+        self.place = Place.ELSEWHERE if name != POSITION else Place.DOUBTFUL if repeated else Place.VOTING
+        self.section, self.depth = name, (heading["hash"] or "").count("#")
+        self.sections.append(name)
+        self.ballot.begin_section()
 
     def _same_slice(self, item: str) -> bool:
         """A slice's owner, artifact, check and boundary stay together, even as separate list items."""
@@ -206,8 +270,10 @@ class _Parser:
 
     def _add(self, start: int, line: str, *, continues: bool, code: bool = False, title: bool = False) -> _Block:
         if self.open is None or not continues:
-            self.open = _Block(self.section, start, start)
-            self.blocks.append(self.open)
+            if self.blocks_in[self.section] < self.most_blocks or self.blocks[-1].section != self.section:
+                self.blocks.append(_Block(self.section, start, start))
+                self.blocks_in[self.section] += 1
+            self.open = self.blocks[-1]
         self.open.end = start + len(line)
         self.open.uncut |= code
         self.open.is_title = title
@@ -218,7 +284,7 @@ class _Parser:
         limit = _STATEMENT_CHARS * (3 if block.section == SLICES else 1)
         start, last = block.start, None
         if not block.uncut and block.end - block.start > limit:
-            for gap in _SENTENCE_END.finditer(self.text, block.start, block.end):
+            for gap in self.sentence_end.finditer(self.text, block.start, block.end):
                 if last and gap.start() - start > limit:
                     yield start, last.start()
                     start = last.end()
@@ -227,30 +293,6 @@ class _Parser:
                 yield start, last.start()
                 start = last.end()
         yield start, block.end
-
-    def _vote(self) -> tuple[str | None, str | None]:
-        if len(self.votes) > 1:
-            return None, f"its CHOICE lines conflict ({', '.join(sorted(self.votes)[:5])}), so it has no vote"
-        vote = next(iter(self.votes), None)
-        if vote is None or vote == ABSTAIN or vote in self.options or (vote == OTHER and self.options):
-            return vote, None
-        return None, f"it chose {vote}, which is not an option, so it has no vote" if self.options else None
-
-    def _position(self, vote: str | None) -> str | None:
-        run: list[_Block] = []
-        for block in self.blocks:
-            if block.section == POSITION:
-                run.append(block)
-            elif run:
-                break
-        if run and not _NOTHING.fullmatch(words := self.text[run[0].start : run[-1].end]):
-            return words
-        if vote is None:
-            return None
-        # A vote with no POSITION section: what the seat said next, or failing that the vote's own line.
-        start, end = self.vote_lines[0]
-        start, end = next(((b.start, b.end) for b in self.blocks if b.start >= end), (start, end))
-        return self.text[start:end].strip()
 
 
 def _heading(line: str) -> re.Match[str] | None:
@@ -262,9 +304,6 @@ def _heading(line: str) -> re.Match[str] | None:
 
 
 def _section(heading: re.Match[str]) -> str:
+    if heading.re is _TITLE:
+        return next(name for name in SECTIONS if heading[name])
     return SLICES if heading["name"].upper().endswith("SLICES") else heading["name"].upper()
-
-
-def _same_words(text: str, other: str) -> bool:
-    words = re.findall(r"\w+", text.casefold())
-    return bool(words) and words == re.findall(r"\w+", other.casefold())

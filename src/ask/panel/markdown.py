@@ -2,11 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 _FENCE = re.compile(r"\s*(?:[-*+]\s+|\d+[.)]\s+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _WRAPPER = re.compile(r"\s*(`{3,}|~{3,})[ \t]*+(\w*)[ \t]*\n")
 
+# Characters that take no room or show nothing, for use inside a pattern's brackets.
+UNSEEN = "\xad\u034f\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0"
 LIST_MARKER = re.compile(r"(?:[-*+•–]|\(?\d{1,3}[.)])\s+")
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """What `text.split("\\n")` gives, without holding every line at once."""
+    start = 0
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
 
 
 def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
@@ -19,6 +31,13 @@ def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
             opened = fence[1]
         elif fence and fence[1].startswith(opened) and not fence[2].strip():
             opened = ""
+
+
+def fenced_blocks(text: str) -> Iterator[str]:
+    """What stands inside each code fence."""
+    for in_code, run in groupby(with_fences(lines_of(text)), lambda pair: pair[1]):
+        if in_code:
+            yield "\n".join([line for line, _ in run][1:-1])
 
 
 def cells(line: str) -> list[str] | None:

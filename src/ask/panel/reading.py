@@ -3,11 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
+import pyjson5
 from pydantic import ValidationError
 
-from ask.panel.answer import OTHER, Answer, without_reasoning
+from ask.panel.answer import Answer
+from ask.panel.choices import OTHER
+from ask.panel.markdown import fenced_blocks
 from ask.panel.schemas import TEXT, many, maybe, one_of, record
 from ask.records.base import Record
 from ask.records.call import well_formed
@@ -30,7 +35,7 @@ def accept(reply: str, answers: Mapping[str, Answer], options: Mapping[str, str]
 def checked(reply: str, model: type[R], faults: Callable[[R], Iterator[str]]) -> R:
     """The record in a reply, if it has no faults. Raises BadReading."""
     try:
-        found = model.model_validate(json_in(without_reasoning(reply)))
+        found = model.model_validate(json_in(reply))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
     else:
@@ -48,12 +53,15 @@ def each_once(what: str, owed: Sequence[str], given: Sequence[str]) -> Iterator[
 
 
 def json_in(reply: str) -> Any:
-    """The object in the reply, whatever words or fence stand around it."""
-    try:
-        found = json.loads(reply[reply.index("{") : reply.rindex("}") + 1], strict=False)
-        return json.loads(well_formed(json.dumps(found, ensure_ascii=False)))
-    except (ValueError, RecursionError) as error:
-        raise BadReading("the reply is not one JSON object") from error
+    """The object in the reply, whatever stands around it. It may have comments, as JSON5 allows."""
+    blocks = [block for block in fenced_blocks(reply) if block.lstrip().startswith("{")]
+    # With two fenced objects, either could be the one that is meant.
+    for text in (reply, *blocks) if len(blocks) == 1 else (reply,):
+        for load in (partial(json.loads, strict=False), pyjson5.loads):
+            with suppress(ValueError, RecursionError, pyjson5.Json5Exception):
+                found = load(text[text.index("{") : text.rindex("}") + 1])
+                return json.loads(well_formed(json.dumps(found, ensure_ascii=False)))
+    raise BadReading("the reply is not one JSON object")
 
 
 def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[str, str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ask.panel import forms, tally
-from ask.panel.answer import OTHER
+from ask.panel.choices import OTHER
 from ask.panel.sitting import Member, Sitting
 from ask.panel.weighing import Weighing
 from ask.records.synthesis import Agreement, Move, RoundResult, SeatResult, majority_of
@@ -64,7 +64,8 @@ class Held:
         last = self.standing.get(member.letter)
         if not carry or last is None or last is member:
             return member.result()
-        carried = {"vote": last.vote, "position": last.position, "carried_from": last.node.round, "stance": None}
+        carried: dict[str, object] = {"vote": last.vote, "position": last.position, "restated": last.restated}
+        carried |= {"carried_from": last.node.round, "stance": None}
         return member.result().model_copy(update=carried)
 
 

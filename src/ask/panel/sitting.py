@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ask import rundir
-from ask.panel import answer, forms, reading
+from ask.panel import format1, forms, reading
 from ask.panel.answer import Answer
 from ask.panel.packet import by_letter
+from ask.panel.reasoning import without_reasoning
 from ask.records.dag import Node, Round
 from ask.records.reading import Reading
 from ask.records.receipt import CallReceipt
@@ -25,7 +26,7 @@ class Member:
     seat: Seat
     speaker: Seat  # the seat itself, or the one that answered for it
     receipt: CallReceipt | None
-    text: str  # the answer if it counted, and otherwise whatever arrived
+    text: str  # the answer if it counted, and otherwise whatever arrived, less any reasoning
     answer: Answer | None  # for a seat that counted or abstained
 
     @classmethod
@@ -34,10 +35,9 @@ class Member:
         # A damaged file unseats its seat here. The audit is what names the file.
         with suppress(Damaged):
             receipt = run.call_receipt(node.id)
-            counted = receipt is not None and receipt.counted
-            text = run.text(node_file(node.id, rundir.RESPONSE if counted else rundir.RAW_RESPONSE))
+            text = _words(run, node, receipt)
             if receipt and receipt.outcome in ("responded", "abstained"):
-                parsed = forms.read(node, answer.without_reasoning(text), run.request.brief.choices)
+                parsed = read_stored(run, node, receipt, text)
         seat = run.dag.seats[node.seats[0]]
         speaker = run.dag.seats.get(receipt.handler, seat) if receipt else seat
         return cls(node, node.letter or "", seat, speaker, receipt, text, parsed)
@@ -49,6 +49,10 @@ class Member:
     @property
     def vote(self) -> str | None:
         return self.answer.vote if self.answer and self.counted else None
+
+    @property
+    def restated(self) -> bool:
+        return bool(self.vote and self.answer and self.answer.restated)
 
     @property
     def position(self) -> str | None:
@@ -68,6 +72,7 @@ class Member:
             counted=self.counted,
             vote=self.vote,
             position=self.position,
+            restated=self.restated,
             detail="; ".join([*lost, f"{self.speaker.name}: {detail}"]) if lost else detail,
             round=self.node.round,
             stance=forms.stance(self.answer) if self.answer and self.node.round > 1 else None,
@@ -78,8 +83,22 @@ class Member:
             mood=self.seat.mood,
             delivery=receipt.delivery if receipt else "unconfirmed",
             warnings=receipt.warnings if receipt else [],
-            uncounted_text=None if self.answer else answer.without_reasoning(self.text)[:_UNCOUNTED_CHARS] or None,
+            uncounted_text=None if self.answer else self.text[:_UNCOUNTED_CHARS] or None,
         )
+
+
+def _words(run: RunDir, node: Node, receipt: CallReceipt | None) -> str:
+    counted = receipt is not None and receipt.counted
+    text = run.text(node_file(node.id, rundir.RESPONSE if counted else rundir.RAW_RESPONSE))
+    if receipt and receipt.format_version == 1:
+        return format1.without_reasoning(text)
+    return text.strip() if counted else without_reasoning(text)
+
+
+def read_stored(run: RunDir, node: Node, receipt: CallReceipt, text: str) -> Answer:
+    """A reply that has its receipt, read by the rules under which it was judged."""
+    restatement = run.text(node_file(node.id, rundir.RESTATEMENT)) if receipt.restated else ""
+    return forms.read(node, text, run.request.brief.choices, restatement, receipt.format_version)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ask.panel import addenda, research, spending, tally
-from ask.panel.answer import OTHER, QUESTIONS, RISKS, SLICES
+from ask.panel.answer import QUESTIONS, RISKS, SLICES
+from ask.panel.choices import OTHER
 from ask.panel.rounds import Held, held
 from ask.panel.sitting import Member, thread
 from ask.panel.weighing import position_quote
@@ -49,7 +50,14 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "evidence_files": [file.path for file in request.evidence],
         "spending": spending.by_seat(run),
     }
-    return addenda.with_checks(Synthesis.model_validate(shared | fields), request.checks)
+    told = Synthesis.model_validate(shared | fields)
+    return addenda.with_checks(told.model_copy(update={"warnings": _warnings(told)}), request.checks)
+
+
+def _warnings(told: Synthesis) -> list[str]:
+    """What a reader should know about the answers on which the report rests, each as a sentence."""
+    seats = (seat for seat in (*told.seats, *told.thread) if seat.counted)
+    return list(dict.fromkeys(f"{seat.seat}: {warning.rstrip('.')}." for seat in seats for warning in seat.warnings))
 
 
 def roundtable(run: RunDir, unfinished: str | None = None) -> Synthesis:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ask.panel.answer import OTHER
+from ask.panel.choices import OTHER
 from ask.records.seat import Seat
 from ask.records.synthesis import Agreement
 

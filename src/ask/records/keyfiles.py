@@ -9,7 +9,14 @@ KEY_FILE = re.compile(
     r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?",
     re.IGNORECASE,
 )
-PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\\n|\s)+[\w+/:,= -]{20}")
+_BEGIN = r"-----? ?BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----?"
+LINE_BREAK = r"(?:\\+[nr]|[^A-Za-z0-9]|\d+\|){1,40}?"  # with any quoting, diff mark or line number after it
+# A key's opening with the start of its body. Code that only mentions the opening line has no such body.
+PRIVATE_KEY = re.compile(
+    rf"{_BEGIN}(?:{LINE_BREAK})?(?:(?=[A-Za-z0-9+/]{{20}})|(?=(?:Proc-Type|Version|Comment): ))"
+    r"|PuTTY-User-Key-File-\d: (?=\S+\s+Encryption)(?s:.{0,4000}?)Private-Lines: \d+"
+    r"|LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,24}?(?:UFJJVkFURSBL|BSSVZBVEUgS0|QUklWQVRFIEtF)"  # the same, encoded in base64
+)
 
 
 def is_key_file(name: str) -> bool:

@@ -66,6 +66,8 @@ class CallReceipt(Receipt):
     outcome: Outcome
     vote: str | None = None
     repaired: bool = False
+    restated: bool = False  # its vote came from that second call
+    format_version: int = 1  # whose rules read its reply; a child run may keep an answer of an earlier format
     packet_sha256: str | None = None
     prompt_sha256: str | None = None
     response_sha256: str | None = None
@@ -116,3 +118,4 @@ class Entry(Record):
     token: str | None = None
     settings: dict[str, object] | None = None
     detail: str | None = None
+    key_fingerprints: list[str] | None = None  # of the keys that came from commands

@@ -61,6 +61,7 @@ class Attachment(Record):
     bytes: int
     text: str
     source: str | None = None  # where the file was; None for a diff or standard input
+    key_file: bool = False  # the user named it although it holds keys, so they are sent
 
 
 class Skipped(Record):
@@ -117,6 +118,7 @@ class Request(Record):
     attachments: list[Attachment] = []
     skipped: list[Skipped] = []
     roster: str | None = None  # the file that its seats were named in; it is only ever compared, never opened
+    roster_key_variables: list[str] = []  # every key_env of that roster, also of seats that do not sit
     seats: list[Seat]  # the panel
     others: list[Seat] = []  # readers, researchers, stand-ins and fallbacks
     rounds: list[RoundPlan] = [RoundPlan()]
@@ -141,8 +143,8 @@ class Request(Record):
 
     @property
     def key_variables(self) -> frozenset[str]:
-        """Those that its seats name. A name need not show that it holds a key."""
-        return frozenset(seat.key_env for seat in self.everyone.values() if seat.key_env)
+        """Those that its seats and its roster name. A name need not show that it holds a key."""
+        return frozenset(filter(None, [*self.roster_key_variables, *(seat.key_env for seat in self.everyone.values())]))
 
     def checks_before(self, round_: int) -> list[CheckRun]:
         return [check for check in self.checks if check.after_round < round_]

@@ -41,6 +41,7 @@ class SeatResult(Record):
     counted: bool
     vote: str | None
     position: str | None
+    restated: bool = False  # its vote was missing or unclear, and came from a second call
     detail: str = ""
     round: int = 1
     carried_from: int | None = None  # it did not count, so its vote and position are those of that earlier round
@@ -152,6 +153,7 @@ class Synthesis(Record):
     finding: bool  # False below quorum, after a failed audit and for a single answer: then nothing is tallied
     parent: str | None = None  # the run that this one was made from
     notices: list[str] = []  # caveats that stand on the first screen
+    warnings: list[str] = []  # about the answers, such as one that ended exactly at its token cap
     seats: list[SeatResult]  # as of the last round that was tallied
 
     agreement: Agreement = "unknown"  # of the blind round, as `votes` is

@@ -10,9 +10,9 @@ from pathlib import PurePosixPath
 from ask import rundir
 from ask.engine.tasks import Job, Place, Ruling, Verdict
 from ask.panel import reading
-from ask.panel.answer import without_reasoning
 from ask.panel.building import Building, miscited
 from ask.panel.markdown import one_line
+from ask.panel.reasoning import without_reasoning
 from ask.panel.schemas import TEXT, many, maybe, one_of, record
 from ask.records.build import Commit, Shown, Validation, Work
 from ask.records.call import Reply

@@ -2,7 +2,7 @@
 
 from ask import rundir
 from ask.engine.tasks import Question, Ruling, Tasks, Verdict
-from ask.panel.answer import without_reasoning
+from ask.panel.reasoning import without_reasoning
 from ask.records.call import Reply
 from ask.records.dag import JOIN, Dag, Node, Round
 from ask.records.seat import Seat

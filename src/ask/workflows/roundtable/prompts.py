@@ -32,7 +32,10 @@ def round_text(run: RunDir, node: Node) -> str:
         node,
         "roundtable",
         "turn.md" if node.letter else "later.md",
-        answers=[(member.letter, member.node.round, without_check_words(member.text)) for member in standing],
+        answers=[
+            (member.letter, member.node.round, without_check_words(member.text), member.restated and member.vote)
+            for member in standing
+        ],
         reading=next((reading for _, reading in last.weighing.readings), None),
         claims=[claim for claim in last.weighing.claims if claim.text not in checked],
         lettered=lambda names: [member.letter for member in standing if member.seat.name in names],

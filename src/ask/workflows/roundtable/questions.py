@@ -4,13 +4,15 @@ import re
 from dataclasses import replace
 
 from ask.engine.tasks import Verdict
-from ask.panel import answer, forms, reading
+from ask.panel import answer, forms, non_answers, reading
+from ask.panel.choices import ABSTAIN
+from ask.panel.reasoning import without_reasoning
 from ask.records.call import Reply
 from ask.records.dag import Node
 from ask.records.reading import Reading
 from ask.rundir import RunDir
 from ask.workflows.roundtable.prompts import reader_text, round_text
-from ask.workflows.shared.questions import LinkQuestion, SeatQuestion, WeighingQuestion, brush_off
+from ask.workflows.shared.questions import ONLY_THE_PROMPT, LinkQuestion, SeatQuestion, WeighingQuestion, excused
 from ask.workflows.templates import render
 
 _OWN_WORDS = 0.7  # the share of a repaired position that must already stand in the first reply
@@ -22,34 +24,71 @@ class AnswerQuestion(SeatQuestion):
         self.options = run.request.brief.choices
         self.grammar = render("workflows/roundtable", "answer.lark", options=self.options, later=node.round > 1)
 
-    def read(self, text: str, end_proven: bool) -> Verdict:
-        read = answer.parse(text, "", self.options)
-        if read.position is None and (verdict := brush_off(text)):
+    def read(self, text: str, end_proven: bool, restatement: str = "") -> Verdict:
+        read = forms.read(self.node, text, self.options, restatement)
+        if verdict := self._no_answer(read, text):
             return verdict
         if not end_proven and answer.SLICES not in read.sections:
             return Verdict("cut_off", "it stops before its last section, and this route does not report a cut reply")
-        if read.vote == answer.ABSTAIN:
-            return Verdict("abstained", "it said that it cannot judge")
+        kept = restatement if read.restated else ""
+        if read.vote == ABSTAIN:
+            return Verdict("abstained", "it said that it cannot judge", restatement=kept)
         if read.position is None:
-            repair = render("workflows/roundtable", "repair.md", reply=text)
-            return Verdict("malformed", "its reply has neither a position nor a vote", repair=repair)
-        detail = f"voted {read.vote}" if read.vote else "answered, with no vote" if self.options else "answered"
+            return Verdict(
+                "malformed", "its reply has neither a position nor a vote", repair=self._again("repair", text)
+            )
+        if self.options and not read.vote:
+            why = f"it has no vote, since {read.vote_problem or 'its POSITION has no CHOICE line'}"
+            return Verdict(
+                "responded", "answered, with no vote", text + "\n", warnings=(why,), repair=self._again("restate", text)
+            )
+        detail = f"voted {read.vote}" if read.vote else "answered"
         if self.node.round > 1 and (stance := forms.stance(read)):
             detail += f" ({stance})"
-        return Verdict("responded", detail, text + "\n", read.vote, warnings=tuple(filter(None, [read.vote_problem])))
+        warnings = (f"its vote could not be read from its answer, so it was asked again and gave {read.vote}",)
+        return Verdict("responded", detail, text + "\n", read.vote, warnings=warnings if kept else (), restatement=kept)
+
+    def _no_answer(self, read: answer.Answer, text: str) -> Verdict | None:
+        if read.position is None:
+            return excused(non_answers.excuse(text), text)
+        if read.vote == ABSTAIN:
+            return None
+        written = [each.text for each in read.statements if each.section == answer.POSITION]
+        if written and all(map(non_answers.is_blank, written)):
+            return Verdict("empty", "its position has only invisible characters")
+        if not read.vote and non_answers.same_words(read.position, self.run.request.brief.objective):
+            return ONLY_THE_PROMPT
+        return excused(non_answers.excuse_in_form(read.position), read.position)
+
+    def _again(self, template: str, reply: str) -> str:
+        question = self.run.request.brief.title
+        return render("workflows/roundtable", f"{template}.md", reply=reply, question=question, options=self.options)
 
     def judge_repair(self, first: Verdict, original: Reply, reply: Reply) -> Verdict:
-        text = answer.without_reasoning(reply.text)
-        # The first reply had no vote, and a repair cannot add one.
-        while lines := answer.parse(text, "", self.options).vote_lines:
+        """A second reply may give the answer its headings and its vote. It cannot give it another position."""
+        text, second = self.words_of(original), without_reasoning(reply.text, self.packet)
+        again = forms.read(self.node, second, self.options)
+        rewritten = first.outcome == "malformed" and answer.POSITION in again.sections and again.statements
+        if rewritten:
+            text = self._without_votes(second)
+            position = forms.read(self.node, text, self.options).position
+            if position and _share(position, original.text) < _OWN_WORDS:
+                return Verdict("malformed", "it states a position that the first reply does not")
+        elif not (self.options and again.vote):
+            return (
+                Verdict("malformed", again.vote_problem or "its second reply has no CHOICE line")
+                if self.options
+                else first
+            )
+        verdict = self.read(text, reply.end_proven or not rewritten, second if self.options else "")
+        repaired = ("its format was repaired by a second call",) if rewritten else ()
+        return self.delivered(original, replace(verdict, warnings=(*repaired, *verdict.warnings)))
+
+    def _without_votes(self, text: str) -> str:
+        while lines := forms.read(self.node, text, self.options).vote_lines:
             for start, end in reversed(lines):
                 text = text[:start] + text[end:]
-        verdict = self.read(text.strip(), reply.end_proven)
-        position = answer.parse(text, "", self.options).position
-        if verdict.outcome == "responded" and _share(position or "", original.text) < _OWN_WORDS:
-            return Verdict("malformed", "it states a position that the first reply does not")
-        warnings = (*first.warnings, "its format was repaired by a second call, so it has no vote")
-        return replace(verdict, delivery=first.delivery, warnings=warnings)
+        return text.strip()
 
 
 def _share(part: str, whole: str) -> float:

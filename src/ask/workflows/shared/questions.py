@@ -1,48 +1,33 @@
 """How any seat is addressed, and what any reply must pass before its form is looked at."""
 
-import re
 from abc import abstractmethod
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from ask import rundir
 from ask.engine.tasks import Question, Verdict
-from ask.panel import answer, forms, packet
+from ask.panel import forms, non_answers, packet
 from ask.panel.markdown import one_line
 from ask.panel.reading import BadReading
+from ask.panel.reasoning import without_reasoning
 from ask.panel.sitting import Sitting
 from ask.records.base import Record, sha256
-from ask.records.call import Reply
+from ask.records.call import Outcome, Reply
 from ask.records.dag import Node
 from ask.records.seat import Seat
 from ask.rundir import RunDir, node_file
 from ask.workflows.templates import render
 
+ONLY_THE_PROMPT = Verdict("empty", "the reply only repeats what the seat was sent")
 ONLY_REASONING = Verdict("empty", "the reply holds no text outside its reasoning")
 
-_BRUSH_OFF_CHARS = 600
-_REFUSES = re.compile(
-    r"\b(can[’']?t|cannot|can not|won[’']t|unable to|not able to|must decline to)\s+"
-    r"(help|assist|comply|provide|answer|do that|continue|fulfil)",
-    re.IGNORECASE,
-)
-_OUT_OF_USE = re.compile(
-    r"\b(reached|hit|exceeded)\b.{0,40}\b(limit|quota|cap)\b|\b(limit|quota) (reached|exceeded)|too many requests",
-    re.IGNORECASE,
-)
-OPENING_CHARS = 80  # free text may well discuss limits; a brush-off opens with its excuse
 _DETAIL_CHARS = 160
 _REFUSED_REPLY_CHARS = 8000
 
 
-def brush_off(text: str, within: int = _BRUSH_OFF_CHARS) -> Verdict | None:
-    """For a short reply that only says why there is no answer."""
-    if len(text) < _BRUSH_OFF_CHARS:
-        if _OUT_OF_USE.search(text[:within]):
-            return Verdict("rate_limited", f"its whole reply was: {one_line(text)}")
-        if _REFUSES.search(text[:within]):
-            return Verdict("refused", f"its whole reply was: {one_line(text)}")
-    return None
+def excused(outcome: Outcome | None, text: str) -> Verdict | None:
+    """For a reply that only says why there is no answer."""
+    return outcome and Verdict(outcome, f"it said only: {one_line(text)}")
 
 
 @lru_cache(maxsize=1)
@@ -63,13 +48,25 @@ class SeatQuestion(Question):
     def prompt(self, seat: Seat) -> str:
         return self.packet + packet.addressing(self.run.dag, self.node, seat)
 
+    def words_of(self, reply: Reply) -> str:
+        """What is the seat's own in a reply: neither its reasoning, nor the packet said back."""
+        after_echo = non_answers.without_echo(without_reasoning(reply.text, self.packet), self.packet)
+        return without_reasoning(after_echo, self.packet)
+
     def judge(self, reply: Reply) -> Verdict:
-        if not (text := answer.without_reasoning(reply.text)):
+        if non_answers.is_blank(without_reasoning(reply.text, self.packet)):
             return ONLY_REASONING
+        text = self.words_of(reply)
+        if not text or non_answers.same_words(packet.without_check_words(text), self.run.request.brief.objective):
+            return ONLY_THE_PROMPT
+        return self.delivered(reply, self.read(text, reply.end_proven))
+
+    def delivered(self, reply: Reply, verdict: Verdict) -> Verdict:
+        """The verdict, with what the reply shows of whether the whole packet arrived."""
         delivery, doubt = packet.delivery(self.packet, reply)
-        verdict = Verdict("truncated", doubt) if delivery == "truncated" else self.read(text, reply.end_proven)
-        doubts = (doubt,) if doubt and delivery != "truncated" else ()
-        return replace(verdict, delivery=delivery, warnings=(*verdict.warnings, *doubts))
+        if delivery == "truncated":
+            return Verdict("truncated", doubt, delivery=delivery)
+        return replace(verdict, delivery=delivery, warnings=(*verdict.warnings, *filter(None, [doubt])))
 
     @abstractmethod
     def read(self, text: str, end_proven: bool) -> Verdict: ...
@@ -84,15 +81,16 @@ class FreeQuestion(SeatQuestion):
 
     def read(self, text: str, end_proven: bool) -> Verdict:
         read = forms.read(self.node, text, {})
-        if read.position is None:
+        if read.position is None or non_answers.is_blank(read.position):
             return Verdict("empty", "the reply holds only the check words")
         followed_the_packet = read.position != text or read.vote
-        if not followed_the_packet and (verdict := brush_off(text, OPENING_CHARS)):
+        excuse = non_answers.excuse_in_form(read.position) if followed_the_packet else non_answers.excuse_in_text(text)
+        if verdict := excused(excuse, read.position):
             return verdict
         if read.position == text and not end_proven:
             return Verdict("cut_off", "it stops before the check words, and this route does not report a cut reply")
         if self.node.task == forms.CRITIQUE and not read.vote:
-            return Verdict("malformed", "it has no line `VERDICT: PASS` or `VERDICT: FAIL`, or has both")
+            return Verdict("malformed", "it has no clear line `VERDICT: PASS` or `VERDICT: FAIL`, or has both")
         words = one_line(read.position[: 2 * _DETAIL_CHARS])
         opening = words if len(words) <= _DETAIL_CHARS else f"{words[:_DETAIL_CHARS]}…"
         return Verdict("responded", f"“{opening}”", text + "\n", read.vote)
@@ -133,7 +131,7 @@ class JsonQuestion(Question):
         return self._first_text
 
     def judge(self, reply: Reply) -> Verdict:
-        if not (text := answer.without_reasoning(reply.text)):
+        if not (text := without_reasoning(reply.text, self._first_text)):
             return ONLY_REASONING
         if reply.delivery == "truncated" or (cut := packet.cut_by_count(self._first_text, reply)):
             how = "what was read back differs from the prompt" if reply.delivery == "truncated" else cut

@@ -6,15 +6,16 @@ from pydantic import ValidationError
 
 from ask.engine.tasks import Question, Verdict
 from ask.panel import research
-from ask.panel.answer import without_reasoning
+from ask.panel.non_answers import excuse_in_text
 from ask.panel.reading import BadReading, json_in
+from ask.panel.reasoning import without_reasoning
 from ask.records.call import Reply
 from ask.records.dag import Node
 from ask.records.research import Source, Sources
 from ask.records.seat import Seat
 from ask.rundir import RunDir
 from ask.views.document import plural
-from ask.workflows.shared.questions import ONLY_REASONING, OPENING_CHARS, brush_off
+from ask.workflows.shared.questions import ONLY_REASONING, excused
 from ask.workflows.templates import render
 
 _SOURCES = 25
@@ -46,7 +47,7 @@ class ResearchQuestion(Question):
         found = None
         with suppress(BadReading, ValidationError):
             found = [each for each in Sources.model_validate(json_in(text)).sources if each.address or each.excerpt]
-        if found is None and (verdict := brush_off(text, OPENING_CHARS)):
+        if found is None and (verdict := excused(excuse_in_text(text), text)):
             return verdict
         found = [Source(excerpt=text)] if found is None else found
         room = _EXCERPT_CHARS // max(len(found[:_SOURCES]), 1)

@@ -1,0 +1,166 @@
+"""Reads the words after `CHOICE:`. They name exactly one option, or they are unclear: nothing is guessed."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from ask.panel.markdown import UNSEEN
+
+OTHER, ABSTAIN = "other", "abstain"
+
+_TAGS = r"</?(?:b|i|em|strong|code)>"
+_MARKS = rf"(?:{_TAGS}|[*_`\"'“”‘’«»「」\\{UNSEEN}])"
+_OPENING = re.compile(rf"(?:{_MARKS}|[\s✅☑✔]|[\[(<](?=\s?opt))*+", re.IGNORECASE)
+_CLOSING = re.compile(rf"(?:{_MARKS}|[\])>✅☑✔]|\s(?=[✅☑✔]))*+")
+_ID = re.compile(
+    r"(?<![^\W_])(?P<word>opt(?:ion)?)\\?(?P<joint>[-‐‑‒–−_ ]?#?)(?P<number>\d{1,4})(?![^\W_]|[.,]\d)", re.I
+)
+_SPECIAL = re.compile(r"(other|abstain)(?![^\W_])", re.IGNORECASE)
+_VERDICT = re.compile(r"(pass|fail)(?![^\W_])", re.IGNORECASE)
+_PLACE = re.compile(r"#?(\d{1,4})[.)]?(?!\d)")
+_LINK = re.compile(rf"(?:{_MARKS}|[\s:=.,|—–(\[（：]|(?<!\s)(?<!\()-|-(?!\d))*+")  # between an id and the option's text
+_SEPARATOR = re.compile(r"\s*+(?:[(\[（—–|：，；。]|[:;,.!](?=\W|$)|-++(?=\s|$)|<!--|<br)|\s*+$")
+_TRIMMINGS = re.compile(r"[*_`.:;,!|—–：，；。-]*+(?:\s++[.:;,|—–-]++)*+\s*+")
+_REASON = r"because|since|as|only if|if|provided|assuming|unless|until|due to|given|pending"
+_FOLLOWS_TEXT = re.compile(rf"\s++(?:{_REASON})\b|\s++[*_]*+(?-i:HOLD|REVISE)\b", re.IGNORECASE)
+_FOLLOWS_ID = re.compile(rf"{_FOLLOWS_TEXT.pattern}|\s++(?:with|for|but)\b", re.IGNORECASE)
+_HEDGE = re.compile(
+    r"[?？→⇒]|[-=]>|~~|^\W*+(?:or|and/or|vs|versus|maybe|perhaps|possibly)\b"
+    r"|(?:\bnot|n['’]t|\bnever|\bno|\bnope|\bwait)[*_]*+\s*+(?:[,.;:!)—–]|-\s|$)"
+    r"|(?:\bnot|n['’]t|\bnever)\s++(?:\w++\s++)?(?:this|that|it|my|mine|choose|pick|recommend\w*+|viable|acceptable)\b"
+    r"|\b(?:wrong|mistake|reject(?:ed)?|retract\w*+|withdraw\w*+|scratch that|ruled out|worst|second thoughts?"
+    r"|changed my mind|planted|injected|disagree|ignored?)\b",
+    re.IGNORECASE,
+)
+_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_COMMON_WORDS = "a an and as at be but by for from in into is it its no not of on or our the to use we with"
+_COMMON = frozenset(_COMMON_WORDS.split())
+_GLOSS_WORDS = 6
+_LONGEST_TAIL = 2000  # a CHOICE line that runs on for longer is an essay, and is not searched for second thoughts
+
+
+class Named(NamedTuple):
+    vote: str | None  # None: it begins with an option, but is unclear
+    length: int = 0  # how much of the words it takes; the rest is the seat's reasons
+
+
+UNCLEAR = Named(None)
+
+
+def named(words: str, options: Mapping[str, str]) -> Named | None:
+    """None if the words do not begin with an option at all."""
+    start = _end(_OPENING, words, 0)
+    written = _written(words, start, options) or _written(words, 0, options)
+    special, by_id = _SPECIAL.match(words, start), _ID.match(words, start)
+    if by_id and _is_exact(by_id) and by_id[0].lower() in options:
+        return _with_tail(by_id[0].lower(), words, by_id.end(), options, _FOLLOWS_ID)
+    if written:
+        vote, end = written
+        place = by_id or _PLACE.fullmatch(words, start, end)
+        # "3" may be the option that reads 3 or the third one, and "other" an option or none of them.
+        rival = f"opt-{int(place[place.lastindex or 0])}" if place else vote
+        if vote is None or (rival != vote and rival in options) or (special and special.end() == end):
+            return UNCLEAR
+        return _with_tail(vote, words, end, options, _FOLLOWS_TEXT)
+    if special:
+        return _special(special[1].lower(), words, special.end(), options)
+    if place := by_id or _PLACE.match(words, start):
+        vote = f"opt-{int(place[place.lastindex or 0])}"
+        confirmed = (text := _written(words, _end(_LINK, words, place.end()), options)) and text[0] == vote
+        rivals = (text for name, text in options.items() if name != vote)
+        could_be_text = not (by_id and by_id["word"].lower() == "opt") and (
+            not by_id or any(vote.removeprefix("opt-") in _words(text) for text in rivals)
+        )
+        if vote not in options or (could_be_text and not confirmed):
+            return UNCLEAR
+        return _with_tail(vote, words, place.end(), options, _FOLLOWS_ID)
+    return None
+
+
+def verdict(words: str) -> Named | None:
+    """The same for a critique, whose options are PASS and FAIL. In its reasons, tests may well pass and fail."""
+    if not (found := _VERDICT.match(words, _end(_OPENING, words, 0))):
+        return None
+    vote, tail = found[1].lower(), words[_end(_CLOSING, words, found.end()) :]
+    rival = "FAIL" if vote == "pass" else "PASS"
+    doubted = (
+        rival in tail or re.search(rf"[,;] (?:\w+ )?{rival}\W*$", tail, re.I) or (vote == "pass" and is_hedged(tail))
+    )
+    return UNCLEAR if doubted or not (_SEPARATOR.match(tail) or _FOLLOWS_ID.match(tail)) else Named(vote, len(words))
+
+
+def ids_in(words: str) -> set[str]:
+    return {f"opt-{int(found['number'])}" for found in _ID.finditer(words)}
+
+
+def is_hedged(words: str) -> bool:
+    """Whether what follows a vote takes it back, or doubts it."""
+    return len(words) > _LONGEST_TAIL or bool(_HEDGE.search(words))
+
+
+def _is_exact(found: re.Match[str]) -> bool:
+    return (found["word"].lower(), found["joint"]) == ("opt", "-")
+
+
+def _end(pattern: re.Pattern[str], words: str, start: int) -> int:
+    return found.end() if (found := pattern.match(words, start)) else start
+
+
+@lru_cache(maxsize=256)
+def _pattern(option: str) -> re.Pattern[str]:
+    """An option's text in any case and formatting. Its symbols count, since C, C++ and C# are three options."""
+    pieces = re.findall(r"[^\W_]+|\S", re.sub(_MARKS, " ", option).strip().rstrip(".。") or option)
+    body = rf"(?:{_MARKS}|\s)*+".join("[-‐‑–—−]" if piece in "-‐‑–—−" else re.escape(piece) for piece in pieces)
+    return re.compile(rf"(?<![^\W_]){body}(?![^\W_]|[+#]|[.,-]\d)", re.IGNORECASE)
+
+
+def _written(words: str, start: int, options: Mapping[str, str]) -> tuple[str | None, int] | None:
+    """The option whose whole text stands at `start`, and its end. The longest wins, and two as long are no option."""
+    ends = {name: found.end() for name, text in options.items() if (found := _pattern(text).match(words, start))}
+    longest = [name for name, end in ends.items() if end == max(ends.values())]
+    return (longest[0] if len(longest) == 1 else None, ends[longest[0]]) if ends else None
+
+
+def _with_tail(vote: str, words: str, end: int, options: Mapping[str, str], follows: re.Pattern[str]) -> Named:
+    """The vote, if the rest of its line leaves no doubt."""
+    if repeated := _written(words, _end(_LINK, words, _end(_CLOSING, words, end)), options):
+        if repeated[0] == vote:
+            end = repeated[1]
+        elif repeated[0] is not None:
+            return UNCLEAR
+    tail = words[(end := _end(_CLOSING, words, end)) :]
+    if not (_SEPARATOR.match(tail) or follows.match(tail)) or is_hedged(tail):
+        return UNCLEAR
+    if ids_in(tail) - {vote} or _speaks_of_another(tail, vote, options):
+        return UNCLEAR
+    return Named(vote, _end(_TRIMMINGS, words, end) if re.search(r"\w", _ID.sub("", tail)) else len(words))
+
+
+def _special(vote: str, words: str, end: int, options: Mapping[str, str]) -> Named:
+    """A seat that chooses none of the options may well go on to speak of them."""
+    tail = words[(end := _end(_CLOSING, words, end)) :]
+    if vote == ABSTAIN and not options:
+        return Named(vote, _end(_TRIMMINGS, words, end))
+    if not options or not (_SEPARATOR.match(tail) or _FOLLOWS_ID.match(tail)):
+        return UNCLEAR
+    if ids_in(tail) and (is_hedged(tail) or len(_words(_ID.sub("", tail))) < 2):
+        return UNCLEAR
+    return Named(vote, _end(_TRIMMINGS, words, end))
+
+
+def _speaks_of_another(tail: str, vote: str, options: Mapping[str, str]) -> bool:
+    """Whether it has another option's whole text, or opens with a few words that fit only another."""
+    own, rivals = _words(options[vote]), [text for name, text in options.items() if name != vote]
+    rest = _pattern(options[vote]).sub(" ", tail)
+    if any(_pattern(text).search(rest) for text in rivals if _words(text) - _COMMON):
+        return True
+    theirs = set().union(*map(_words, rivals))
+    gloss = _words(re.split(r"[,;:)]|\.\s", tail[_end(_LINK, tail, 0) :])[0])
+    return (
+        len(gloss) <= _GLOSS_WORDS and bool(gloss & (theirs - own - _COMMON)) and not gloss & (own - theirs - _COMMON)
+    )
+
+
+def _words(text: str) -> set[str]:
+    return {str(_NUMBERS.index(word)) if word in _NUMBERS else word for word in re.findall(r"[^\W_]+", text.casefold())}

@@ -1,0 +1,92 @@
+"""Passes a request through the key gate before any of it is stored or sent."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from ask import key_gate
+from ask.records.errors import BadInput
+from ask.records.request import Request
+
+# What is read, by a model or a person. A key in it is masked, and the rest still makes sense.
+_PROSE = {
+    "brief": "The brief",
+    "rounds": "The focus",
+    "research_query": "--research-query",
+    "criteria": "A criterion",
+    "reviewers": "A criterion",
+    "target": "--target",
+    "repo": "--repo",
+    "notice": "The panel's notice",
+    "skipped": "A file's name",
+    "warnings": "A file's name",
+}
+_SEAT_PROSE = ("lens", "mood", "notes")
+
+
+def screened(request: Request, keys: Mapping[str, str]) -> Request:
+    """The request with every key masked, except in a key file that the user named. `keys` has the seats' own.
+
+    Raises BadInput for a seat's own key, and for any key in a command, which would not work with it masked.
+    """
+    refuse_keys(request, keys)
+    for where, text in _commands(request):
+        if key_gate.masked(text) != text:
+            raise BadInput(f"{where} holds a key, which the run would store and show. Read it from a variable instead.")
+    update: dict[str, Any] = {name: _masked(getattr(request, name)) for name in _PROSE}
+    if request.target == request.brief.title:  # which is cut short, perhaps inside a key
+        update["target"] = update["brief"].title
+    for name in ("attachments", "evidence"):
+        update[name] = [file if file.key_file else _masked(file) for file in getattr(request, name)]
+    for name in ("seats", "others"):
+        update[name] = [_masked(seat, _SEAT_PROSE) for seat in getattr(request, name)]
+    update["build"] = request.build and _masked(request.build, ("checklist",))
+    clean = request.model_copy(update=update)
+    changed = [where for (_, was), (where, now) in zip(_texts(request), _texts(clean), strict=True) if was != now]
+    warnings = [f"{where} holds what looks like a key. It is sent as {key_gate.MASK}." for where in changed]
+    return clean.model_copy(update={"warnings": list(dict.fromkeys([*clean.warnings, *warnings]))})
+
+
+def refuse_keys(request: Request, keys: Mapping[str, str]) -> None:
+    """`keys` has each seat's key by the seat's name."""
+    owners = {key: seat for seat, key in reversed(list(keys.items())) if len(key) >= key_gate.SURELY_A_KEY}
+    for where, text in (*_texts(request), *_commands(request)) if owners else ():
+        if seat := next((seat for key, seat in owners.items() if key in text), None):
+            where = key_gate.masked(where)
+            raise BadInput(f"{where} holds the API key of seat {seat}, which every seat would see. Remove it.")
+
+
+def _texts(request: Request) -> Iterator[tuple[str, str]]:
+    """Each piece of the user's text, after the words for where it is."""
+    parts = [(where, getattr(request, name)) for name, where in _PROSE.items() if name != "target"]
+    parts += [(file.path, [file.path, file.text]) for file in (*request.attachments, *request.evidence)]
+    parts += [("--target", "" if request.target == request.brief.title else request.target)]
+    parts += [("The checklist", request.build and request.build.checklist)]
+    for seat in request.everyone.values():
+        parts.append((f"The roster's entry for {seat.name}", [seat.lens, seat.mood, seat.notes, seat.extra_body]))
+    return ((where, text) for where, value in parts for text in _strings(value))
+
+
+def _commands(request: Request) -> Iterator[tuple[str, str]]:
+    if request.build and request.build.test_command:
+        yield "--test-command", request.build.test_command
+    if request.experiment:
+        yield from (("The registration", text) for text in _strings(request.experiment.registration))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _strings(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        yield from (text for item in value for text in _strings(item))
+
+
+def _masked(value: Any, only: tuple[str, ...] = ()) -> Any:
+    if isinstance(value, str):
+        return key_gate.masked(value)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: _masked(item) for name, item in value if not only or name in only})
+    return type(value)(map(_masked, value)) if isinstance(value, list | tuple) else value

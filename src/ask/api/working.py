@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from ask.api.doctor import examine
@@ -11,6 +11,7 @@ from ask.handlers.keys import Keyring
 from ask.handlers.queue import find_server
 from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
+from ask.process import TimeLimit
 from ask.records.call import Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
@@ -50,7 +51,7 @@ class Worker:
         self.health = examine(list(seats.values()), settings)
         self.queue, self._seats, self._log = queue, seats, log
         self._handlers, self._keys = Handlers(settings), Keyring()
-        self._limits: set[asyncio.Timeout] = set()
+        self._limits: set[TimeLimit] = set()
         self._abandoned = False
 
     async def prepare(self, progress: Progress) -> None:
@@ -77,8 +78,7 @@ class Worker:
         """End the calls in progress, each with a report that says so."""
         self._abandoned = True
         for limit in self._limits:
-            with suppress(RuntimeError):  # it has just run out
-                limit.reschedule(0)
+            limit.expire()
 
     async def close(self) -> None:
         await self._handlers.close()
@@ -124,10 +124,12 @@ class Worker:
     async def _call(self, seat: Seat, order: Order, notes: "Notes") -> Reply:
         handler = self._handlers.of(seat)
         seconds = min(order.seconds, seat.timeout_s or handler.timeout_s)
+        limit = TimeLimit(seconds)
         call = Call(
             seat=seat,
             prompt=order.prompt,
             deadline=asyncio.get_running_loop().time() + seconds,
+            is_out_of_time=limit.expired,
             key=self._keys.read(seat),
             key_variables=frozenset(
                 {each.key_env for each in self._seats.values() if each.key_env} | _TEMPORAL_SECRETS
@@ -137,7 +139,6 @@ class Worker:
             seed=order.seed,
             resume_token=order.resume_token or None,
         )
-        limit = asyncio.timeout_at(call.deadline)
         try:
             async with limit:
                 self._limits.add(limit)

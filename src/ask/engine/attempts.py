@@ -3,7 +3,7 @@
 import asyncio
 import string
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, Literal
 
 from ask import rundir
@@ -11,6 +11,7 @@ from ask.engine.budget import Charge
 from ask.engine.execution import Execution
 from ask.engine.tasks import Place, Question
 from ask.handlers import prices
+from ask.process import TimeLimit, awake_time
 from ask.records.base import sha256
 from ask.records.call import Call, Failure, Reply
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
@@ -58,7 +59,7 @@ class Attempts:
         data = prompt.encode()
         charge = Charge.at_worst(seat, route.billing, len(data))
         try:
-            async with self._until(asyncio.timeout_at(execution.deadline)):
+            async with self._until(TimeLimit(execution.time_left())):
                 await execution.budget.admit(execution.plan.key(self.node), charge)
         except TimeoutError:
             raise execution.unsent(self.cut) from None
@@ -86,12 +87,11 @@ class Attempts:
         return saved
 
     @asynccontextmanager
-    async def _until(self, limit: asyncio.Timeout) -> AsyncIterator[None]:
+    async def _until(self, limit: TimeLimit) -> AsyncIterator[None]:
         """The limit, which a cut brings forward."""
 
         def cut_short(_: object) -> None:
-            with suppress(RuntimeError):  # the wait has just ended
-                limit.reschedule(asyncio.get_running_loop().time())
+            limit.expire()
 
         self.cut.add_done_callback(cut_short)
         try:
@@ -103,13 +103,15 @@ class Attempts:
     async def _exchange(
         self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float, place: Place | None
     ) -> SavedReply:
-        execution, clock = self.execution, asyncio.get_running_loop().time
-        began, heard = clock(), _Heard(self, seat, attempt)
+        execution, began, heard = self.execution, awake_time(), _Heard(self, seat, attempt)
+        allowed_s = min(timeout_s, execution.time_left())
+        limit = TimeLimit(allowed_s)
         parent = self.run.request.parent
         call = Call(
             seat=seat,
             prompt=prompt,
-            deadline=min(began + timeout_s, execution.deadline),
+            deadline=asyncio.get_running_loop().time() + allowed_s,
+            is_out_of_time=limit.expired,
             key=execution.keys.read(seat),
             key_variables=self.run.request.key_variables,
             schema=self.question.schema,
@@ -121,11 +123,10 @@ class Attempts:
         )
 
         def keep(reply: Reply | None, failure: Failure | None = None) -> SavedReply:
-            fields = {"seconds": round(clock() - began, 3), "window_id": heard.window_id}
+            fields = {"seconds": round(awake_time() - began, 3), "window_id": heard.window_id}
             return self._keep(seat, attempt.model_copy(update=fields), reply or heard.reply(), failure)
 
         heard.status("sending")
-        limit = asyncio.timeout_at(call.deadline)
         try:
             async with self._until(limit):
                 reply = await execution.plan.handlers.of(seat)(call, heard)
@@ -146,7 +147,7 @@ class Attempts:
                 return keep(None, Failure("failed", f"its handler broke ({type(error).__name__}: {error})"))
             if self.cut.done():
                 return keep(None, self.cut.result().sent)
-            if call.deadline == execution.deadline:
+            if allowed_s < timeout_s:
                 return keep(None, Failure("timed_out", "the run's deadline passed; raise --execution-timeout-seconds"))
             seconds = execution.plan.timeout_s(seat)
             return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))

@@ -3,6 +3,7 @@
 import asyncio
 from typing import NamedTuple
 
+from ask.process import Alarm
 from ask.records.call import Failure
 from ask.records.receipt import CallReceipt, Receipt
 from ask.rundir import RunDir
@@ -25,7 +26,7 @@ class Cuts:
         self._late: dict[str, asyncio.Future[Cut]] = {
             each.packet: self._loop.create_future() for each in run.dag.rounds
         }
-        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._timers: dict[str, Alarm] = {}
 
     def of(self, node: str) -> asyncio.Future[Cut]:
         return self._late[self._rounds[node].packet] if node in self._rounds else self.finishing
@@ -45,7 +46,7 @@ class Cuts:
                 "timed_out", f"no reply within --grace {self._grace:g} s of quorum; `run --retry` asks again"
             )
             future = self._late[round_.packet]
-            self._timers[round_.packet] = self._loop.call_later(self._grace, _end, future, Cut(late, late))
+            self._timers[round_.packet] = Alarm(self._grace, lambda: _end(future, Cut(late, late)))
 
     def close(self) -> None:
         for timer in self._timers.values():

@@ -8,6 +8,7 @@ from ask.engine.cuts import Cut, Cuts
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
 from ask.engine.tasks import Watcher
+from ask.process import Alarm, awake_time
 from ask.records.call import Failure
 from ask.records.seat import Seat
 
@@ -32,11 +33,14 @@ class Execution:
                 plan.block(seat, failure.detail)
                 self.lost_keys = True
         self.journal = self.run.journal()
-        self.deadline = asyncio.get_running_loop().time() + (plan.settings.execution_timeout_seconds or math.inf)
         self.cuts = Cuts(self.run, plan.settings.grace)
         self.finishing = self.cuts.finishing
         self._began = next(entry.at for entry in reversed(self.journal) if entry.event == "start")
         self.budget.reserve(plan.first_calls(plan.due()))
+        seconds = plan.settings.execution_timeout_seconds or math.inf
+        self._deadline = awake_time() + seconds
+        self._expired: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._alarm = Alarm(seconds, lambda: self._expired.set_result(None))
 
     def read_inbox(self) -> None:
         """A `finish` holds for every later execution, and a `stop` only for the one that it was sent to."""
@@ -59,8 +63,8 @@ class Execution:
             raise Failure("blocked", problem)
         ready = [each for each in self._wanted.values() if not self.plan.routes[each.name].problem]
         prepared = self.pool.prepared(seat, ready, self.watcher.preparing)
-        either: list[asyncio.Future[Any]] = [prepared, cut]
-        await asyncio.wait(either, timeout=min(self.time_left(), 10**9), return_when=asyncio.FIRST_COMPLETED)
+        endings: list[asyncio.Future[Any]] = [prepared, cut, self._expired]
+        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         if cut.done() or self.time_left() <= 0 or not prepared.done():
             raise self.unsent(cut)
         if error := prepared.exception():
@@ -72,9 +76,10 @@ class Execution:
         return cut.result().unsent if cut.done() else Failure("not_run", _TOO_LATE)
 
     def time_left(self) -> float:
-        return self.deadline - asyncio.get_running_loop().time()
+        return self._deadline - awake_time()
 
     def close(self) -> None:
+        self._alarm.cancel()
         self.cuts.close()
         for node in self.plan.pending:
             self.budget.release(self.plan.key(node.id))

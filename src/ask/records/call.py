@@ -1,5 +1,6 @@
 """What passes between the call node and a handler."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -51,7 +52,7 @@ class Route(Record):
 class Call:
     seat: Seat
     prompt: str = field(repr=False)
-    deadline: float  # on the event loop's clock; the call node cancels the handler then
+    deadline: float  # on the event loop's clock; the handler is cancelled then, or later after a suspension
     key: str | None = field(default=None, repr=False)  # from the seat's key_env or key_command
     key_variables: frozenset[str] = frozenset()  # where the run's keys are: keep these from any program
     schema: dict[str, Any] | None = None  # JSON Schema of the wanted reply
@@ -59,6 +60,7 @@ class Call:
     workspace: Path | None = None  # what a seat with `access` may read or write
     seed: int = 0
     resume_token: str | None = None  # what an earlier, unfinished try emitted: collect, do not send again
+    is_out_of_time: Callable[[], bool] = lambda: False  # whether a cancellation is a time limit's, and not a stop
 
 
 class Usage(Record):

@@ -12,7 +12,7 @@ from ask.handlers.queue import find_server
 from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
 from ask.process import TimeLimit
-from ask.records.call import Call, Failure, Reply
+from ask.records.call import Bound, Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.request import Settings
@@ -40,6 +40,18 @@ def seats_for(queue: str, seating: Seating, names: Sequence[str]) -> dict[str, S
     if not ours:
         raise BadInput(f"{roster.path} has no seat for queue {queue}. Add one, or check the queue's name.")
     return {name: ours[name].model_copy(update={"queue": None}) for name in names or ours}
+
+
+def _excess(bound: Bound, allowed: Bound, prompt: str) -> str | None:
+    """How the worker's request could use more than the run has kept room for."""
+    size = len(prompt.encode())
+    if doubt := bound.unknown_tokens or (None if allowed.unknown_price else bound.unknown_price):
+        return doubt
+    if bound.output_tokens > allowed.output_tokens:
+        return f"it may write {bound.output_tokens:,} tokens, and the run counts on {allowed.output_tokens:,}"
+    if (read := bound.input_tokens(size)) > allowed.input_tokens(size):
+        return f"it may read {read:,} tokens, and the run counts on {allowed.input_tokens(size):,}"
+    return None
 
 
 class Worker:
@@ -117,9 +129,12 @@ class Worker:
         if key := next((key for key, value in order.stated.items() if own.get(key) != value), None):
             raise refused(f"its {key} is {own.get(key) or 'not set'}, not {order.stated[key]}; make the rosters agree")
         # The run's budget counts on its own cap.
-        return seat.model_copy(
-            update={"max_tokens": min(filter(None, (seat.max_tokens, order.max_tokens)), default=None)}
-        )
+        cap = min(filter(None, (seat.max_tokens, order.max_tokens)), default=None)
+        seat = seat.model_copy(update={"max_tokens": cap})
+        bound = self._handlers.of(seat).call_bound(seat, order.reply_schema)
+        if order.allowed and (excess := _excess(bound, order.allowed, order.prompt)):
+            raise refused(f"the run's caps cannot hold for it, because {excess}; make the rosters agree")
+        return seat
 
     async def _call(self, seat: Seat, order: Order, notes: "Notes") -> Reply:
         handler = self._handlers.of(seat)

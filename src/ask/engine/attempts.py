@@ -13,7 +13,7 @@ from ask.engine.tasks import Place, Question
 from ask.handlers import prices
 from ask.process import TimeLimit, awake_time
 from ask.records.base import sha256
-from ask.records.call import Call, Failure, Reply
+from ask.records.call import Bound, Call, Failure, Reply
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.receipt import Attempt, Glimpse, SavedReply
 from ask.records.seat import Seat
@@ -57,7 +57,9 @@ class Attempts:
         """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
         execution, route = self.execution, self.execution.plan.routes[seat.name]
         data = prompt.encode()
-        charge = Charge.at_worst(seat, route.billing, len(data))
+        bound = execution.plan.handlers.of(seat).call_bound(seat, self.question.schema)
+        charge = Charge.at_worst(seat, route.billing, bound, len(data))
+        allowed = bound if execution.plan.is_capped(charge) else None
         try:
             async with self._until(TimeLimit(execution.time_left())):
                 await execution.budget.admit(execution.plan.key(self.node), charge)
@@ -78,7 +80,7 @@ class Attempts:
             with self.question.workspace(seat) as place:
                 worst = {"worst_usd": charge.usd, "worst_tokens": charge.tokens}
                 self.run.log("dispatch", node=self.node, attempt=attempt, **worst)
-                saved = await self._exchange(seat, prompt, attempt, timeout_s, place)
+                saved = await self._exchange(seat, prompt, attempt, timeout_s, place, allowed)
                 attempt = saved.attempt
         finally:  # other runs may go on under this budget
             execution.budget.settle(charge, attempt)
@@ -101,7 +103,7 @@ class Attempts:
             self.cut.remove_done_callback(cut_short)
 
     async def _exchange(
-        self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float, place: Place | None
+        self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float, place: Place | None, allowed: Bound | None
     ) -> SavedReply:
         execution, began, heard = self.execution, awake_time(), _Heard(self, seat, attempt)
         allowed_s = min(timeout_s, execution.time_left())
@@ -111,6 +113,7 @@ class Attempts:
             seat=seat,
             prompt=prompt,
             deadline=asyncio.get_running_loop().time() + allowed_s,
+            allowed=allowed,
             is_out_of_time=limit.expired,
             key=execution.keys.read(seat),
             key_variables=self.run.request.key_variables,
@@ -124,7 +127,8 @@ class Attempts:
 
         def keep(reply: Reply | None, failure: Failure | None = None) -> SavedReply:
             fields = {"seconds": round(awake_time() - began, 3), "window_id": heard.window_id}
-            return self._keep(seat, attempt.model_copy(update=fields), reply or heard.reply(), failure)
+            reply = (reply or heard.reply()).with_plausible_figures()
+            return self._keep(seat, attempt.model_copy(update=fields), reply, failure)
 
         heard.status("sending")
         try:

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ask.handlers import prices
-from ask.records.call import Billing, Usage
+from ask.records.call import Billing, Bound, Usage, plausible_cost
 from ask.records.receipt import Attempt
 from ask.records.request import Settings
 from ask.records.seat import Seat
-
-ASSUMED_MAX_TOKENS = 16_000  # for a seat that cannot be sent a cap on its output
 
 
 class OverBudget(Exception):
@@ -23,30 +21,34 @@ class Charge:
     """One call."""
 
     seat: Seat
-    usd: float | None  # None: metered, at a price that is not known
+    usd: float | None  # None: metered, at a price or in an amount that is not known
     tokens: int
     known: bool = False  # or `usd` is its worst case
 
     @classmethod
-    def at_worst(cls, seat: Seat, billing: Billing, prompt_bytes: int) -> "Charge":
-        # No tokenizer makes more tokens than bytes, so this bounds the prompt in any language.
-        usage = Usage(input_tokens=prompt_bytes, output_tokens=seat.max_tokens or ASSUMED_MAX_TOKENS)
-        cost = prices.cost(seat, usage)
+    def at_worst(cls, seat: Seat, billing: Billing, bound: Bound, prompt_bytes: int) -> "Charge":
+        read, written = bound.input_tokens(prompt_bytes), bound.output_tokens
+        # A worst case is no report, so it is not held to the limits of a plausible one.
+        cost = prices.cost(seat, Usage.model_construct(input_tokens=read, output_tokens=written))
         usd = cost.usd if cost else None if billing == "metered" else 0.0
-        return cls(seat, usd, prompt_bytes + (usage.output_tokens or 0))
+        return cls(seat, None if usd and bound.doubt else usd, read + written)
 
     def settled(self, attempt: Attempt) -> "Charge":
         if attempt.unbilled:
             return replace(self, usd=0.0, tokens=0, known=True)
         usage = attempt.usage or Usage()
         tokens = usage.input_tokens + usage.output_tokens if usage.input_tokens and usage.output_tokens else self.tokens
-        known = attempt.cost_usd is not None
-        return replace(self, usd=attempt.cost_usd if known else self.usd, tokens=tokens, known=known)
+        usd = plausible_cost(attempt.cost_usd)
+        return replace(self, usd=self.usd if usd is None else usd, tokens=tokens, known=usd is not None)
 
 
 def _names(seat: Seat) -> tuple[str, ...]:
     """A cap on a seat also holds when that seat is given `access`, under a name such as repo:claude."""
     return seat.name, seat.name.removeprefix(f"{seat.access}:"), seat.provider
+
+
+def has_token_cap(seat: Seat, settings: Settings) -> bool:
+    return any(name in settings.token_caps for name in _names(seat))
 
 
 class Budget:

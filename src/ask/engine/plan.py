@@ -1,26 +1,44 @@
 """What executing a run would take, worked out without a call. The preview and the engine share it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from ask.engine.budget import ASSUMED_MAX_TOKENS, Budget, Charge
+from ask.engine.budget import Budget, Charge, has_token_cap
 from ask.handlers.keys import key_problem
 from ask.handlers.registry import Handlers
-from ask.records.call import Route
+from ask.records.call import Bound, Route
 from ask.records.dag import Dag, Node
 from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.rundir import RunDir
 
+# A schema is made from the replies that it is about. Until they are in, this stands for one.
+_LARGE_SCHEMA = {"description": " " * 8000}
+
 
 def route(seat: Seat, handlers: Handlers, settings: Settings) -> Route:
     """The handler's route, with all that keeps the seat from being ready."""
     found = handlers.route(seat)
-    problem = found.problem or key_problem(seat)
-    if not problem and settings.max_spend is not None and Charge.at_worst(seat, found.billing, 1).usd is None:
-        problem = "its price is unknown, so --max-spend cannot hold for it; give it a `price` in the roster"
-    return found.model_copy(update={"problem": problem})
+    bound = handlers.of(seat).call_bound(seat, None)
+    problem = found.problem or key_problem(seat) or _cap_problem(seat, found, bound, settings)
+    doubts = [f"its cost has no worst case, because {bound.doubt}"] if bound.doubt and seat.extra_body else []
+    paid = Charge.at_worst(seat, found.billing, bound, 1).usd != 0
+    warnings = [*found.warnings, *(doubts if paid and not problem else [])]
+    return found.model_copy(update={"problem": problem, "warnings": warnings})
+
+
+def _cap_problem(seat: Seat, found: Route, bound: Bound, settings: Settings) -> str | None:
+    """Why one of the run's caps cannot hold for this seat."""
+    way_out = "change the seat in the roster, or run without that cap"
+    if settings.max_spend is not None:
+        if Charge.at_worst(seat, found.billing, Bound(reply_tokens=1), 1).usd is None:
+            return "its price is unknown, so --max-spend cannot hold for it; give it a `price` in the roster"
+        if Charge.at_worst(seat, found.billing, bound, 1).usd is None:
+            return f"--max-spend cannot hold for it, because {bound.doubt}; {way_out}"
+    if bound.unknown_tokens and has_token_cap(seat, settings):
+        return f"the roster's token_caps cannot hold for it, because {bound.unknown_tokens}; {way_out}"
+    return None
 
 
 def spent(run: RunDir) -> Iterator[Charge]:
@@ -39,6 +57,7 @@ class Plan:
     settings: Settings
     handlers: Handlers
     shared: Budget | None = None  # it already counts what this run has spent
+    _bounds: dict[tuple[str, bool], Bound] = field(default_factory=dict, init=False)
 
     @property
     def dag(self) -> Dag:
@@ -81,8 +100,14 @@ class Plan:
 
     def at_worst(self, node: Node, seat: Seat, *, repair: bool = False) -> Charge:
         quoted = [self.dag.candidates(self.dag.by_id[name]) for name in node.quotes] + ([[seat]] if repair else [])
-        size = node.base_bytes + sum(max(s.max_tokens or ASSUMED_MAX_TOKENS for s in seats) for seats in quoted)
-        return Charge.at_worst(seat, self.routes[seat.name].billing, size)
+        size = node.base_bytes + sum(max(self._bound(each).reply_tokens for each in seats) for seats in quoted)
+        # A seat that speaks on the panel writes prose, and any other may be asked for JSON.
+        bound = self._bound(seat, with_schema=not node.letter)
+        return Charge.at_worst(seat, self.routes[seat.name].billing, bound, size)
+
+    def is_capped(self, charge: Charge) -> bool:
+        """Whether this call counts against a cap on money or tokens."""
+        return (self.settings.max_spend is not None and charge.usd != 0) or has_token_cap(charge.seat, self.settings)
 
     def worst_case(self) -> list[Charge]:
         """Every call that the pending nodes may make: each candidate, and each one's repair."""
@@ -127,6 +152,11 @@ class Plan:
         if excess := self.budget().would_pass(self.first_calls(self.due())):
             return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
         return None
+
+    def _bound(self, seat: Seat, *, with_schema: bool = False) -> Bound:
+        if (key := (seat.name, with_schema)) not in self._bounds:
+            self._bounds[key] = self.handlers.of(seat).call_bound(seat, _LARGE_SCHEMA if with_schema else None)
+        return self._bounds[key]
 
     def _has_reply(self, node: Node) -> bool:
         return any(saved.attempt.failure is None for saved in self.run.saved_replies(node.id))

@@ -1,9 +1,9 @@
 """What a transport implements. Retries, budget, redaction and receipts sit above it, in the call node."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
-from ask.records.call import Call, Reply, Route
+from ask.records.call import ASSUMED_MAX_TOKENS, Bound, Call, Reply, Route
 from ask.records.request import Settings
 from ask.records.seat import Seat
 
@@ -30,6 +30,20 @@ class Emit(Protocol):
         """The browser window that this call has to itself."""
 
 
+class Unheard:
+    """The Emit of a request that is only put together, and never sent."""
+
+    def text(self, text: str, *, replace: bool = False) -> None: ...
+
+    def status(self, words: str) -> None: ...
+
+    def resume_token(self, token: str) -> None: ...
+
+    def screenshot(self, png: bytes) -> None: ...
+
+    def window(self, window_id: int) -> None: ...
+
+
 class Handler:
     """One instance serves all the seats of its kind in a run, at the same time."""
 
@@ -46,6 +60,10 @@ class Handler:
         Raises BadInput for settings that can never work.
         """
         return Route(destination=f"the {seat.provider} handler")
+
+    def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
+        """The most that a call with this JSON Schema can use. Where no request can be read, it is an estimate."""
+        return Bound(reply_tokens=seat.max_tokens or ASSUMED_MAX_TOKENS)
 
     async def prepare(self, seats: Sequence[Seat], progress: Progress) -> None:
         """Do slow set-up, such as a download, before any seat's clock starts.

@@ -12,6 +12,7 @@ import httpx
 from ask.handlers.base import Emit, Handler
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
+from ask.handlers.http.bodies import Body
 from ask.handlers.keys import key_variable
 from ask.records.call import Call, Failure, Reply, Route
 from ask.records.errors import BadInput
@@ -56,7 +57,7 @@ class BraveHandler(Handler):
         sources: list[dict[str, str]] = []
         pause = 0.0
         async with httpx.AsyncClient(
-            headers={"Accept": "application/json", "X-Subscription-Token": call.key},
+            headers={"Accept": "application/json", "Accept-Encoding": "gzip", "X-Subscription-Token": call.key},
             trust_env=_address(call.seat).secure,  # a proxy must not see a key that travels in the clear
             timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S),
         ) as client:
@@ -97,22 +98,17 @@ def _queries(prompt: str) -> tuple[list[str], list[str]]:
 
 
 async def _search(client: httpx.AsyncClient, seat: Seat, query: str) -> tuple[Any, httpx.Headers]:
-    address, data = _address(seat), bytearray()
+    address = _address(seat)
+    too_long = Failure("failed", f"{address.place} sent over 4 MiB for one query; check the seat's base_url")
     url = httpx.URL(address.url(_PATH)).copy_merge_params({"q": query} | _PARAMETERS)
     try:
         async with client.stream("GET", url) as response:
-            async for chunk in response.aiter_bytes():
-                data += chunk
-                if len(data) > _MAX_BODY_BYTES:
-                    raise Failure("failed", f"{address.place} sent over 4 MiB for one query; check the seat's base_url")
+            body = await Body(response, _MAX_BODY_BYTES, too_long).whole()
     except errors.UNCONNECTED as error:
         raise errors.unreachable(address.place, error) from error
     except httpx.HTTPError as error:
         detail = f"the connection to {address.place} broke ({type(error).__name__}); retry later"
         raise Failure("failed", detail, retry_after=0) from error
-    body: Any = data.decode(errors="replace")
-    with suppress(ValueError, RecursionError):
-        body = json.loads(body)
     if not response.is_success:
         raise _refusal(seat, response, body)
     return body, response.headers

@@ -20,7 +20,7 @@ from ask.handlers.agents import failures
 from ask.handlers.agents.child import Child
 from ask.handlers.agents.login import Login
 from ask.handlers.agents.readers import Json, Transcript
-from ask.records.call import Failure
+from ask.records.call import Failure, token_counts
 
 Option = SessionConfigOptionSelect | SessionConfigOptionBoolean
 
@@ -55,7 +55,6 @@ class Turn:
             raise Failure("failed", f"{name} answered outside the protocol; upgrade it, or replace the seat") from error
         if self._failure:
             raise self._failure
-        self._count(response)
         if response.stop_reason != "end_turn":
             raise failures.stopped(name, response.stop_reason)
 
@@ -115,18 +114,13 @@ class Turn:
                 detail = f"{self._heard.name} did not honour {name}={value} (it is {actual}); choose another value"
                 raise Failure("failed", detail)
 
-    def _count(self, response: PromptResponse) -> None:
-        if usage := response.usage:
-            # Agents differ on whether cached and thought tokens are inside the two counts. The total tells.
-            cached = (usage.cached_read_tokens or 0) + (usage.cached_write_tokens or 0)
-            rest = usage.total_tokens - usage.input_tokens - usage.output_tokens
-            cached_apart = cached if rest >= cached else 0
-            self._heard.count(
-                usage.input_tokens + cached_apart,
-                usage.output_tokens + max(rest - cached_apart, 0),
-                usage.cached_read_tokens,
-                usage.thought_tokens,
-            )
+    def _count(self, usage: object) -> None:
+        kinds = ("input", "output", "total", "cachedRead", "cachedWrite", "thought")
+        read, written, total, cached, stored, thought = token_counts(usage, *(f"{kind}Tokens" for kind in kinds))
+        # Agents differ on whether cached and thought tokens are inside the two counts. The total tells.
+        rest = total - read - written
+        cached_apart = cached + stored if rest >= cached + stored else 0
+        self._heard.count(read + cached_apart, written + max(rest - cached_apart, 0), cached, thought)
 
     async def _early_exit(self) -> Failure:
         code, complaint = await process.exit_code(self._child.process, patience=2), await self._child.complaint()
@@ -145,6 +139,9 @@ class Turn:
         try:
             async for message in self._messages:
                 if "method" not in message:
+                    if isinstance(result := message.get("result"), dict):
+                        # It is taken out, so that the SDK cannot refuse a whole answer for an absurd count.
+                        self._count(result.pop("usage", None))
                     if isinstance(message.get("error", {}), dict):
                         return message
                     raise ValueError("an error that is not an object")

@@ -6,11 +6,13 @@ from typing import Any
 
 from ask.handlers.agents import failures
 from ask.handlers.base import Emit
-from ask.records.call import Reply, Usage
+from ask.records.call import Reply, Usage, token_counts
 
 Json = dict[str, Any]
 
 ANY = "*"  # among the tools of a program that keeps all of its own
+
+_MOST_WARNING_CHARS = 10_000
 
 
 class Transcript:
@@ -36,17 +38,13 @@ class Transcript:
         self.pieces.append(text)
         self.emit.text(text, replace=replace)
 
-    def count(
-        self, tokens_in: int | None, tokens_out: int | None, cached: int | None, reasoning: int | None = None
-    ) -> None:
-        """Zero means that the program did not count."""
-        if tokens_in or tokens_out:
-            self.usage = Usage(
-                input_tokens=tokens_in or None,
-                output_tokens=tokens_out or None,
-                cached_tokens=cached or None,
-                reasoning_tokens=reasoning or None,
-            )
+    def count(self, read: int, written: int, cached: int, reasoning: int) -> None:
+        self.usage = Usage.counted(read, written, cached, reasoning) or self.usage
+
+    def warn(self, warning: str) -> None:
+        """A program may print warnings without end, so only the first are kept."""
+        if warning and sum(map(len, (*self.warnings, warning))) <= _MOST_WARNING_CHARS and warning not in self.warnings:
+            self.warnings.append(warning)
 
     def reported_error(self, exit_code: int) -> str | None:
         return self.error
@@ -81,12 +79,16 @@ class Reader(Transcript, ABC):
         self.say("", replace=True)  # what it said on the way to a tool is not its answer
         self.emit.status(f"using {tool}")
 
-    def count_with_cache_apart(self, usage: Json, reasoning: int | None) -> None:
-        cached, written = (usage.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
-        self.count((usage.get("input_tokens") or 0) + cached + written, usage.get("output_tokens"), cached, reasoning)
+    def count_with_cache_apart(self, usage: Any, reasoning_path: str) -> None:
+        cache = ("cache_read_input_tokens", "cache_creation_input_tokens")
+        read, written, cached, stored, reasoning = token_counts(
+            usage, "input_tokens", "output_tokens", *cache, reasoning_path
+        )
+        self.count(read + cached + stored, written, cached, reasoning)
 
 
 class Claude(Reader):
+    _THINKING = "output_tokens_details.thinking_tokens"
     _opening_usage: Json | None = None
 
     def event(self, data: Json) -> None:
@@ -94,15 +96,14 @@ class Claude(Reader):
             case {"type": "stream_event", "event": dict(event)}:
                 self._streamed(event)
             case {"type": "system", "subtype": "init", "apiKeySource": "/login managed key"}:
-                self.warnings.append("claude is logged in to an API account, so this call was billed by the token")
+                self.warn("claude is logged in to an API account, so this call was billed by the token")
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:
                 for block in blocks:
                     self._notice_tool(block)
                 if model != "<synthetic>":  # the program's own words
                     self.model = model
             case {"type": "result"}:
-                usage = data.get("usage") or {}
-                self.count_with_cache_apart(usage, (usage.get("output_tokens_details") or {}).get("thinking_tokens"))
+                self.count_with_cache_apart(data.get("usage"), self._THINKING)
                 if data.get("is_error") or data.get("num_turns") == 0:  # with no turn, the text is the program's own
                     self.error = str(data.get("result") or data.get("errors") or "no model answered")
                 else:
@@ -124,7 +125,7 @@ class Claude(Reader):
             case {"delta": {"stop_reason": str(reason)}} if reason not in ("end_turn", "stop_sequence"):
                 # Left alone, claude would prompt the model again in its own words and report only the last piece.
                 closing = {name: value for name, value in (event.get("usage") or {}).items() if value}
-                self.count_with_cache_apart((self._opening_usage or {}) | closing, None)
+                self.count_with_cache_apart((self._opening_usage or {}) | closing, self._THINKING)
                 raise failures.stopped(self.name, reason)
 
     def _notice_tool(self, block: Json) -> None:
@@ -140,7 +141,7 @@ class Codex(Reader):
             case {"item": {"type": "error", "message": str(message)}}:
                 if rerouted := re.match(r"model rerouted:(?:.* -> (\S+))?", message):
                     self.model = rerouted[1]
-                    self.warnings.append(message)
+                    self.warn(message)
             case {"item": {"type": "reasoning"}}:
                 self.emit.status("thinking")
             case {"type": "item.updated" | "item.completed", "item": {"type": kind}} if kind in self.tools:
@@ -149,7 +150,7 @@ class Codex(Reader):
                 self.use_tool(kind)
             case {"type": "turn.completed"}:
                 names = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_output_tokens")
-                self.count(*map((data.get("usage") or {}).get, names))
+                self.count(*token_counts(data.get("usage"), *names))
                 self.ended = True
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 if reason := re.search(r"Incomplete response returned, reason: (\w+)", message):
@@ -175,13 +176,14 @@ class Gemini(Reader):
                 self.use_tool(data.get("tool_name"))
             case {"type": "error", "message": str(message)}:
                 if data.get("severity") == "warning":
-                    self.warnings.append(message)
+                    self.warn(message)
                 self._last_error = message
             case {"type": "result", "status": status}:
                 stats = data.get("stats") or {}
-                tokens_in, tokens_out = stats.get("input_tokens", 0), stats.get("output_tokens", 0)
-                thoughts = max(stats.get("total_tokens", 0) - tokens_in - tokens_out, 0)
-                self.count(tokens_in, tokens_out + thoughts, stats.get("cached"), thoughts)
+                names = ("input_tokens", "output_tokens", "total_tokens", "cached")
+                read, written, total, cached = token_counts(stats, *names)
+                thoughts = max(total - read - written, 0)
+                self.count(read, written + thoughts, cached, thoughts)
                 # With no model named, a router model speaks first.
                 spoke = [model for model, used in stats.get("models", {}).items() if used.get("output_tokens")]
                 # A search has a model of its own too, and then the order tells nothing.
@@ -207,7 +209,7 @@ class Grok(Reader):
                 self.error = str(data.get("message") or "an error with no message")
             case {"type": "end"} if not self.error:
                 usage, models = data.get("usage") or {}, list(data.get("modelUsage") or {})
-                self.count_with_cache_apart(usage, usage.get("reasoning_tokens"))
+                self.count_with_cache_apart(usage, "reasoning_tokens")
                 self.model = models[0] if len(models) == 1 else None
                 if data.get("stopReason") not in ("end_turn", "EndTurn"):
                     raise failures.stopped(self.name, data.get("stopReason"))
@@ -227,7 +229,7 @@ class Agy(Reader):
                 self.say(text)
             case {"event": "result", "result": dict(result)}:
                 names = ("input_tokens", "output_tokens", "cache_read_tokens", "thinking_tokens")
-                self.count(*map((result.get("usage") or {}).get, names))
+                self.count(*token_counts(result.get("usage"), *names))
                 if denied := result.get("denied_actions"):
                     raise failures.used_tool(self.name, f"denied: {denied}")
                 if result["status"] == "SUCCESS":

@@ -1,27 +1,31 @@
 """Seats behind an HTTP API, streamed."""
 
-import json
+import asyncio
+import math
 import ssl
-from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import httpx
 from httpx_sse import EventSource
 
-from ask.handlers.base import Emit, Handler
+from ask.handlers.base import Emit, Handler, Unheard
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
+from ask.handlers.http.bodies import Body, parsed
 from ask.handlers.http.wires import Wire, wire_for
 from ask.handlers.keys import key_variable
 from ask.handlers.providers import PROVIDERS
-from ask.records.call import Call, Failure, Reply, Route
+from ask.process import TimeLimit
+from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.seat import Seat
 
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_BYTES  # room for the largest reply with every character escaped
 _CONNECT_TIMEOUT_S = 30
+_AFTER_FINISH_S = 1.5  # the wait for the usage, which may follow the finish reason on a stream that never closes
 
 
 class HttpHandler(Handler):
@@ -41,6 +45,9 @@ class HttpHandler(Handler):
             dispatch={"method": "POST", "url": address.url(wire.path), "model": seat.model, "key_env": variable},
         )
 
+    def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
+        return wire_for(seat)(Call(seat, "", 0, schema=schema), Unheard()).bound()
+
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         address, wire = Address.of(call.seat), wire_for(call.seat)(call, emit)
         try:
@@ -51,8 +58,11 @@ class HttpHandler(Handler):
                 await _listen(response, wire, emit)
         except errors.UNCONNECTED as error:
             raise errors.unreachable(address.place, error) from error
+        except asyncio.CancelledError:
+            if not (wire.ending.reason and call.is_out_of_time()):  # a reply that has finished is never late
+                raise
         except httpx.HTTPError as error:
-            if not wire.finish:
+            if not wire.ending.reason:
                 detail = f"the connection broke before the reply ended ({str(error) or type(error).__name__})"
                 if wire.pieces:
                     raise Failure("cut_off", detail, reply=wire.reply()) from error
@@ -61,15 +71,16 @@ class HttpHandler(Handler):
 
     async def models(self, seat: Seat, key: str | None) -> list[str]:
         """The ids in the provider's own list of models. No model is called."""
-        address = Address.of(seat)
+        address, headers = Address.of(seat), wire_for(seat).auth(seat, key)
         try:
-            async with self._client(address) as client:
-                response = await client.get(
-                    address.url("/models"), headers=wire_for(seat).auth(seat, key), timeout=_CONNECT_TIMEOUT_S
-                )
-            if response.status_code != 200:
-                raise errors.from_response(seat, response, _decoded(response.content))
-            listed = response.json()
+            async with (
+                self._client(address) as client,
+                client.stream("GET", address.url("/models"), headers=headers, timeout=_CONNECT_TIMEOUT_S) as response,
+            ):
+                too_long = Failure("failed", f"{address.place} sent over 8 MiB as its list of models")
+                if response.status_code != 200:
+                    raise await _refusal(seat, response)
+                listed = await Body(response, _MAX_EVENT_BYTES, too_long).whole()
             return [str(model["id"]) for model in (listed["data"] if isinstance(listed, dict) else listed)]
         except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
             raise Failure("failed", f"{address.place} gave no list of models ({type(error).__name__})") from error
@@ -77,6 +88,7 @@ class HttpHandler(Handler):
     def _client(self, address: Address) -> httpx.AsyncClient:
         # A client for each call, sharing one TLS context: a shared pool slows down with the square of its size.
         return httpx.AsyncClient(
+            headers={"Accept-Encoding": "identity"},
             verify=self._tls if address.secure else self._no_tls,
             trust_env=address.secure,  # a proxy must not see a key that travels in the clear
             timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S),
@@ -91,49 +103,36 @@ class HttpHandler(Handler):
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nothing, and spares loading the certificates
 
 
-class _Bounded(httpx.AsyncByteStream):
-    """Stops a server that never ends an event or a body from filling memory."""
-
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-        self.pending = 0
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for chunk in self._stream:
-            self.pending += len(chunk)
-            if self.pending > _MAX_EVENT_BYTES:
-                raise Failure("cut_off", REPLY_TOO_LONG)
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
 async def _listen(response: httpx.Response, wire: Wire, emit: Emit) -> None:
-    response.stream = bounded = _Bounded(response.stream)
-    response.encoding = "utf-8"
+    if not response.is_success:
+        raise await _refusal(wire.seat, response)
     if response.headers.get("x-litellm-attempted-fallbacks", "0") != "0":
         wire.substituted = True
-    if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
-        emit.status("waiting for the first word")
-        async for event in EventSource(response).aiter_sse():
-            bounded.pending = 0
-            if event.data == "[DONE]":
-                break
-            if event.data.strip():
-                wire.hear(_decoded(event.data))
-            if wire.ended:
-                break
+    body = Body(response, _MAX_EVENT_BYTES, Failure("cut_off", REPLY_TOO_LONG))
+    if "text/event-stream" not in response.headers.get("content-type", ""):
+        wire.hear(await body.whole(), whole=True)
         return
-    body = _decoded(await response.aread())
-    if not response.is_success:
-        raise errors.from_response(wire.seat, response, body)
-    wire.hear(body, whole=True)
+    emit.status("waiting for the first word")
+    events = EventSource(httpx.Response(200, headers={"Content-Type": "text/event-stream"}, stream=body))
+    with suppress(TimeoutError):
+        async with TimeLimit(math.inf) as patience:
+            async for event in events.aiter_sse():
+                body.start_counting_again()
+                if event.data == "[DONE]":
+                    break
+                was_final = wire.ending.is_final
+                if event.data.strip():
+                    wire.hear(parsed(event.data))
+                if wire.ended:
+                    break
+                if wire.ending.is_final != was_final:
+                    patience.restart(_AFTER_FINISH_S if wire.ending.is_final else math.inf)
 
 
-def _decoded(data: str | bytes) -> Any:
-    """JSON, or else the text as it came."""
+async def _refusal(seat: Seat, response: httpx.Response) -> Failure:
+    """The status says what to do, even where the body cannot be read."""
     try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        return data.decode(errors="replace") if isinstance(data, bytes) else data
+        said = await Body(response, MAX_REPLY_BYTES, Failure("failed", REPLY_TOO_LONG)).whole()
+    except Failure as unread:
+        said = unread.detail
+    return errors.from_response(seat, response, said)

@@ -4,22 +4,23 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from ask.handlers.base import Emit
-from ask.handlers.http import errors
+from ask.handlers.http import endings, errors
+from ask.handlers.http.bounds import bound_of
 from ask.handlers.providers import PROVIDERS
-from ask.records.call import Call, Failure, Reply, Usage
+from ask.records.call import Bound, Call, Failure, Reply, Usage, token_counts
+from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.seat import Seat
 
 Json = dict[str, Any]
 
-_FINISHED = {"stop", "eos", "completed", "end_turn", "stop_sequence"}
-_OUT_OF_ROOM = {"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
-_FAILED = {"error", "insufficient_system_resource", "aborted", "failed", "cancelled", "schema_enforcement_failed"}
+_LONGEST_EFFORT = 40
 
 
 class Wire(ABC):
     """One exchange with a model."""
 
     path: ClassVar[str]
+    prompt_field: ClassVar[str] = "messages"
 
     def __init__(self, call: Call, emit: Emit) -> None:
         self.call, self.seat, self.emit = call, call.seat, emit
@@ -27,9 +28,9 @@ class Wire(ABC):
         self.effort = self.provider.efforts.get(call.seat.effort or "", call.seat.effort)
         self.schema = call.schema if self.provider.structured == "json_schema" else None
         self.pieces: list[str] = []
-        self.refusal = ""
+        self.refusal = bytearray()
         self.reasoned = False
-        self.finish: str | None = None
+        self.ending = endings.Ending()
         self.ended = False
         self.end_proven = True
         self.substituted = False
@@ -40,6 +41,10 @@ class Wire(ABC):
 
     @abstractmethod
     def question(self) -> Json: ...
+
+    @abstractmethod
+    def cap_fields(self) -> set[str]:
+        """The fields of a request that this server is known to obey as a cap on its reply."""
 
     @abstractmethod
     def event(self, data: Json) -> None: ...
@@ -53,11 +58,15 @@ class Wire(ABC):
         return PROVIDERS[seat.provider].headers | ({"Authorization": f"Bearer {key}"} if key else {})
 
     def headers(self) -> dict[str, str]:
-        return self.auth(self.seat, self.call.key) | {"Accept-Encoding": "identity"}
+        return self.auth(self.seat, self.call.key)
 
     def body(self) -> Json:
         body = {"model": self.seat.model, "stream": True} | self.question() | self.provider.body | self.seat.extra_body
         return {name: value for name, value in body.items() if value is not None}
+
+    def bound(self) -> Bound:
+        beside_prompt = {name: value for name, value in self.body().items() if name != self.prompt_field}
+        return bound_of(beside_prompt, self.cap_fields(), self.seat)
 
     def hear(self, data: Any, *, whole: bool = False) -> None:
         self.raise_error_in(data)
@@ -76,6 +85,13 @@ class Wire(ABC):
         if text:
             self.emit.text(text)
             self.pieces.append(text)
+            if text.strip():
+                self.ending.go_on()
+
+    def refuse(self, text: str | None) -> None:
+        self.refusal += (text or "").encode(errors="replace")
+        if len(self.refusal) > MAX_REPLY_BYTES:
+            raise Failure("cut_off", REPLY_TOO_LONG, reply=self.reply())
 
     def think(self) -> None:
         self.reasoned = True
@@ -86,7 +102,7 @@ class Wire(ABC):
         if self.effort != self.seat.effort:
             warnings.append(f"effort {self.seat.effort} was sent as {self.effort}, the nearest that it takes")
         return Reply(
-            text="".join(self.pieces) or self.refusal,
+            text="".join(self.pieces) or self.refusal.decode(),
             served_model=str(self.model) if self.model and not self.substituted else None,
             selected_reasoning=self.selected_effort,
             usage=self.usage,
@@ -97,32 +113,10 @@ class Wire(ABC):
 
     def finished(self) -> Reply:
         """The reply, if the server said that it ended well. An unknown or missing reason is not an answer."""
-        reply, finish = self.reply(), str(self.finish or "")
-        blank = not reply.text.strip()
-        if self.refusal or finish.startswith(("content_filter", "refusal")):
-            raise Failure("refused", f"the provider declined to answer ({self.refusal or finish})", reply=reply)
-        if finish in _OUT_OF_ROOM:
-            opened = reply.text.lstrip().startswith("<think")
-            if blank or (opened and not reply.text.partition("</think")[2].partition(">")[2].strip()):
-                detail = "the token cap was spent on reasoning before any answer; raise max_tokens or lower effort"
-                raise Failure("empty", detail, reply=reply)
-            raise Failure("cut_off", f"the reply hit its token cap ({finish}); raise max_tokens", reply=reply)
-        if finish in _FAILED:
-            raise Failure("failed", f"the provider gave up on the reply ({finish}); retry later", reply=reply)
-        if finish not in _FINISHED:
-            detail = f"the reply stopped at {finish!r}" if finish else "the stream closed with no finish reason"
-            raise Failure("cut_off", detail, reply=reply)
-        if blank:
-            raise Failure("empty", "only reasoning came back" if self.reasoned else "the reply was empty", reply=reply)
-        return reply
-
-
-def _count(fields: Json | None, *path: str) -> int | None:
-    """A token count, where zero means that the server did not count."""
-    value: Any = fields
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value if isinstance(value, int) and value > 0 else None
+        reply = self.reply()
+        if self.refusal:
+            raise Failure("refused", f"the provider declined to answer ({self.refusal.decode()})", reply=reply)
+        return self.ending.judge(reply, self.bound().caps, reasoned=self.reasoned, wants_json=bool(self.call.schema))
 
 
 class Chat(Wire):
@@ -141,17 +135,23 @@ class Chat(Wire):
             body["response_format"] = {"type": "json_object"}
         return body
 
+    def cap_fields(self) -> set[str]:
+        if not self.provider.cap_field:
+            return set()
+        return {"max_tokens", self.provider.cap_field if self.provider.hosted else "max_completion_tokens"}
+
     def event(self, data: Json) -> None:
         self.model = data.get("model") or self.model
         groq = data.get("x_groq") or {}
         self.raise_error_in(groq)
         if usage := data.get("usage") or groq.get("usage"):
             self._used(usage)
-        for choice in (data.get("choices") or [])[:1]:
+        # Where `n` asks for several replies, their chunks come mixed.
+        for choice in [each for each in data.get("choices") or [] if not each.get("index")][:1]:
             part = choice.get("delta") or choice.get("message") or {}
             if part.get("reasoning") or part.get("reasoning_content"):
                 self.think()
-            self.refusal += part.get("refusal") or ""
+            self.refuse(part.get("refusal"))
             content = part.get("content")
             for piece in content if isinstance(content, list) else [{"type": "text", "text": content}]:
                 if piece.get("type") == "text":
@@ -159,26 +159,25 @@ class Chat(Wire):
                 else:
                     self.think()
             self.raise_error_in(choice)
-            self.finish = choice.get("finish_reason") or self.finish
+            self.ending.hear(choice.get("finish_reason"), choice.get("native_finish_reason"))
 
     whole = event
 
     def _used(self, usage: Json) -> None:
-        read, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
-        if read and (total := _count(usage, "total_tokens")):  # xAI and Gemini count reasoning only in the total
-            written = max(written or 0, total - read)
-        self.usage = Usage(
-            input_tokens=read,
-            output_tokens=written,
-            cached_tokens=_count(usage, "prompt_tokens_details", "cached_tokens"),
-            reasoning_tokens=_count(usage, "completion_tokens_details", "reasoning_tokens"),
+        details = ("prompt_tokens_details.cached_tokens", "completion_tokens_details.reasoning_tokens")
+        read, written, total, cached, reasoning = token_counts(
+            usage, "prompt_tokens", "completion_tokens", "total_tokens", *details
         )
-        if self.seat.provider == "openrouter" and isinstance(cost := usage.get("cost"), int | float) and cost >= 0:
-            self.cost_usd = cost
+        if read:  # xAI and Gemini count reasoning only in the total
+            written = max(written, total - read)
+        self.usage = Usage.counted(read, written, cached, reasoning)
+        if self.seat.provider == "openrouter":
+            self.cost_usd = usage.get("cost", self.cost_usd)
 
 
 class Responses(Wire):
     path = "/responses"
+    prompt_field = "input"
 
     def question(self) -> Json:
         schema = {"type": "json_schema", "name": "reply", "schema": self.schema, "strict": True}
@@ -190,42 +189,45 @@ class Responses(Wire):
             "text": {"format": schema} if self.schema else None,
         }
 
+    def cap_fields(self) -> set[str]:
+        return {"max_output_tokens"}
+
     def event(self, data: Json) -> None:
         kind = data.get("type", "")
         if kind == "response.output_text.delta":
             self.say(data["delta"])
+        elif kind == "response.refusal.delta":
+            self.refuse(data["delta"])
         elif kind.startswith("response.reasoning"):
             self.think()
         elif kind in ("response.completed", "response.incomplete", "response.failed"):
             self.whole(data["response"])
+            self.ending.hear(kind.removeprefix("response."))
 
     def whole(self, data: Json) -> None:
-        self.ended, self.model, usage = True, data.get("model"), data.get("usage")
-        self.selected_effort = (data.get("reasoning") or {}).get("effort")
-        if usage:
-            self.usage = Usage(
-                input_tokens=_count(usage, "input_tokens"),
-                output_tokens=_count(usage, "output_tokens"),
-                cached_tokens=_count(usage, "input_tokens_details", "cached_tokens"),
-                reasoning_tokens=_count(usage, "output_tokens_details", "reasoning_tokens"),
-            )
+        self.ended, self.model = True, data.get("model")
+        effort = (data.get("reasoning") or {}).get("effort")
+        self.selected_effort = effort if isinstance(effort, str) and len(effort) <= _LONGEST_EFFORT else None
+        details = ("input_tokens_details.cached_tokens", "output_tokens_details.reasoning_tokens")
+        self.usage = Usage.counted(*token_counts(data.get("usage"), "input_tokens", "output_tokens", *details))
         self.raise_error_in(data)
         # The final output replaces the deltas, which do not say whether they are commentary or the answer.
         if output := data.get("output"):
             self.pieces.clear()
+            self.refusal.clear()
             self.emit.text("", replace=True)
             for item in output:
                 self.reasoned |= item.get("type") == "reasoning"
                 if item.get("type") == "message" and item.get("phase") != "commentary":
                     for part in item["content"]:
                         self.say(part.get("text"))
-                        self.refusal += part.get("refusal") or ""
-        self.finish = (data.get("incomplete_details") or {}).get("reason") or data.get("status")
+                        self.refuse(part.get("refusal"))
+        self.ending.hear((data.get("incomplete_details") or {}).get("reason"))
+        self.ending.hear(data.get("status"))
+        if any(item.get("type") == "message" and item.get("status") == "incomplete" for item in output or []):
+            self.ending.hear("incomplete")
         # llama.cpp says `completed` of a reply that it cut, so only a vendor's word proves the end.
         self.end_proven = self.provider.hosted
-        written = self.usage.output_tokens if self.usage else None
-        if self.finish == "completed" and written and written == self.seat.max_tokens:
-            self.finish = "max_output_tokens"
 
 
 class Messages(Wire):
@@ -248,6 +250,9 @@ class Messages(Wire):
             "output_config": config or None,
         }
 
+    def cap_fields(self) -> set[str]:
+        return {"max_tokens"}
+
     def event(self, data: Json) -> None:
         match data.get("type"):
             case "message_start":
@@ -263,17 +268,17 @@ class Messages(Wire):
 
     def whole(self, data: Json) -> None:
         self.model = data.get("model") or self.model
-        self.finish = data.get("stop_reason") or self.finish
         for block in data.get("content") or []:
             self._block(block)
+        self.ending.hear(data.get("stop_reason"), data.get("native_finish_reason"))
         if usage := data.get("usage"):
-            known, cached = self.usage or Usage(), _count(usage, "cache_read_input_tokens")
-            parts = (_count(usage, "input_tokens"), cached, _count(usage, "cache_creation_input_tokens"))
-            self.usage = Usage(
-                input_tokens=max(sum(part or 0 for part in parts), known.input_tokens or 0) or None,
-                # The count that opens a stream is not the bill for one that is then cut.
-                output_tokens=_count(usage, "output_tokens") if self.finish else None,
-                cached_tokens=cached or known.cached_tokens,
+            cache = ("cache_read_input_tokens", "cache_creation_input_tokens")
+            read, written, cached, stored = token_counts(usage, "input_tokens", "output_tokens", *cache)
+            known = self.usage or Usage()
+            self.usage = Usage.counted(
+                max(read + cached + stored, known.input_tokens or 0),
+                written if self.ending.reason else 0,  # the count that opens a stream is not the bill for a cut one
+                cached or known.cached_tokens or 0,
             )
 
     def _block(self, block: Json) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Any
 
 from ask import extras
 from ask.handlers.base import Emit, Handler, Progress
@@ -10,7 +11,7 @@ from ask.handlers.local.cache import download
 from ask.handlers.local.models import Model, context_length, model_named
 from ask.handlers.local.sampling import chat_seat
 from ask.handlers.local.server import Server
-from ask.records.call import Call, Failure, Reply, Route
+from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.request import Settings
 from ask.records.seat import Seat
 
@@ -34,6 +35,9 @@ class LocalHandler(Handler):
             destination += f", after one download{size}"
         dispatch = {"engine": "llama.cpp", "model": model.name}
         return Route(destination=destination, billing="local", problem=_problem(model), dispatch=dispatch)
+
+    def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
+        return self._http.call_bound(chat_seat(model_named(seat.model), Call(seat, "", 0, schema=schema)), None)
 
     async def prepare(self, seats: Sequence[Seat], progress: Progress) -> None:
         await asyncio.gather(*(self._download(seat, progress) for seat in seats))

@@ -1,11 +1,12 @@
 """Seats on other machines. Each call is a Temporal workflow, which a worker on the seat's queue answers."""
 
-from typing import TYPE_CHECKING
+import json
+from typing import TYPE_CHECKING, Any
 
 from ask import extras
 from ask.handlers.base import Emit, Handler
 from ask.handlers.providers import PROVIDERS
-from ask.records.call import Billing, Call, Reply, Route
+from ask.records.call import Billing, Bound, Call, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.request import Settings
 from ask.records.seat import Seat
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ask.handlers.queue.server import Server
 
 _BILLING: dict[str, Billing] = {"local": "local", "browser": "subscription"}
+_WORKERS_OWN_BYTES = 2000  # room for what a worker's own entry adds to a request, such as sampling settings
 
 
 def find_server() -> "Server":
@@ -49,6 +51,14 @@ class QueueHandler(Handler):
             problem=problem,
             dispatch={"queue": seat.queue, "worker_seat": seat.worker_seat},
         )
+
+    def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
+        """That of the seat as this roster has it. Under a cap, a worker refuses to send a request that passes it."""
+        from ask.handlers.http import HttpHandler
+
+        own = (HttpHandler if seat.provider in PROVIDERS else Handler)(self.settings).call_bound(seat, None)
+        added = own.added_bytes + _WORKERS_OWN_BYTES + len(json.dumps(schema))
+        return own.model_copy(update={"added_bytes": added})
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         from ask.handlers.queue.errand import Errand

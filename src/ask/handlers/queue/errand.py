@@ -107,6 +107,7 @@ class Errand:
             seat=seat.worker_seat or seat.name,
             stated=seat.model_dump(include=STATED, exclude_defaults=True),
             max_tokens=seat.max_tokens,
+            allowed=call.allowed,
             prompt=call.prompt,
             seconds=seconds,
             reply_schema=call.schema,

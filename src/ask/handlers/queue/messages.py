@@ -4,7 +4,7 @@ import zlib
 from typing import Any, Self
 
 from ask.records.base import Record
-from ask.records.call import Outcome, Reply, Text
+from ask.records.call import Bound, Outcome, Reply, Text
 from ask.records.limits import MIB
 
 WORKFLOW = "ask.call.v1"
@@ -31,6 +31,7 @@ class Order(Message):
     seat: str
     stated: dict[str, str] = {}
     max_tokens: int | None = None
+    allowed: Bound | None = None  # what the run's caps count on
     prompt: str
     seconds: float
     reply_schema: dict[str, Any] | None = None

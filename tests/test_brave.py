@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import tracemalloc
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
@@ -16,6 +17,7 @@ from ask.records.request import Settings
 from ask.records.seat import Seat
 from tests.agents.seats import Heard
 from tests.support.server import ModelServer, Received
+from tests.test_streams import bomb
 
 KEY = "dummy-brave-key"
 
@@ -166,6 +168,18 @@ def test_a_200_that_is_no_list_of_results_is_a_failure(brave, body):
 def test_an_endless_reply_is_given_up(brave):
     brave.replies = [lambda got: got.respond(200, b" " * 5 * 2**20)]
     assert "over 4 MiB" in brave.failure().detail
+
+
+def test_a_compressed_reply_is_given_up_before_it_fills_memory(brave):
+    brave.search()  # so that the handler is loaded
+    packed = bomb()
+    brave.replies = [lambda got: got.respond(200, packed, {"Content-Encoding": "gzip"})]
+    tracemalloc.start()
+    try:
+        assert "over 4 MiB" in brave.failure().detail
+        assert tracemalloc.get_traced_memory()[1] < 20 * 2**20
+    finally:
+        tracemalloc.stop()
 
 
 def test_sources_that_were_paid_for_are_kept_when_a_later_query_fails(brave):

@@ -1,5 +1,6 @@
 """Keys, fallbacks, prices and caps."""
 
+import json
 import sys
 
 import pytest
@@ -197,3 +198,90 @@ def test_the_preview_names_a_missing_key_once(ask, server, keyless):
 def test_the_way_on_from_a_cap_names_that_cap(ask, five):
     blocked = ask.roundtable("--max-calls", 2)
     assert blocked.err.endswith(f"ask run {blocked.run_dir.name} --max-calls N\n")
+
+
+def odd_one(ask, server, extra_body, token_caps=None, **settings):
+    """A panel of one seat, whose call costs a dollar at worst unless its extra_body changes that."""
+    ask.roster(server.seats("odd", extra_body=extra_body, **DOLLAR | settings), token_caps=token_caps or {})
+
+
+def worst_usd(ask, *flags):
+    return ask("tau-dag", QUEUE, "--json", *flags).json["preview"]["cost_worst_case_usd"]
+
+
+@pytest.mark.parametrize(
+    ("wire", "extra_body"),
+    [
+        ("chat", {"max_tokens": 1000}),
+        ("chat", {"max_tokens": "1000"}),
+        ("chat", {"max_tokens": 999.5}),
+        ("chat", {"max_completion_tokens": 1000}),
+        ("chat", {"max_tokens": None, "max_completion_tokens": 1000}),
+        ("chat", {"n": 10}),
+        ("chat", {"n": 2, "best_of": 10}),
+        ("chat", {"generationConfig": {"maxOutputTokens": 1000}}),
+        ("chat", {"reasoning": {"max_tokens": 900}}),
+        ("responses", {"max_output_tokens": 1000}),
+        ("messages", {"thinking": {"type": "enabled", "budget_tokens": 900}}),
+    ],
+)
+def test_the_cap_is_computed_from_the_request_that_is_sent(ask, server, wire, extra_body):
+    odd_one(ask, server, extra_body | {"temperature": 0, "service_tier": "default"}, wire=wire)
+    assert worst_usd(ask) == 20  # the call and its repair
+    assert ask.roundtable("--max-spend", 9.99).json["status"] == "BLOCKED"
+    assert not server.received
+    assert ask.roundtable("--max-spend", 10).json["status"] == "PASS"
+
+
+@pytest.mark.parametrize(
+    "extra_body",
+    [
+        {"max_tokens": None},
+        {"max_tokens": -1},
+        {"max_tokens": 0},
+        {"max_tokens": "inf"},
+        {"n": [2]},
+        {"models": ["dearer"]},
+        {"service_tier": "priority"},
+        {"tools": [{"type": "web_search"}]},
+        {"previous_response_id": "resp_1"},
+    ],
+    ids=str,
+)
+def test_a_request_with_no_bound_is_refused_under_a_cap(ask, server, extra_body):
+    odd_one(ask, server, extra_body)
+    assert f"`{next(iter(extra_body))}`" in ask.roundtable("--max-spend", 1000).json["detail"]
+    assert not server.received
+    assert worst_usd(ask) is None
+    assert ask.roundtable().json["status"] == "PASS"
+
+
+@pytest.mark.parametrize("extra_body", [{"max_tokens": 90_000}, {"max_tokens": None}, {"documents": "x" * 90_000}])
+def test_a_token_cap_is_computed_from_the_request_that_is_sent(ask, server, extra_body):
+    odd_one(ask, server, extra_body, {"odd": 50_000})
+    assert "token_caps" in ask.roundtable().json["detail"]
+    assert not server.received
+
+
+def test_a_readers_schema_counts_as_input(ask, server):
+    ask.roster(server.seats(*FIVE, provider="vllm", max_tokens=100))
+    run = ask.roundtable("--synthesizer", "alpha").run_dir
+    entries = map(json.loads, (run / "journal.jsonl").read_text().splitlines())
+    (kept,) = (entry["worst_tokens"] for entry in entries if entry.get("node") == "reader-1")
+    (got,) = server.calls(readings=True)
+    assert kept >= 100 + len(got.prompt.encode()) + len(json.dumps(got.body["response_format"]))
+
+
+def test_a_prompt_that_quotes_a_seat_grows_with_the_cap_that_the_seat_is_sent(ask, server):
+    def worst_with(extra_body):
+        free = server.seats("alpha", "bravo", "charlie", provider="ollama", max_tokens=100, extra_body=extra_body)
+        ask.roster(free | server.seats("reader", price={"input": 1000, "output": 0}), panel=list(free))
+        return worst_usd(ask, "--synthesizer", "reader")
+
+    # Three replies of a thousand more tokens each, in the reading and in its repair.
+    assert worst_with({"max_tokens": 1100}) - worst_with({}) == pytest.approx(6)
+
+
+def test_a_gateway_that_is_sent_no_cap_is_not_counted_at_a_lower_one(ask, server):
+    odd_one(ask, server, {}, provider="scillm")
+    assert worst_usd(ask) == 320

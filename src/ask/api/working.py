@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from ask.api.doctor import examine
@@ -11,7 +11,8 @@ from ask.handlers.keys import Keyring
 from ask.handlers.queue import find_server
 from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
-from ask.records.call import Call, Failure, Reply
+from ask.process import TimeLimit
+from ask.records.call import Bound, Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.request import Settings
@@ -41,6 +42,18 @@ def seats_for(queue: str, seating: Seating, names: Sequence[str]) -> dict[str, S
     return {name: ours[name].model_copy(update={"queue": None}) for name in names or ours}
 
 
+def _excess(bound: Bound, allowed: Bound, prompt: str) -> str | None:
+    """How the worker's request could use more than the run has kept room for."""
+    size = len(prompt.encode())
+    if doubt := bound.unknown_tokens or (None if allowed.unknown_price else bound.unknown_price):
+        return doubt
+    if bound.output_tokens > allowed.output_tokens:
+        return f"it may write {bound.output_tokens:,} tokens, and the run counts on {allowed.output_tokens:,}"
+    if (read := bound.input_tokens(size)) > allowed.input_tokens(size):
+        return f"it may read {read:,} tokens, and the run counts on {allowed.input_tokens(size):,}"
+    return None
+
+
 class Worker:
     def __init__(self, queue: str, seats: dict[str, Seat], settings: Settings, log: Callable[[str], None]) -> None:
         try:
@@ -50,7 +63,7 @@ class Worker:
         self.health = examine(list(seats.values()), settings)
         self.queue, self._seats, self._log = queue, seats, log
         self._handlers, self._keys = Handlers(settings), Keyring()
-        self._limits: set[asyncio.Timeout] = set()
+        self._limits: set[TimeLimit] = set()
         self._abandoned = False
 
     async def prepare(self, progress: Progress) -> None:
@@ -77,8 +90,7 @@ class Worker:
         """End the calls in progress, each with a report that says so."""
         self._abandoned = True
         for limit in self._limits:
-            with suppress(RuntimeError):  # it has just run out
-                limit.reschedule(0)
+            limit.expire()
 
     async def close(self) -> None:
         await self._handlers.close()
@@ -117,17 +129,22 @@ class Worker:
         if key := next((key for key, value in order.stated.items() if own.get(key) != value), None):
             raise refused(f"its {key} is {own.get(key) or 'not set'}, not {order.stated[key]}; make the rosters agree")
         # The run's budget counts on its own cap.
-        return seat.model_copy(
-            update={"max_tokens": min(filter(None, (seat.max_tokens, order.max_tokens)), default=None)}
-        )
+        cap = min(filter(None, (seat.max_tokens, order.max_tokens)), default=None)
+        seat = seat.model_copy(update={"max_tokens": cap})
+        bound = self._handlers.of(seat).call_bound(seat, order.reply_schema)
+        if order.allowed and (excess := _excess(bound, order.allowed, order.prompt)):
+            raise refused(f"the run's caps cannot hold for it, because {excess}; make the rosters agree")
+        return seat
 
     async def _call(self, seat: Seat, order: Order, notes: "Notes") -> Reply:
         handler = self._handlers.of(seat)
         seconds = min(order.seconds, seat.timeout_s or handler.timeout_s)
+        limit = TimeLimit(seconds)
         call = Call(
             seat=seat,
             prompt=order.prompt,
             deadline=asyncio.get_running_loop().time() + seconds,
+            is_out_of_time=limit.expired,
             key=self._keys.read(seat),
             key_variables=frozenset(
                 {each.key_env for each in self._seats.values() if each.key_env} | _TEMPORAL_SECRETS
@@ -137,7 +154,6 @@ class Worker:
             seed=order.seed,
             resume_token=order.resume_token or None,
         )
-        limit = asyncio.timeout_at(call.deadline)
         try:
             async with limit:
                 self._limits.add(limit)

@@ -222,16 +222,16 @@ def test_a_declared_lineage_is_one_voice(ask, server):
     assert ask.roundtable().synthesis["same_voice"] == [["alpha", "bravo"]]
 
 
-def test_a_repair_mends_the_format_but_cannot_vote_or_confirm_delivery(ask, server):
+def test_a_repair_gives_the_format_and_the_vote_but_cannot_confirm_delivery(ask, server):
     prose = "Move the queue into PostgreSQL, since opt-2 keeps every job."
 
     def repaired(_):
         return f"POSITION\nCHOICE: opt-2\n{prose}\n{check_line(server.calls('odd')[0].prompt)}"
 
     done, receipt = lone(ask, server, prose, repaired)
-    assert (receipt["outcome"], receipt["vote"], receipt["delivery"]) == ("responded", None, "unconfirmed")
-    assert done.synthesis["votes"] == {"opt-2": ["alpha", "bravo", "charlie"]}
-    assert done.synthesis["agreement"] == "majority"
+    assert (receipt["outcome"], receipt["vote"], receipt["delivery"]) == ("responded", "opt-2", "unconfirmed")
+    assert done.synthesis["votes"] == {"opt-2": ["alpha", "bravo", "charlie", "odd"]}
+    assert done.synthesis["seats"][3]["restated"]
     assert (done.folder("odd") / "response.raw.md").read_text() == prose
     assert prose in server.calls("odd")[1].prompt
     assert ask("panel-audit", "latest").code == 0

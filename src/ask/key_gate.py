@@ -12,10 +12,16 @@ import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import Enum, auto
 from itertools import takewhile
+from typing import Any, TypeVar, cast
 from urllib.parse import quote
+
+from pydantic import BaseModel
 
 from ask import key_shapes
 from ask.records.base import sha256
+from ask.records.request import Request
+
+T = TypeVar("T")
 
 MASK = "[key]"
 SURELY_A_KEY = 16  # characters; a shorter one may be a placeholder such as "lm-studio", and so a word of a text
@@ -64,6 +70,8 @@ def recognise(fingerprints: Iterable[str]) -> None:
 
 def masked(text: str, origin: Origin = Origin.USER, *, spare: Collection[str] = (), cut: bool = False) -> str:
     """The text with no key in it but those in `spare`. One that was `cut` short may end in the start of a key."""
+    if len(text) < 4:
+        return text
     pieces, done = [], 0
     for start, end in sorted(_spans(text, origin, cut), key=lambda span: (span[0], -span[1])):
         if end > done and text[start:end] not in spare:
@@ -72,9 +80,25 @@ def masked(text: str, origin: Origin = Origin.USER, *, spare: Collection[str] = 
     return "".join([*pieces, text[done:]]) if pieces else text
 
 
-def found_in(text: str) -> set[str]:
-    """What `masked` would take out of a user's text."""
-    return {text[start:end] for start, end in _spans(text, Origin.USER, cut=False)}
+def masked_within(value: T, only: Collection[str] = ()) -> T:
+    """A record or a list with all its text masked. `only` limits that to some fields of the outermost record."""
+    found: Any = value
+    if isinstance(found, str):
+        found = masked(found)
+    elif isinstance(found, BaseModel):
+        found = found.model_copy(update={name: masked_within(each) for name, each in found if not only or name in only})
+    elif isinstance(found, dict):
+        found = {name: masked_within(each) for name, each in found.items()}
+    elif isinstance(found, list | tuple):
+        found = type(found)(masked_within(each, only) for each in found)
+    return cast(T, found)
+
+
+def outgoing(text: str, request: Request) -> str:
+    """A packet or a prompt as it may be sent. Only what is in a key file that the user named outright is let through."""
+    named = [file.text for file in (*request.attachments, *request.evidence) if file.key_file]
+    spare = {each[start:end] for each in named for start, end in _spans(each, Origin.USER, cut=False)}
+    return masked(text, spare=spare)
 
 
 def _spans(text: str, origin: Origin, cut: bool) -> Iterator[tuple[int, int]]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
-from ask import files, system
+from ask import files, key_gate, system
 from ask.records.addendum import Addendum
 from ask.records.base import FORMAT_VERSION, Record, now, sha256
 from ask.records.dag import JOIN, Dag
@@ -304,6 +304,11 @@ class RunDir:
             with suppress(ValidationError):
                 entries.append(Entry.model_validate_json(line))
         return entries
+
+    def recall_keys(self) -> None:
+        """Tell the gate of this run's keys, before anything is added to the run or made from it."""
+        key_gate.watch(self.request.key_variables)
+        key_gate.recognise(each for entry in self.journal() for each in entry.key_fingerprints or ())
 
     def settings(self) -> Settings:
         """Those that the run was last executed with."""

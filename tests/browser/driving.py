@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace, dataclass, field
 
 import httpx
 
@@ -169,8 +169,8 @@ class Driver:
 
     async def _call(self, call, heard):
         try:
-            async with asyncio.timeout_at(call.deadline):
-                heard.reply = await self.handler(call, heard)
+            async with asyncio.timeout_at(call.deadline) as limit:
+                heard.reply = await self.handler(replace(call, is_out_of_time=limit.expired), heard)
         except Failure as failure:
             heard.reply, heard.failure = failure.reply, failure
         return heard

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Literal
 
-from ask import process, rundir
+from ask import key_gate, process, rundir
 from ask.api import executing, results
 from ask.panel.sitting import last_round
 from ask.records.addendum import Action, Addendum, CheckRun, Decision
@@ -24,6 +25,7 @@ _NOT_RUN = (126, 127)  # a shell's exit when it cannot find or start a program
 def sealed(run: RunDir) -> Synthesis:
     """The synthesis of a finished run whose files are as they were written."""
     executing.require_intact(run)
+    run.recall_keys()
     result = results.current(run)
     if result.seal is None or result.synthesis is None:
         raise BadInput(f"Run {run.id} has not finished. Execute it with `run`, or wait with `show --wait`.")
@@ -38,12 +40,13 @@ async def check(
     about = _claim(synthesis, claim) if claim else None
     began = time.monotonic()
     try:
-        code, output = await process.printed(command, timeout_s, _KEPT_BYTES, echo)
+        with closing(key_gate.Relay(echo)) as relay:
+            code, output = await process.printed(command, timeout_s, _KEPT_BYTES, relay)
     except OSError as error:
         shell = "For a pipeline or a shell's own command, write: -- sh -c '…'"
         raise BadInput(f"Cannot run {command[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
-    cleaned = partial(process.without_secrets, named=run.request.key_variables)
-    text = cleaned(output.decode(errors="replace"))
+    cleaned = partial(key_gate.masked, origin=key_gate.Origin.PROGRAM)
+    text = cleaned(output.decode(errors="replace"), cut=code is None)
     record = CheckRun(
         at=now(),
         after_round=last_round(run),
@@ -93,7 +96,7 @@ def decision(
 ) -> Decision:
     """The decision as it would be recorded. Raises BadInput if it cannot be."""
     synthesis = sealed(run)
-    choice, reason = (texts.argument(text or "", "The decision").strip() for text in (choice, reason))
+    choice, reason = (key_gate.masked(texts.argument(text or "", "The decision").strip()) for text in (choice, reason))
     if len((choice + reason).encode()) > MAX_MESSAGE_BYTES:
         raise BadInput("That is past the limit of 64 KiB for a decision. Say it more briefly.")
     option, text = None, None

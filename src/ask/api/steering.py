@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Literal
 
+from ask import key_gate
 from ask.records.base import now
 from ask.records.errors import BadInput
 from ask.records.hearing import Author, Hearing, Message
@@ -28,8 +29,9 @@ def answer(
     by: Author = "person",
 ) -> None:
     """Returns once the run has taken the message. Raises BadInput, and sends nothing, if any part of it is late."""
-    answers = {name.strip().lower(): text.strip() for name, text in answers.items()}
-    note = None if note is None else note.strip()
+    run.recall_keys()
+    answers = {name.strip().lower(): key_gate.masked(text.strip()) for name, text in answers.items()}
+    note = None if note is None else key_gate.masked(note.strip())
     if "" in (*answers.values(), note):
         raise BadInput("An answer or a note is empty. Leave a question out to leave it unanswered.")
     if len("".join([*answers.values(), note or ""]).encode()) > MAX_MESSAGE_BYTES:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ask.api.doctor import examine
 from ask.handlers.base import Handler, Progress
-from ask.handlers.keys import Keyring
+from ask.handlers.keys import Keyring, cleaned, cleaned_detail
 from ask.handlers.queue import find_server
 from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
@@ -103,12 +103,12 @@ class Worker:
         clock = asyncio.get_running_loop().time
         began = clock()
         try:
-            report = Report(reply=self._keys.cleaned(await self._call(self._seat_for(order), order, notes)))
+            report = Report(reply=cleaned(await self._call(self._seat_for(order), order, notes), cut=False))
         except Failure as failure:
             report = Report(
                 failure=failure.outcome,
-                detail=f"on its worker: {self._keys.redact(failure.detail)}",
-                reply=self._keys.cleaned(failure.reply or notes.reply()),
+                detail=f"on its worker: {cleaned_detail(failure)}",
+                reply=cleaned(failure.reply or notes.reply(), cut=True),
                 retry_after=failure.retry_after,
                 lasting=failure.lasting,
                 unbilled=failure.unbilled,

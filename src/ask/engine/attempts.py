@@ -6,14 +6,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, Literal
 
-from ask import rundir
+from ask import key_gate, rundir
 from ask.engine.budget import Charge
 from ask.engine.execution import Execution
 from ask.engine.tasks import Place, Question
 from ask.handlers import prices
+from ask.handlers.keys import cleaned, cleaned_detail
+from ask.key_gate import Origin
 from ask.process import TimeLimit, awake_time
 from ask.records.base import sha256
-from ask.records.call import Bound, Call, Failure, Reply
+from ask.records.call import Bound, Call, Failure, Prompt, Reply
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.receipt import Attempt, Glimpse, SavedReply
 from ask.records.seat import Seat
@@ -23,6 +25,7 @@ Purpose = Literal["ask", "repair"]
 
 _DETAIL_CHARS = 600
 _GLIMPSE_CHARS, _GLIMPSE_S = 1200, 0.25
+_SEARCHED_CHARS = 30_000  # enough to reach the opening of a private key
 _KEY_CHARS = string.ascii_letters + string.digits + string.punctuation
 
 
@@ -45,20 +48,20 @@ class Attempts:
         """Whether no call may be made, and no reply of an earlier process is left to use."""
         return self.cut.done() and not self._unused
 
-    def earlier(self, seat: Seat, prompt: str) -> SavedReply | None:
+    def earlier(self, seat: Seat, prompt: Prompt) -> SavedReply | None:
         """What an earlier process got for this same call."""
         for saved in self._unused:
-            if (saved.attempt.seat, saved.attempt.prompt_sha256) == (seat.name, sha256(prompt)):
+            if (saved.attempt.seat, saved.attempt.prompt_sha256) == (seat.name, sha256(str(prompt))):
                 self._unused.remove(saved)
                 return saved
         return None
 
-    async def send(self, seat: Seat, prompt: str, purpose: Purpose, timeout_s: float) -> SavedReply:
+    async def send(self, seat: Seat, prompt: Prompt, purpose: Purpose, timeout_s: float) -> SavedReply:
         """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
         execution, route = self.execution, self.execution.plan.routes[seat.name]
-        data = prompt.encode()
+        size, digest = _measured(prompt)
         bound = execution.plan.handlers.of(seat).call_bound(seat, self.question.schema)
-        charge = Charge.at_worst(seat, route.billing, bound, len(data))
+        charge = Charge.at_worst(seat, route.billing, bound, size)
         allowed = bound if execution.plan.is_capped(charge) else None
         try:
             async with self._until(TimeLimit(execution.time_left())):
@@ -71,12 +74,11 @@ class Attempts:
 
         number = len(self.saved) + 1
         attempt = Attempt(
-            number=number, seat=seat.name, purpose=purpose, prompt_sha256=sha256(data), billing=route.billing
+            number=number, seat=seat.name, purpose=purpose, prompt_sha256=digest, billing=route.billing
         )
-        del data
         try:
             if purpose == "repair":
-                self.run.write(attempt_file(self.node, number, rundir.PROMPT), prompt)
+                self.run.write(attempt_file(self.node, number, rundir.PROMPT), str(prompt))
             with self.question.workspace(seat) as place:
                 worst = {"worst_usd": charge.usd, "worst_tokens": charge.tokens}
                 self.run.log("dispatch", node=self.node, attempt=attempt, **worst)
@@ -103,7 +105,7 @@ class Attempts:
             self.cut.remove_done_callback(cut_short)
 
     async def _exchange(
-        self, seat: Seat, prompt: str, attempt: Attempt, timeout_s: float, place: Place | None, allowed: Bound | None
+        self, seat: Seat, prompt: Prompt, attempt: Attempt, timeout_s: float, place: Place | None, allowed: Bound | None
     ) -> SavedReply:
         execution, began, heard = self.execution, awake_time(), _Heard(self, seat, attempt)
         allowed_s = min(timeout_s, execution.time_left())
@@ -160,7 +162,7 @@ class Attempts:
         return keep(reply)
 
     def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:
-        redact, reply = self.execution.keys.redact, self.execution.keys.cleaned(reply)
+        reply = cleaned(reply, cut=failure is not None or attempt.failure is not None)
         fields: dict[str, Any] = {"usage": reply.usage}
         if reply.cost_usd is not None:
             fields |= {"cost_usd": reply.cost_usd, "price_source": "the provider's own figure"}
@@ -168,7 +170,7 @@ class Attempts:
             fields |= {"cost_usd": cost.usd, "price_source": cost.source}
         if failure is None:
             return self._save(SavedReply(attempt=attempt.model_copy(update=fields), reply=reply))
-        fields |= {"failure": failure.outcome, "detail": _clipped(redact(failure.detail)), "unbilled": failure.unbilled}
+        fields |= {"failure": failure.outcome, "detail": _clipped(cleaned_detail(failure)), "unbilled": failure.unbilled}
         attempt = attempt.model_copy(update=fields)
         return self._save(
             SavedReply(attempt=attempt, reply=reply, retry_after=failure.retry_after, lasting=failure.lasting)
@@ -178,6 +180,12 @@ class Attempts:
         self.run.write(attempt_file(self.node, saved.attempt.number), saved.to_json())
         self.saved.append(saved)
         return saved
+
+
+def _measured(prompt: Prompt) -> tuple[int, str]:
+    """Its bytes and its hash."""
+    data = str(prompt).encode()
+    return len(data), sha256(data)
 
 
 def _clipped(detail: str) -> str:
@@ -224,10 +232,11 @@ class _Heard:
         self._due = self._due or asyncio.get_running_loop().call_later(_GLIMPSE_S, self._leave_glimpse)
 
     def _leave_glimpse(self) -> None:
-        self._due, redact = None, self._attempts.execution.keys.redact
+        self._due = None
         # The last word is held back, since half a key cannot be recognised.
-        tail = redact("".join(self._pieces), prose=True).rstrip(_KEY_CHARS)[-_GLIMPSE_CHARS:]
-        glimpse = Glimpse(doing=redact(self._doing), chars=self._chars, tail=tail.encode(errors="replace").decode())
+        recent = key_gate.masked("".join(self._pieces)[-_SEARCHED_CHARS:], Origin.MODEL, cut=True)
+        tail = recent.rstrip(_KEY_CHARS)[-_GLIMPSE_CHARS:].encode(errors="replace").decode()
+        glimpse = Glimpse(doing=key_gate.masked(self._doing, Origin.PROGRAM), chars=self._chars, tail=tail)
         self._attempts.run.leave_glimpse(self._attempts.node, glimpse)
 
     def close(self) -> None:

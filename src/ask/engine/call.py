@@ -4,14 +4,14 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ask import rundir
+from ask import key_gate, rundir
 from ask.engine.attempts import Attempts, Purpose
 from ask.engine.budget import OverBudget
 from ask.engine.execution import Execution
 from ask.engine.tasks import Question, Ruling, Verdict
 from ask.panel.spending import total_cost, total_usage
 from ask.records.base import FORMAT_VERSION, sha256
-from ask.records.call import Failure, Reply
+from ask.records.call import Failure, Prompt, Reply
 from ask.records.receipt import SavedReply, Status
 from ask.records.seat import Seat
 from ask.rundir import node_file
@@ -56,10 +56,16 @@ class CallNode:
             )
         return self._ruling(turns)
 
-    def _write_prompt(self, seat: Seat) -> str:
+    def _write_prompt(self, seat: Seat) -> Prompt:
         """prompt.md is that of the seat which the receipt names."""
-        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), prompt := self.question.prompt(seat))
+        text, packet = self.question.prompt(seat), self.question.packet
+        # A packet passed the gate when it was put together, and must now reach every seat as it is on file.
+        prompt = Prompt(packet, text.removeprefix(packet)) if packet else self._gated(text)
+        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), str(prompt))
         return prompt
+
+    def _gated(self, text: str) -> Prompt:
+        return Prompt("", key_gate.outgoing(text, self.execution.run.request))
 
     async def _turn(self, seat: Seat) -> _Turn:
         self._time_used = 0.0
@@ -74,7 +80,7 @@ class CallNode:
         if not (turn.verdict.repair and (repairable or lacks_vote)):
             return turn
         try:
-            second = await self._ask(seat, turn.verdict.repair, "repair")
+            second = await self._ask(seat, self._gated(turn.verdict.repair), "repair")
         except (Failure, OverBudget) as reason:
             return _noted(turn, f"{'it was not asked again' if lacks_vote else 'no repair was tried'}: {reason}")
         mended = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
@@ -85,7 +91,7 @@ class CallNode:
             return _noted(turn, f"its repair failed{how}")
         return _Turn(seat, mended, saved, repaired=True)
 
-    async def _ask(self, seat: Seat, prompt: str, purpose: Purpose) -> SavedReply:
+    async def _ask(self, seat: Seat, prompt: Prompt, purpose: Purpose) -> SavedReply:
         """One prompt, sent again while it fails in a way that passes. All tries share the seat's time limit."""
         execution, limit = self.execution, self.execution.plan.timeout_s(seat)
         saved, pause = None, 0.0

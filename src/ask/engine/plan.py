@@ -116,7 +116,8 @@ class Plan:
             dearest = sorted(self.dag.candidates(node), key=lambda seat: -(self.at_worst(node, seat).usd or 0))
             for seat in dearest[: node.tries]:
                 charges.append(self.at_worst(node, seat))
-                if self.handlers.of(seat).repairs:
+                may_lack_vote = node.letter and self.run.request.brief.options
+                if self.handlers.of(seat).repairs or may_lack_vote:
                     charges.append(self.at_worst(node, seat, repair=True))
         return charges
 

@@ -85,6 +85,7 @@ class Job(Errand, ABC):
 class Question(Errand, ABC):
     """For a call node: what is asked, and whether a reply answers it."""
 
+    packet = ""  # with which a seat's prompt begins
     packet_sha256: str | None = None
     schema: dict[str, Any] | None = None
     grammar: str | None = None

@@ -59,7 +59,7 @@ class AcpHandler(Handler):
                         said = f": {complaint}" if (complaint := await child.complaint()) else ""
                         raise failures.explained(f"{heard.name} gave an empty reply{said}", login.advice, "empty")
                 except Failure as failure:
-                    failure.reply, failure.detail = heard.reply(), child.redacted(failure.detail)
+                    failure.reply = heard.reply()
                     failure.unbilled = not turn.prompted
                     raise
         return heard.reply()

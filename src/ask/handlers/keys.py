@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 
-from ask import process
+from ask import key_gate, process
+from ask.key_gate import Origin
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Failure, Reply
 from ask.records.limits import MAX_REPLY_BYTES
@@ -34,9 +36,29 @@ def key_problem(seat: Seat) -> str | None:
     return None
 
 
-def seat_whose_key_is_in(text: str, seats: Iterable[Seat]) -> Seat | None:
-    keys = {os.environ.get(key_variable(seat) or "", "").strip(): seat for seat in seats}
-    return next((seat for key, seat in keys.items() if len(key) >= 2 * process.SHORTEST_SECRET and key in text), None)
+def keys_in_environment(seats: Iterable[Seat]) -> dict[str, str]:
+    """By seat, the keys that can be had without running a command."""
+    variables = {seat.name: variable for seat in seats if (variable := key_variable(seat))}
+    key_gate.watch(variables.values())
+    return {name: os.environ.get(variable, "").strip() for name, variable in variables.items()}
+
+
+def cleaned(reply: Reply, *, cut: bool) -> Reply:
+    """The reply as it may be kept: with no key in it, and within the limits. One that was `cut` did not finish."""
+    text = key_gate.masked(reply.text, Origin.MODEL, cut=cut or not reply.end_proven)
+    served, effort = (each and key_gate.masked(each, Origin.MODEL)[:200] for each in (reply.served_model, reply.selected_reasoning))
+    return reply.model_copy(
+        update={
+            "text": text.encode()[:MAX_REPLY_BYTES].decode(errors="ignore"),
+            "served_model": served,
+            "selected_reasoning": effort,
+            "warnings": [key_gate.masked(each, Origin.PROGRAM) for each in reply.warnings],
+        }
+    )
+
+
+def cleaned_detail(failure: Failure) -> str:
+    return key_gate.masked(failure.detail, Origin.PROGRAM)
 
 
 class Keyring:
@@ -54,20 +76,18 @@ class Keyring:
             raise key.with_traceback(None)  # or it keeps the frames of every run that it was raised in
         return key
 
-    def redact(self, text: str, *, prose: bool = False) -> str:
-        """Remove every key. In `prose`, a key too short to be a secret is left, since it may be a word."""
-        keys = [key for key in self._keys.values() if isinstance(key, str)]
-        for key in sorted(keys, key=len, reverse=True):
-            if len(key) >= (process.SHORTEST_SECRET if prose else 4):
-                text = text.replace(key, "[key]")
-        return text
+    def read_all(self, seats: Iterable[Seat]) -> dict[str, str]:
+        """By seat, every key that can be had."""
+        keys = {}
+        for seat in seats:
+            with suppress(Failure):  # it is raised again where the key is needed
+                keys[seat.name] = self.read(seat) or ""
+        return keys
 
-    def cleaned(self, reply: Reply) -> Reply:
-        """The reply as it may be kept: with no key in it, and within the limits."""
-        text = self.redact(reply.text, prose=True).encode()[:MAX_REPLY_BYTES].decode(errors="ignore")
-        served = reply.served_model and self.redact(reply.served_model, prose=True)[:200]
-        warnings = [self.redact(each) for each in reply.warnings]
-        return reply.model_copy(update={"text": text, "served_model": served, "warnings": warnings})
+    def fingerprints(self) -> list[str]:
+        """Of the keys that came from commands."""
+        keys = (key for source, key in self._keys.items() if isinstance(source, tuple) and isinstance(key, str))
+        return [key_gate.fingerprint(key) for key in keys if len(key) >= key_gate.SURELY_A_KEY]
 
 
 def _read(source: str | tuple[str, ...]) -> str | Failure:
@@ -84,6 +104,7 @@ def _read(source: str | tuple[str, ...]) -> str | Failure:
         key = done.stdout.decode(errors="replace").strip().partition("\n")[0].strip()
     if not key:
         return Failure("blocked", f"{name} gave no key; put the key there")
+    key_gate.hold(key)
     if not (key.isascii() and key.isprintable()):
         return Failure("blocked", f"{name} holds characters that no API key has; copy the key again")
     return key

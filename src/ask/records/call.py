@@ -1,6 +1,7 @@
 """What passes between the call node and a handler."""
 
 from collections.abc import Callable
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -109,12 +110,36 @@ class Bound(Record):
         return (prompt_bytes + self.added_bytes) * self.replies
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
+class Prompt:
+    """A prompt in two parts, so that the seats of a round can share one copy of their packet."""
+
+    packet: str
+    rest: str
+
+    def __str__(self) -> str:
+        return self.packet + self.rest
+
+
+class _PromptField:
+    """Takes text or a Prompt, and gives the whole text. That is put together only when a handler asks for it."""
+
+    def __get__(self, call: "Call | None", owner: object) -> str:
+        if call is None:
+            raise AttributeError("a call has no default prompt")
+        return str(call.parts)
+
+    def __set__(self, call: "Call", prompt: str | Prompt) -> None:
+        object.__setattr__(call, "parts", Prompt("", prompt) if isinstance(prompt, str) else prompt)
+
+
+@dataclass(frozen=True, repr=False)
 class Call:
     seat: Seat
-    prompt: str = field(repr=False)
-    deadline: float  # on the event loop's clock; the handler is cancelled then, or later after a suspension
-    key: str | None = field(default=None, repr=False)  # from the seat's key_env or key_command
+    prompt: _PromptField = _PromptField()
+    parts: Prompt = field(init=False)
+    deadline: float = math.inf  # on the event loop's clock; the handler is cancelled then, or later after a suspension
+    key: str | None = None  # from the seat's key_env or key_command
     key_variables: frozenset[str] = frozenset()  # where the run's keys are: keep these from any program
     schema: dict[str, Any] | None = None  # JSON Schema of the wanted reply
     grammar: str | None = None  # Lark grammar of the wanted reply, for models too small to keep a format

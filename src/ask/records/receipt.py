@@ -1,12 +1,12 @@
 """What one node did, with the hashes of what it read and wrote. A receipt never changes."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from ask.records.base import Record
-from ask.records.call import Billing, Delivery, Outcome, Reply, Usage
+from ask.records.call import Billing, Delivery, Outcome, Reply, Usage, plausible_cost
 
 Status = Literal["PASS", "DEGRADED", "FAIL", "NEEDS_ATTENTION", "BLOCKED", "SKIPPED"]
 
@@ -23,7 +23,7 @@ class Attempt(Record):
     seconds: float | None = None
     usage: Usage | None = None
     billing: Billing = "metered"
-    cost_usd: float | None = None
+    cost_usd: Annotated[float | None, BeforeValidator(plausible_cost)] = None
     price_source: str | None = None
     unbilled: bool = False  # turned away before any model ran
     window_id: int | None = None

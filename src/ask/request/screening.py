@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ask import key_gate
+from ask.key_gate import masked_within
 from ask.records.errors import BadInput
 from ask.records.request import Request
 
@@ -34,14 +35,14 @@ def screened(request: Request, keys: Mapping[str, str]) -> Request:
     for where, text in _commands(request):
         if key_gate.masked(text) != text:
             raise BadInput(f"{where} holds a key, which the run would store and show. Read it from a variable instead.")
-    update: dict[str, Any] = {name: _masked(getattr(request, name)) for name in _PROSE}
+    update: dict[str, Any] = {name: masked_within(getattr(request, name)) for name in _PROSE}
     if request.target == request.brief.title:  # which is cut short, perhaps inside a key
         update["target"] = update["brief"].title
     for name in ("attachments", "evidence"):
-        update[name] = [file if file.key_file else _masked(file) for file in getattr(request, name)]
+        update[name] = [file if file.key_file else masked_within(file) for file in getattr(request, name)]
     for name in ("seats", "others"):
-        update[name] = [_masked(seat, _SEAT_PROSE) for seat in getattr(request, name)]
-    update["build"] = request.build and _masked(request.build, ("checklist",))
+        update[name] = masked_within(getattr(request, name), _SEAT_PROSE)
+    update["build"] = masked_within(request.build, ("checklist",))
     clean = request.model_copy(update=update)
     changed = [where for (_, was), (where, now) in zip(_texts(request), _texts(clean), strict=True) if was != now]
     warnings = [f"{where} holds what looks like a key. It is sent as {key_gate.MASK}." for where in changed]
@@ -82,11 +83,3 @@ def _strings(value: Any) -> Iterator[str]:
         yield from _strings(list(dict(value).values()))
     elif isinstance(value, list | tuple):
         yield from (text for item in value for text in _strings(item))
-
-
-def _masked(value: Any, only: tuple[str, ...] = ()) -> Any:
-    if isinstance(value, str):
-        return key_gate.masked(value)
-    if isinstance(value, BaseModel):
-        return value.model_copy(update={name: _masked(item) for name, item in value if not only or name in only})
-    return type(value)(map(_masked, value)) if isinstance(value, list | tuple) else value

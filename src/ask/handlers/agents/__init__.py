@@ -59,7 +59,7 @@ class CliHandler(Handler):
                     await (_read_events(child, heard) if isinstance(heard, Reader) else _read_text(child, heard))
                     await _check_ending(child, heard, login)
                 except Failure as failure:
-                    failure.reply, failure.detail = heard.reply(), child.redacted(failure.detail)
+                    failure.reply = heard.reply()
                     failure.unbilled &= not (heard.pieces or heard.usage)
                     raise
         return heard.reply()

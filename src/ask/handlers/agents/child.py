@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 from ask import process
+from ask.handlers import json_numbers
+from ask.key_gate import Origin, masked
 from ask.records.call import Failure
 from ask.records.limits import MIB
 
@@ -51,9 +53,8 @@ def empty_folders(argv: list[str], env: dict[str, str]) -> Iterator[Start]:
 
 
 class Child:
-    def __init__(self, start: Start, running: Process, output: AsyncIterator[bytes]) -> None:
+    def __init__(self, running: Process, output: AsyncIterator[bytes]) -> None:
         self.process, self._output = running, output
-        self._env = start.env
         self._stderr = b""
         self._listening = asyncio.create_task(self._listen())
 
@@ -79,12 +80,8 @@ class Child:
     async def complaint(self) -> str:
         """The last that it said on standard error."""
         await asyncio.wait([self._listening], timeout=2)
-        lines = _COLOUR.sub("", self.redacted(self._stderr.decode(errors="replace"))).splitlines()
+        lines = _COLOUR.sub("", masked(self._stderr.decode(errors="replace"), Origin.PROGRAM)).splitlines()
         return " ".join(" ".join(line for line in lines if not _NOISE.match(line)).split())[-_COMPLAINT_CHARS:]
-
-    def redacted(self, text: str) -> str:
-        """The call node knows the seats' keys, but not those that keep_keys lets through, nor a login token."""
-        return process.without_secrets(text, env=self._env)
 
     def close(self) -> None:
         self._listening.cancel()
@@ -116,7 +113,7 @@ async def running(start: Start, *, converse: bool = False, output_to_file: bool 
             output = process.piped(child, child.stdout)
         else:
             output = process.followed(child, stack.enter_context((start.aside / "output").open("rb", buffering=0)))
-        started = Child(start, child, output)
+        started = Child(child, output)
         stack.callback(started.close)
         yield started
 
@@ -125,4 +122,4 @@ def _objects(lines: list[bytearray]) -> Iterator[dict[str, Any]]:
     for line in lines:
         if line.lstrip().startswith(b"{"):
             with suppress(ValueError, RecursionError):
-                yield json.loads(line.decode(errors="replace"))
+                yield json_numbers.loads(line.decode(errors="replace"))

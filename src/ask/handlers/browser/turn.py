@@ -60,7 +60,7 @@ class Turn:
             await self._wait()
             return await self._take()
         except asyncio.CancelledError:
-            if asyncio.get_running_loop().time() < self._call.deadline - 0.05:
+            if not self._call.is_out_of_time():
                 raise  # the run was stopped
             step = self._after_loss()
             detail = f"time ran out while waiting for {self._awaited}; allow longer with --seat-timeout. {step}"

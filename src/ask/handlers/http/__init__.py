@@ -14,6 +14,7 @@ from ask.handlers.base import Emit, Handler, Unheard
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body, parsed
+from ask.handlers.http.request_body import RequestBody
 from ask.handlers.http.wires import Wire, wire_for
 from ask.handlers.keys import key_variable
 from ask.handlers.providers import PROVIDERS
@@ -50,10 +51,12 @@ class HttpHandler(Handler):
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         address, wire = Address.of(call.seat), wire_for(call.seat)(call, emit)
+        body = RequestBody(wire.body(), call.parts)
+        headers = wire.headers() | body.headers
         try:
             async with (
                 self._client(address) as client,
-                client.stream("POST", address.url(wire.path), headers=wire.headers(), json=wire.body()) as response,
+                client.stream("POST", address.url(wire.path), headers=headers, content=body) as response,
             ):
                 await _listen(response, wire, emit)
         except errors.UNCONNECTED as error:

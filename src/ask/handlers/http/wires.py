@@ -123,7 +123,7 @@ class Chat(Wire):
     path = "/chat/completions"
 
     def question(self) -> Json:
-        body: Json = {"messages": [{"role": "user", "content": self.call.prompt}], "reasoning_effort": self.effort}
+        body: Json = {"messages": [{"role": "user", "content": self.call.parts}], "reasoning_effort": self.effort}
         if self.provider.cap_field:
             body[self.provider.cap_field] = self.seat.max_tokens
         if self.provider.asks_for_usage:
@@ -182,7 +182,7 @@ class Responses(Wire):
     def question(self) -> Json:
         schema = {"type": "json_schema", "name": "reply", "schema": self.schema, "strict": True}
         return {
-            "input": self.call.prompt,
+            "input": self.call.parts,
             "store": False,
             "max_output_tokens": self.seat.max_tokens,
             "reasoning": {"effort": self.effort} if self.effort else None,
@@ -244,7 +244,7 @@ class Messages(Wire):
         if self.effort not in (None, "none"):
             config["effort"] = self.effort = "low" if self.effort == "minimal" else self.effort
         return {
-            "messages": [{"role": "user", "content": self.call.prompt}],
+            "messages": [{"role": "user", "content": self.call.parts}],
             "max_tokens": self.seat.max_tokens or self._DEFAULT_MAX_TOKENS,
             "thinking": thinking,
             "output_config": config or None,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ask import key_gate
 from ask.panel import research
 from ask.panel.markdown import one_line
 from ask.panel.packet import by_letter, check_words, letters
@@ -32,7 +33,8 @@ def packet_text(run: RunDir, node: Node, package: str, template: str, **values: 
     # Each packet has its own check words, so that one copied from a quoted answer proves nothing.
     seed = run.request.seed + ("" if node.id == "packet" else node.id)
     found = research.gathered(run, upto=node.round)
-    return _filled(run.request, node.round, seed, package, template, research=found, **values)
+    text = _filled(run.request, node.round, seed, package, template, research=found, **values)
+    return key_gate.outgoing(text, run.request)
 
 
 def packet_bytes(request: Request, number: int, package: str, template: str, **values: Any) -> int:

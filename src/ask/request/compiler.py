@@ -90,10 +90,8 @@ class Subject:
         diff = diffs.read(revision)
         attachments = Attachments(0)
         attachments.add(diff.name, diff.text)
-        for name in diff.withheld:
-            attachments.skip(name, "may hold keys")
-        for name in diff.untracked:
-            attachments.skip(name, "not in the diff until you `git add` it")
+        for name, reason in diff.left_out.items():
+            attachments.skip(name, reason)
         shown = ", ".join(diff.files[:3]) + (f" and {len(diff.files) - 3} more" if len(diff.files) > 3 else "")
         brief = Brief(
             objective=f"Review the change to {shown}: should it be merged?",
@@ -299,7 +297,8 @@ def choose_panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[S
         raise BadInput(
             f"No seats are named, and {roster.path} has no `default` panel. Add one, or pass --handler or {ways}."
         )
-    return *seating.panel("starter"), [_better_panels()]
+    empty = [f"The roster {texts.name_of(roster.path)} has no seats, so the starter panel sits."] if roster.path else []
+    return *seating.panel("starter"), [*empty, _better_panels()]
 
 
 def ends_of(panel: Sequence[Seat]) -> list[Seat]:

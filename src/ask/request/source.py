@@ -28,7 +28,7 @@ def find(given: str | Path | None, command: str | None) -> tuple[Source, list[st
         return Source(folder=str(folder), bytes=sum(sizes.values())), warnings
     top, inside, commit = (line(git(folder, "rev-parse", ask)) for ask in ("--show-toplevel", "--show-prefix", "HEAD"))
     entries, warnings = Repository(Path(top)).entries(commit), []
-    if dirty := names(git(folder, "status", "--porcelain", "--no-renames", "-z")):
+    if dirty := names(git(folder, "status", "--porcelain", "--no-renames", "--untracked-files=normal", "-z")):
         some = _some([row[3:] for row in dirty])
         warnings.append(f"It starts from commit {commit[:10]}, without what you have not committed: {some}.")
     with suppress(ValueError, IndexError):

@@ -87,6 +87,58 @@ def git(ask):
     return run
 
 
+@pytest.mark.parametrize("given", ["app", "app/**/*"])
+@pytest.mark.parametrize("rule", ["info/exclude", "excludesFile", "user's ignore", "worktree", "nested", "outer"])
+def test_git_decides_what_a_folder_leaves_out(ask, server, five, git, given, rule):
+    file, name = ask.cwd / ".git/info/exclude", "app/private/:notes [1].txt"
+    if rule == "excludesFile":
+        git("config", "core.excludesFile", str(file := ask.home / "ignore"))
+    elif rule == "user's ignore":
+        file = ask.home / ".config/git/ignore"
+    elif rule == "worktree":
+        git("worktree", "add", "../linked")
+        ask.cwd = ask.cwd.parent / "linked"
+    elif rule in ("nested", "outer"):
+        git("init", "app/private")
+        file = ask.cwd / "app/private/.git/info/exclude" if rule == "nested" else file
+    ask.write(file, "private/\n" if rule == "outer" else "*.txt\n!kept.txt\n")
+    ask.write(name, "SECRET")
+    ask.write("app/kept.txt", "ok")
+    ask.write("app/tracked.txt", "ok")
+    git("add", "--force", "app/tracked.txt")
+
+    shown = preview(ask, "--attach-file", given, env={"GIT_LITERAL_PATHSPECS": "1"})
+    assert [each["path"] for each in shown["files"]] == ["app/kept.txt", "app/tracked.txt"]
+    listed = "app/private/" if (rule, given) == ("outer", "app") else name
+    assert {"path": listed, "reason": "ignored by git"} in shown["skipped"]
+    assert [each["path"] for each in preview(ask, "--attach-file", name)["files"]] == [name]
+
+
+def test_a_tracked_file_is_sent_even_from_an_ignored_folder(ask, five, git):
+    ask.write(".gitignore", "build/\n")
+    ask.write("app/build/tracked.txt", "ok")
+    ask.write("app/build/made.txt", "SECRET")
+    git("add", "--force", "app/build/tracked.txt")
+    shown = preview(ask, "--attach-file", "app")
+    assert [each["path"] for each in shown["files"]] == ["app/build/tracked.txt"]
+    assert shown["skipped"] == [{"path": "app/build/made.txt", "reason": ".gitignore"}]
+
+
+@pytest.mark.parametrize("given", ["app", "app/**/*", "**/*"])
+def test_gitignore_files_apply_where_there_is_no_repository(ask, five, given):
+    ask.install("git")
+    ask.write(".gitignore", "*.log\n")
+    ask.write("app/deep/debug.log", "SECRET")
+    ask.write("app/main.py", "ok")
+    assert [each["path"] for each in preview(ask, "--attach-file", given)["files"]] == ["app/main.py"]
+
+
+def test_a_repository_that_git_cannot_open_is_not_taken_for_a_plain_folder(ask, server, five, git):
+    ask.write(".git/config", "[broken")
+    assert "which files git ignores" in ask.roundtable("--attach-file", ".").err
+    assert not server.received
+
+
 def test_review_puts_the_diff_to_the_panel_without_key_files(ask, server, five, git):
     ask.write("app.py", "print('new')\n")
     ask.write(".env", "TOKEN=SECRET\n")

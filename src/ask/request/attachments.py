@@ -3,8 +3,8 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ask.panel.markdown import one_line
 from ask.records.base import sha256
@@ -13,17 +13,13 @@ from ask.records.keyfiles import KEY_FILE, PRIVATE_KEY
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Attachment, Skipped
 from ask.request import text as texts
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from ask.request.ignoring import Ignores, repository_of
 
 _SNIFF_BYTES = 8192
 
-Ignores = list[tuple[Path, "GitIgnoreSpec"]]
-
 
 def project_root(start: Path) -> Path:
-    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+    return repository_of(start) or start
 
 
 class Attachments:
@@ -39,11 +35,14 @@ class Attachments:
             if each == texts.STDIN:
                 self.add("standard input", texts.decode(texts.read_bytes(each), "Standard input"))
             elif each and os.path.isdir(path):  # noqa: PTH112
-                self._add_found(self._walk(path, _ignores_above(path)), f"{flag} {each}")
+                with Ignores(path) as ignores:
+                    self._add_found(self._walk(path, ignores), f"{flag} {each}")
             elif each and os.path.exists(path):  # noqa: PTH110
                 self.add_named(_shown(path), texts.decode(texts.read_bytes(path), _shown(path)))
             elif matches := sorted(glob.glob(str(path), recursive=True) if each else []):  # noqa: PTH207
-                self._add_found(self._matched(map(Path, matches), path), f"{flag} {each}")
+                named = next(folder for folder in path.parents if folder.is_dir())  # the part before any wildcard
+                with Ignores(named) as ignores:
+                    self._add_found(self._matched(map(Path, matches), named, ignores), f"{flag} {each}")
             else:
                 raise BadInput(f"{flag} {texts.name_of(each)}: no such file or folder. Check the path.")
 
@@ -57,7 +56,7 @@ class Attachments:
             data = text.encode()
             self._size += len(data)
             if self._size > MAX_INPUT_BYTES:
-                raise BadInput(f"With {path}, the brief and attachments pass the limit of 8 MiB. Attach less.")
+                raise BadInput(f"With {path}, the brief and attachments are past the limit of 8 MiB. Attach less.")
             self.files[path] = Attachment(path=path, sha256=sha256(data), bytes=len(data), text=text)
             self.skipped.pop(path, None)
 
@@ -92,17 +91,15 @@ class Attachments:
             why = "; ".join(f"{each.path}: {each.reason}" for each in list(self.skipped.values())[:5]) or "it is empty"
             raise BadInput(f"{given} holds no file that can be sent ({why}). Name a file to send it anyway.")
 
-    def _matched(self, paths: Iterator[Path], pattern: Path) -> Iterator[Path]:
-        known: dict[Path, Ignores] = {}
-        named = set(pattern.parents)
+    def _matched(self, paths: Iterator[Path], named: Path, ignores: Ignores) -> Iterator[Path]:
+        why_not_in = cache(lambda folder: _why_not(folder, ignores))
         for path in paths:
+            entered = [path.parents[up] for up in reversed(range(len(path.parts) - len(named.parts) - 1))]
             # A glob walks into linked folders, which may lead anywhere.
-            if links := [folder for folder in path.parents if folder not in named and folder.is_symlink()]:
-                self.skip(_shown(links[-1]) + "/", "a link")
+            if link := next((folder for folder in entered if folder.is_symlink()), None):
+                self.skip(_shown(link) + "/", "a link")
             elif not path.is_dir():
-                if path.parent not in known:
-                    known[path.parent] = _ignores_above(path)
-                if reason := _why_not(path, known[path.parent]):
+                if reason := next(filter(None, map(why_not_in, entered)), None) or _why_not(path, ignores):
                     self.skip(_shown(path), reason)
                 else:
                     yield path
@@ -113,7 +110,6 @@ class Attachments:
         except OSError as error:
             self.skip(_shown(folder), f"unreadable: {error.strerror}")
             return
-        ignores = ignores + _ignores_in(folder)
         for path in entries:
             if reason := _why_not(path, ignores):
                 self.skip(_shown(path) + ("/" if path.is_dir() else ""), reason)
@@ -132,32 +128,7 @@ def _why_not(path: Path, ignores: Ignores) -> str | None:
         return "a link"
     if not path.is_dir() and not path.is_file():
         return "not a regular file"
-    whole = path.parent.resolve() / path.name
-    for folder, spec in reversed(ignores):  # the nearest .gitignore that has a rule for it decides
-        verdict = spec.check_file(whole.relative_to(folder).as_posix() + ("/" if path.is_dir() else "")).include
-        if verdict is not None:
-            return ".gitignore" if verdict else None
-    return None
-
-
-def _ignores_above(path: Path) -> Ignores:
-    parent = path.resolve().parent if path.is_dir() else path.parent.resolve()
-    root = project_root(path.resolve() if path.is_dir() else parent)
-    folders = [folder for folder in reversed([parent, *parent.parents]) if folder.is_relative_to(root)]
-    return [ignore for folder in folders for ignore in _ignores_in(folder)]
-
-
-def _ignores_in(folder: Path) -> Ignores:
-    from pathspec import GitIgnoreSpec
-
-    if not (file := folder / ".gitignore").is_file():
-        return []
-    try:
-        return [
-            (folder.resolve(), GitIgnoreSpec.from_lines(texts.decode(texts.read_bytes(file), str(file)).splitlines()))
-        ]
-    except ValueError as error:
-        raise BadInput(f"{file} cannot be honoured ({error}). Mend it, or attach files by name.") from error
+    return ignores.reason(path)
 
 
 def _shown(path: Path) -> str:

@@ -102,6 +102,32 @@ def test_code_makes_the_ruling(ask, changes, ruling, why):
     assert ask("panel-audit", done.run_dir).code == 0
 
 
+@pytest.mark.parametrize(
+    ("final", "ruling"),
+    [
+        ('\n{\n  "edge": -1,\n  "note": "a \\" and a }"\n}\nSaved to {folder}, with edge: -1.0\n', "KILL"),
+        ('\n{\n  "edge": -1,\n  "runs": [\n    {"edge": 0.5}\n  ]\n}\n', "KILL"),
+        ('\n{"edge": 0.4}\r{"edge": -1}\r\n', "KILL"),
+        ('\n{"edge": 0.\nFinal metrics\n{\n"edge": -1}\n', "KILL"),
+        ('\n{\n  "edge": NaN\n}\n', "INCONCLUSIVE"),
+        ('\n{"edge": nan}\n', "INCONCLUSIVE"),
+        ("\n{'edge': -1}\n", "INCONCLUSIVE"),
+        ('\n{"edge": -', "INCONCLUSIVE"),
+        ('\n{"edge": -1, "best":\n{"edge": 0.5}\n', "INCONCLUSIVE"),
+        ('\n{"edge": -1, "runs": [\n{"edge": 0.5}\n', "INCONCLUSIVE"),
+        ('\nfinal: {"edge": -1}\n', "INCONCLUSIVE"),
+        ('\n{"edge": -1}\nThe best step was {"edge": 0.5}\n', "INCONCLUSIVE"),
+        ("\n{}\n", "INCONCLUSIVE"),
+        ("\nMetrics(edge=-1.0)\n", "INCONCLUSIVE"),
+    ],
+)
+def test_a_line_of_progress_never_stands_in_for_the_final_metrics(ask, final, ruling):
+    printed = ask.write(ask.home / "printed", '{"step": 1, "edge": 0.5}' + final)
+    ask.install("cat")
+    registered(ask, command=f"cat {printed}", failure_criteria=["edge < 0"])
+    assert ruled(ask).synthesis["verdict"] == ruling
+
+
 def test_one_that_died_midway_is_inconclusive_and_never_runs_again(ask):
     log = ask.home / "log"
     registered(ask, command=f"echo ran >> {log}; while :; do :; done")

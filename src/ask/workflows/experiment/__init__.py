@@ -20,6 +20,7 @@ from ask.records.limits import MAX_REPLY_BYTES
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir
 from ask.views.document import plural
+from ask.workflows.experiment.printed import final_metrics
 from ask.workflows.shared import steps
 from ask.workflows.shared.chairs import Chairs
 from ask.workflows.shared.questions import JsonQuestion
@@ -61,9 +62,9 @@ class _Trial(Job):
             with suppress(OSError, UnicodeDecodeError), file.open(encoding="utf-8-sig") as text:
                 found = experiments.metrics_in(process.without_secrets(text.read(MAX_REPLY_BYTES)))
         else:
-            problem = f"its command wrote nothing to ${METRICS_VARIABLE}, and printed no line that is a JSON object"
-            lines = (line for line in reversed(output.split("\n")) if line.lstrip().startswith("{"))
-            found = next(filter(None, map(experiments.metrics_in, lines)), None)
+            printed = final_metrics(output)
+            problem = f"its command wrote nothing to ${METRICS_VARIABLE}, and {printed.problem}"
+            found = None if printed.problem else printed
         return {rundir.METRICS: (found or Metrics(problem=problem)).to_json()}
 
     def rule(self, ended: CommandRun) -> Ruling:

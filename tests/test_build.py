@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -151,7 +152,21 @@ def test_the_tests_get_no_keys_and_have_a_time_limit(ask, server):
     done = build(ask, "--test-command", command, "--test-timeout", 0.5, "--attempts", 1, env=keys)
     test = done.synthesis["build"]["tests"][0]
     assert (test["output"], test["exit_code"]) == (f"keys: [] home: {ask.home}\n", None)
-    assert done.code == 4 and "passed its limit of 0.5 s" in done.json["detail"]
+    assert done.code == 4
+    assert "the tests timed out after 0.5 s" in done.json["detail"]
+
+
+def test_no_git_setting_changes_the_patch(ask, server):
+    def patch(**env):
+        team(ask, server)
+        [commit] = build(ask, "--test-command", "echo done", env=env).synthesis["build"]["commits"]
+        return Path(commit["patch"]).read_bytes()
+
+    plain = patch()
+    for name, value in {"diff.context": "0", "core.abbrev": "20", "diff.orderFile": "absent"}.items():
+        git(ask, "config", name, value)
+    ask.write(".git/info/attributes", "* -diff\n")
+    assert patch(GIT_DIFF_OPTS="-u0") == plain
 
 
 def test_a_program_edits_in_the_worktree_and_each_try_starts_clean(ask, server):

@@ -185,3 +185,10 @@ def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
 def test_a_likely_slip_is_told_its_way_out(ask, five, words, way_out):
     refused = ask(*words)
     assert refused.code == 2 and way_out in refused.err
+
+
+@pytest.mark.parametrize("text", ["", "# Nothing yet.\n", "{}", "seats:\n", "max_spend: 5\n"])
+def test_the_preview_says_that_the_roster_has_no_seats(ask, text):
+    roster = ask.write("roster.yaml", text)
+    warnings = ask("tau-dag", QUEUE, "--json", "--roster", roster).json["preview"]["warnings"]
+    assert f"The roster {roster} has no seats, so the starter panel sits." in warnings

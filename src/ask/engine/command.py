@@ -43,11 +43,7 @@ async def _execute(execution: Execution, job: Job) -> CommandRun:
         for name, text in {rundir.OUTPUT: output, **job.collect(place, output)}.items():
             run.write(node_file(node.id, name), text)
     ending = (
-        f"exited {code}"
-        if code is not None
-        else f"passed its limit of {limit:.3g} s"
-        if seconds >= limit
-        else "was killed"
+        f"exited {code}" if code is not None else f"timed out after {limit:.3g} s" if seconds >= limit else "was killed"
     )
     return CommandRun(
         node_id=node.id,

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ask import rundir
-from ask.api import children, compiling, doctor, executing, history, steering
+from ask.api import children, compiling, daily_cap, doctor, executing, history, results, steering
 from ask.records.errors import BadInput
 from ask.records.keyfiles import KEY_FILE
 from ask.records.request import Settings
+from ask.records.result import Preview
 from ask.records.seat import Seat
 from ask.request import compiler
 from ask.request.attachments import project_root
@@ -76,8 +77,6 @@ def compile(brief: str | None, wanted: Wanted, revision: str | None = None) -> R
     cap, asked = seating.roster.max_spend, wanted.settings.max_spend
     if cap is not None and asked is not None and asked > cap:
         raise BadInput(f"max_spend is {asked:g}, above the roster's cap of ${cap:g}. Only the person raises that.")
-    if revision and (":" in revision or not revision.isprintable()):  # with a colon it names a file, key or not
-        raise BadInput(f"{revision} is not a revision. Give one such as main, HEAD~3 or main...HEAD.")
     source = "." if brief is None else brief
     is_path = source == STDIN or os.path.exists(source)  # noqa: PTH110 (it never raises)
     for name in (*wanted.attach_files, *([source] if is_path else [])):
@@ -119,8 +118,23 @@ def start(run: RunDir, *, retry: bool = False) -> RunDir:
         if retry:
             run = children.retried(run, None, seating, settings, retry=True)
             _require_in_roster(seating, run.dag.seats.values())
-        executing.detach(run, settings)
+        try:
+            daily_cap.execute(run, settings, seating.roster.max_spend_per_day)
+        except daily_cap.OverDailyCap:
+            if retry:  # a run is retried only once, so this child would stand in the way of a later try
+                run.delete()
+            raise
     return run
+
+
+def within_daily_cap(run: RunDir, planned: Preview) -> Preview:
+    """The run's preview, as it would be if an agent started it now."""
+    if (cap := Seating.load().roster.max_spend_per_day) is None:
+        return planned
+    try:
+        return results.preview(run, daily_cap.limited(run, run.settings(), cap))
+    except daily_cap.OverDailyCap as refusal:
+        return planned.model_copy(update={"blocked": str(refusal)})
 
 
 def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: bool) -> Settings:
@@ -139,7 +153,8 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
         raise BadInput(f"Run {busy.id} is still being executed on this question. Call `wait` on it first.")
     shared = [cap for cap in (seating.roster.max_spend, first.request.settings.max_spend) if cap is not None]
     spent = sum(executing.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
-    caps = [max(cap - spent, 0) for cap in shared] + ([] if had.max_spend is None else [had.max_spend])
+    own = daily_cap.own_max_spend(run)
+    caps = [max(cap - spent, 0) for cap in shared] + ([] if own is None else [own])
     patience = ANSWER_TIMEOUT_S if had.answer_timeout is None else had.answer_timeout
     return Settings(max_spend=min(caps, default=None), answer_timeout=patience)
 
@@ -163,6 +178,8 @@ def _family(first: RunDir) -> Iterator[RunDir]:
 def finish(run: RunDir) -> None:
     """A stopped run has its reading still to pay for, so the order is given only if an agent may execute it."""
     if not run.is_running():
-        _allowance(run, _first(run), Seating.load(), spends_itself=True)
+        seating = Seating.load()
+        settings = _allowance(run, _first(run), seating, spends_itself=True)
+        daily_cap.limited(run, settings, seating.roster.max_spend_per_day)
     steering.order(run, "finish", by="agent")
     start(run)

@@ -4,11 +4,12 @@ import json
 import os
 import shlex
 from bisect import bisect_right
+from contextlib import suppress
 from typing import Required
 
 from typing_extensions import TypedDict
 
-from ask.api import details, history, results
+from ask.api import daily_cap, delegating, details, history, results
 from ask.records.errors import BadInput
 from ask.records.hearing import Hearing
 from ask.records.result import Result, Status
@@ -66,6 +67,11 @@ def page(reply: Reply, document: d.Document, offset: int, tool: str = "this tool
 def state(run: RunDir, whole_from: int | None = None) -> Reply:
     """In brief, or with the whole report from that offset."""
     result, whole = results.current(run), whole_from is not None
+    if result.preview:
+        result = result.model_copy(update={"preview": delegating.within_daily_cap(run, result.preview)})
+    elif result.status != "RUNNING":
+        with suppress(BadInput, OSError):  # a result can be read even when the ledger cannot
+            daily_cap.spending()  # which notes what the run cost, before anyone deletes it
     reply: Reply = {"run": run.id, "status": result.status, "detail": clipped(result.detail), "next": []}
     if result.status == "RUNNING":
         reply |= _asking(result.hearing) if result.hearing else _progress(run)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ask.api import compiling, delegating, details, doctor, history, steering
+from ask.api import compiling, daily_cap, delegating, details, doctor, history, steering
 from ask.mcp_server import replies
 from ask.mcp_server.replies import Reply
 from ask.records.errors import BadInput
@@ -23,14 +23,18 @@ Offset = Annotated[int, Field(ge=0, description="The `next_offset` of the page b
 
 
 def list_seats(offset: Offset = 0) -> Reply:
-    """List the seats and panels that you may name, whether each seat is ready, and the spending cap. Calls no model."""
+    """List the seats and panels that you may name, whether each is ready, and the spending caps. Calls no model."""
     seating = Seating.load()
     roster, panels = seating.roster, delegating.panels(seating)
-    rows = doctor.examine(delegating.seats(seating), Settings(max_spend=roster.max_spend))
+    daily = roster.max_spend_per_day
+    capped = Settings(max_spend=daily if roster.max_spend is None else roster.max_spend)
+    rows = doctor.examine(delegating.seats(seating), capped)
     facts: list[tuple[str, d.Line]] = [
         (f"Panel {name}", [", ".join(seat.name for seat in seats)]) for name, seats in panels.items()
     ]
     facts.append(("Cap", ["none" if roster.max_spend is None else f"${roster.max_spend:g} a run"]))
+    if daily is not None:
+        facts.append(("Daily cap", [f"${daily:g} for all agents: {daily_cap.spending().describe(daily)}"]))
     steps = ["Call `preview`. Three seats must answer, so seat five."]
     if not (roster.seats or roster.panels):
         steps.append(f"These small local models only demonstrate. For real seats the person runs `{replies.ASK} init`.")

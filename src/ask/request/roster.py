@@ -33,6 +33,7 @@ class _File(Strict):
     panels: dict[str, Any] = {}
     token_caps: dict[str, NonNegativeInt] = {}
     max_spend: NonNegativeFloat | None = None
+    max_spend_per_day: NonNegativeFloat | None = None
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Roster:
     panels: dict[str, Panel] = field(default_factory=dict)
     token_caps: dict[str, int] = field(default_factory=dict)
     max_spend: float | None = None  # US dollars for a run; a flag overrides it, and no tool argument raises it
+    max_spend_per_day: float | None = None  # US dollars for all that agents execute through MCP in 24 hours
 
     def capped(self, settings: Settings) -> Settings:
         """These settings, with the roster's caps where they have none."""
@@ -75,7 +77,9 @@ def _read(path: Path) -> Roster:
             raise _explained(error, model, path, data, where) from error
 
     file = checked(_File, data)
-    roster = Roster(path, token_caps=file.token_caps, max_spend=file.max_spend)
+    roster = Roster(
+        path, token_caps=file.token_caps, max_spend=file.max_spend, max_spend_per_day=file.max_spend_per_day
+    )
     for name, entry in file.seats.items():
         if isinstance(entry, dict):
             body = {"extra_body": structured.typed(entry["extra_body"])} if entry.get("extra_body") else {}

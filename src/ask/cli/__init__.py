@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 from contextlib import suppress
@@ -28,6 +27,7 @@ from ask.cli import (
     run,
     serving,
     steering,
+    streams,
     working,
 )
 from ask.records.errors import BadInput, NeedsInterview
@@ -54,9 +54,7 @@ cli.add_section("Connect a coding agent", agents.setup, agents.mcp)
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    streams.install()
     _spare_the_imports()
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command line, which it can do without
     ended: list[int] = []
@@ -83,7 +81,7 @@ def _leave(ended: list[int]) -> None:
     """Threads are joined and exit hooks have run. Python would now free every object, which the system does at once."""
     with suppress(OSError, ValueError):
         if ended:
-            for stream in filter(None, (sys.stdout, sys.stderr)):
+            for stream in (sys.stdout, sys.stderr):
                 stream.flush()
             os._exit(*ended)
 
@@ -102,10 +100,6 @@ def _exit_code() -> int:
         return output.fail(str(error))
     except (click.Abort, KeyboardInterrupt):
         return output.fail("Stopped.", "NEEDS_ATTENTION", code=4)
-    except BrokenPipeError:
-        with suppress(OSError):  # the reader has gone, as with `| head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         return output.fail(f"{error.strerror or error}{where}. Mend that, then try again.", "NEEDS_ATTENTION", code=4)

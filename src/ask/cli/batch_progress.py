@@ -1,7 +1,7 @@
 """Shows a batch as it goes: a bar on a terminal, and a plain line for each twentieth of it elsewhere."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
@@ -34,7 +34,7 @@ class _Bars(BatchWatcher):
     def preparing(self, what: str, done: int, total: int | None) -> None:
         if what not in self._downloads:
             self._downloads[what] = self._bars.add_task(f"MB, {printable(what)}", visible=False)
-            self._say(what)
+            output.say(what)
         if total:
             self._bars.update(
                 self._downloads[what], completed=done // 10**6, total=total // 10**6, visible=done < total
@@ -44,15 +44,11 @@ class _Bars(BatchWatcher):
         self._done += 1
         self._troubles += status != "PASS"
         if status != "PASS" and self._troubles <= _TROUBLES_SHOWN:
-            self._say(f"line {line}: {status}: {detail}")
+            output.say(f"line {line}: {status}: {detail}")
         facts = [plural(self._budget.calls, "call")]
         facts += [cost(self._budget.spent_usd, self._budget.assumed_usd)] if self._budget.spent_usd else []
         facts += [f"{self._troubles:,} not passed"] if self._troubles else []
         self._bars.update(self._bar, advance=1, description=", ".join(facts))
         before, after = (_PLAIN_LINES * count // self._total for count in (self._done - 1, self._done))
         if self._bars.disable and after > before:
-            self._say(", ".join([f"{self._done:,} of {plural(self._total, 'brief')}", *facts]))
-
-    def _say(self, text: str) -> None:
-        with suppress(OSError):  # a closed terminal must not cost the batch
-            output.say(text)
+            output.say(", ".join([f"{self._done:,} of {plural(self._total, 'brief')}", *facts]))

@@ -66,8 +66,7 @@ class _Display(Watcher):
 
     def asking(self, hearing: Hearing) -> None:
         if not self._attended:
-            with suppress(OSError):
-                dialog.announce(self._run, hearing)
+            dialog.announce(self._run, hearing)
             return
 
         def converse() -> None:
@@ -98,8 +97,7 @@ class _Lines(_Display):
             self.say("")
 
     def say(self, text: str) -> None:
-        with suppress(OSError):  # a closed terminal must not cost the run
-            output.say(f"{time.monotonic() - self._began:6.1f} s  {text}" if text else "")
+        output.say(f"{time.monotonic() - self._began:6.1f} s  {text}" if text else "")
 
     def _changed(self, key: str, state: object) -> bool:
         changed, self._last[key] = self._last.get(key) != state, state

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import shutil
+import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 import ask
 from tests.conftest import FIVE
 from tests.support.server import answer
-from tests.support.user import QUEUE
+from tests.support.user import QUEUE, User, wait_until
 
 
 @pytest.fixture
@@ -60,3 +62,39 @@ def test_bad_input_raises(compiled, tmp_path):
 def test_every_public_name_is_in_the_manual():
     manual = (Path(__file__).parents[1] / "docs/python.md").read_text()
     assert all(getattr(ask, name) and f"ask.{name}" in manual for name in ask.__all__)
+
+
+INTERRUPTED = """
+import asyncio, sys, ask
+
+plan = ask.compile(sys.argv[1])
+
+async def cell():
+    ask.execute(plan)
+
+async def group():
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(cell())
+
+try:
+    {start}
+except KeyboardInterrupt:
+    print("stopped")
+print(ask.execute(plan).status)
+"""
+
+
+@pytest.mark.parametrize(
+    "start", ["asyncio.new_event_loop().run_until_complete(cell())", "asyncio.run(cell())", "asyncio.run(group())"]
+)
+def test_ctrl_c_inside_a_running_loop_stops_the_run_and_it_resumes(tmp_path, server, start):
+    user = User(tmp_path)
+    user.roster(server.seats(*FIVE))
+    user.program = sys.executable
+    server.script("echo", server.held(answer()), answer())
+    process = user.start("-c", INTERRUPTED.format(start=start), QUEUE)
+    wait_until(lambda: len(list(user.runs.glob("*/*/handler-*/node-receipt.json"))) == 4, "four answers")
+    wait_until(lambda: server.calls("echo"), "the fifth call")
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=30)[0].split() == [b"stopped", b"PASS"]
+    assert [len(server.calls(seat, readings=False)) for seat in FIVE] == [1, 1, 1, 1, 2]

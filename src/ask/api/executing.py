@@ -3,13 +3,12 @@
 import asyncio
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ask import panel_compliance, process, rundir
-from ask.api import history, results
+from ask.api import blocking, history, results
 from ask.engine.execution import Execution
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
@@ -34,14 +33,7 @@ _SENT_S = 0.5  # by then the first calls are on their way
 
 def execute(run: Result | str | Path, **options: Any) -> Result:
     """Execute a compiled run, or what a stopped one has left. It takes the options of `execute_async`."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # a notebook, say: its loop cannot be entered twice
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(execute, run, **options).result()
-    return asyncio.run(execute_async(run, **options))
+    return blocking.run(execute_async(run, **options))
 
 
 async def execute_async(

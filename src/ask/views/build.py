@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from ask.records.build import Build, Criterion, Criticism
 from ask.records.command import CommandRun
@@ -77,7 +78,7 @@ def _criterion(criterion: Criterion, *, validated: bool) -> d.Item:
 def _work(build: Build) -> Blocks:
     if not build.commits:
         return
-    last, folder = build.commits[-1], shlex.quote(build.folder or "FOLDER")
+    last, folder = build.commits[-1], shlex.quote(build.folder or "")
     yield d.Heading("The change")
     flag = d.Span(" (a test, or its set-up)", "warn")
     changes = last.changes.items()
@@ -93,9 +94,8 @@ def _work(build: Build) -> Blocks:
             f"branch -D {last.branch}",
         )
         yield d.Verbatim("\n".join(f"git -C {folder} {verb}" for verb in verbs))
-    else:
-        yield d.Paragraph(["It exists only in this run, so deleting the run discards it. To take it:"])
-        yield d.Verbatim(f"patch -d {folder} -p1 < {shlex.quote(last.patch)}")
+    elif last.changes:
+        yield from _how_to_apply(last.patch, build.folder)
     tests: list[CommandRun | None] = [*build.tests, None]
     for number, (commit, test) in enumerate(zip(build.commits, tests, strict=False), 1):
         yield d.Heading(f"Attempt {number}: {commit.commit[:10]}", 3)
@@ -103,6 +103,17 @@ def _work(build: Build) -> Blocks:
         if test:
             yield d.Paragraph([_command(build), d.Span(f" {test.ending}", "good" if test.exit_code == 0 else "bad")])
             yield from history.output(test.output)
+
+
+def _how_to_apply(patch: str, folder: str | None) -> Blocks:
+    # Without GIT_DIR, git would find any repository above the folder, and skip every file without a word.
+    command = "GIT_DIR=/dev/null git apply --whitespace=nowarn"
+    if folder:
+        command = f"(cd {shlex.quote(folder)} && {command})"
+    where = "" if folder else ", run this in an empty folder"
+    stored = "" if Path(patch).is_absolute() else " The patch's path starts at the run's folder."
+    yield d.Paragraph([f"It exists only in this run, so deleting the run discards it.{stored} To take it{where}:"])
+    yield d.Verbatim(f"{command} < {shlex.quote(patch)}")
 
 
 def _plans(build: Build) -> Blocks:

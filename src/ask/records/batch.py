@@ -29,6 +29,7 @@ class BatchRow(Record):
     cost_usd: float | None = None
     run_dir: str | None = None
     seal: str | None = None
+    no_vote: list[str] = []  # the seats that counted, but have no vote
 
 
 class BatchPreview(Record):

@@ -48,7 +48,7 @@ _COUNTED_WHEN_CUT = {
 class _Group:
     label: str
     lines: list[d.Line]
-    most: int = 2  # screen lines for each
+    most: int | None = 2  # screen lines for each; with None, they are never cut
 
 
 def first_screen(synthesis: Synthesis, width: int) -> d.Document:
@@ -56,7 +56,10 @@ def first_screen(synthesis: Synthesis, width: int) -> d.Document:
     groups = _groups(synthesis)
     room = width - label_width(group.label for group in groups if group.lines)
     total = {group.label: len(group.lines) for group in groups}
-    shown = {group.label: [clipped(line, room, group.most) for line in group.lines[:LINES]] for group in groups}
+    shown = {
+        group.label: [clipped(line, room, group.most) if group.most else line for line in group.lines[:LINES]]
+        for group in groups
+    }
     heights = {label: [height(line, room) for line in lines] for label, lines in shown.items()}
 
     def left_out() -> list[str]:
@@ -118,7 +121,7 @@ def _groups(synthesis: Synthesis) -> list[_Group]:
 
     return [
         *opening,
-        *(_Group(label, [line], 3 if label == "Vote" else 2) for label, line in phrases.votes(synthesis)),
+        *_votes(synthesis),
         _Group("tally", _tally(synthesis), 1),
         _Group("Voices", [[phrases.voices(synthesis)]] if synthesis.finding else []),
         _Group("Camp", _camps(synthesis), 1),
@@ -129,6 +132,15 @@ def _groups(synthesis: Synthesis) -> list[_Group]:
             "Lone finding", [[d.strong(quote.seat), ": ", *d.quoted(quote.quote)] for quote in reversed(lone.values())]
         ),
         _Group("Position", [[*phrases.who(seat), ": ", *d.quoted(seat.position or "")] for seat in rest]),
+    ]
+
+
+def _votes(synthesis: Synthesis) -> list[_Group]:
+    """A vote's line ends with the seats that have no vote, so where there are any it stands whole."""
+    whole = any(phrases.without_vote(synthesis, each.standing) for each in synthesis.rounds)
+    return [
+        _Group(label, [line], None if whole and label != "Moved" else 3 if label == "Vote" else 2)
+        for label, line in phrases.votes(synthesis)
     ]
 
 

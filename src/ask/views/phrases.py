@@ -26,10 +26,21 @@ def absences(seats: list[SeatResult]) -> str:
     return "; ".join(f"{', '.join(names)} ({what})" for what, names in groups.items())
 
 
+def without_vote(synthesis: Synthesis, standing: list[SeatResult]) -> list[str]:
+    """Of the seats that a tally counts, those that had options to choose from and have no vote."""
+    return [seat.seat for seat in standing if seat.vote is None] if synthesis.options else []
+
+
 def vote(synthesis: Synthesis, result: RoundResult | None) -> d.Line:
-    """A round's vote. After the blind round, agreement is called persuasion and surviving dissent a split."""
+    """A round's vote, and the seats that counted in it without one."""
     if result is None or not result.tallied:
         return ["None is taken from a single answer." if len(synthesis.seats) == 1 else "No panel finding is made."]
+    names = without_vote(synthesis, result.standing)
+    return [*_agreement(synthesis, result), *([f" Counted with no vote: {', '.join(names)}."] if names else [])]
+
+
+def _agreement(synthesis: Synthesis, result: RoundResult) -> d.Line:
+    """After the blind round, agreement is called persuasion and surviving dissent a split."""
     count, absent = len(result.standing), absences(result.seats)
     option, seats = next(iter(result.votes.items()), ("", []))
     if result.agreement == "unknown":

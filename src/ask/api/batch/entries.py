@@ -10,6 +10,7 @@ from ask.records.request import Request
 from ask.records.synthesis import Synthesis
 from ask.request.rows import Row
 from ask.rundir import RunDir
+from ask.views.phrases import without_vote
 
 
 @dataclass(frozen=True)
@@ -62,4 +63,5 @@ def _finding(told: Synthesis) -> dict[str, Any]:
         "reader": advice and advice.reader,
         "recommendation": advice and advice.text,
         "cost_usd": cost and round(cost, 6),
+        "no_vote": without_vote(told, told.standing),
     }

@@ -1,5 +1,7 @@
 """The commands that read one run."""
 
+import sys
+
 import click
 
 from ask.cli import helping, options, output
@@ -39,10 +41,14 @@ def show(
     if problem := details.tampering(run):
         output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
     if form == "html":
-        from ask.views.html import Page, to_html
+        from ask.views.html import Page, in_pieces, to_html
 
-        html = to_html(Page(run, results.with_registration(run, result), problem))
-        output.print_json({"status": result.status, "ok": result.ok, "html": html}) if as_json else click.echo(html)
+        page = Page(run, results.with_registration(run, result), problem)
+        if as_json:
+            output.print_json({"status": result.status, "ok": result.ok, "html": to_html(page)})
+        else:
+            sys.stdout.writelines(in_pieces(page))
+            print(flush=True)
         return output.exit_code(result)
     if node:
         found = details.node(run, node)

@@ -45,7 +45,8 @@ def say(text: str = "", *, err: bool = True) -> None:
 
 
 def print_json(data: "Record | dict[str, Any]") -> None:
-    print(json.dumps(data if isinstance(data, dict) else data.model_dump(mode="json"), indent=2), flush=True)
+    json.dump(data if isinstance(data, dict) else data.model_dump(mode="json"), sys.stdout, indent=2)
+    print(flush=True)
 
 
 def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any) -> int:

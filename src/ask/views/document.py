@@ -1,9 +1,10 @@
 """A page, before it is drawn as Markdown or on a terminal. Text in it is only text: each renderer escapes it."""
 
+import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby, islice
 from textwrap import dedent
 from typing import Literal, NamedTuple
 
@@ -20,7 +21,12 @@ _INLINE = re.compile(
     re.ASCII,
 )
 _HEADING = re.compile(r" {0,3}#{1,6} +(?=\S)")
+_LINE = re.compile(r"^.*", re.MULTILINE)
+_FENCE_ALONE = re.compile(r"[^`~]*+[`~]++\s*+[\w+#.-]{0,20}\s*")  # with at most the name of a language
 _MOST_COLUMNS = 8  # more do not fit a terminal
+# Styles and tables take many times the memory of their text. Past these limits all the text is kept, but drawn plain.
+_MOST_SPANS = 100
+_MOST_ROWS = 1000
 _STATUS_STYLES: dict[str, Style] = {
     "PASS": "good",
     "READY": "good",
@@ -111,35 +117,69 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
 
 
+def lines_of(text: str) -> Iterator[str]:
+    """One at a time, since a list of very short lines is many times the size of the text."""
+    return (line[0] for line in _LINE.finditer(text))
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """Unlike `str.join`, this does not hold all the pieces at once."""
+    whole = io.StringIO()
+    whole.writelines(pieces)
+    return whole.getvalue()
+
+
 def spans(line: Line) -> list[Span]:
     parts = (Span(part) if isinstance(part, str) else part for part in line)
-    return [Span(printable(part.text).replace("\n", " "), part.style) for part in parts if part.text]
+    return [
+        part if part.text.isprintable() else Span(printable(part.text).replace("\n", " "), part.style)
+        for part in parts
+        if part.text
+    ]
 
 
-def inline(text: str, style: Style = "plain") -> list[Span]:
+def inline(text: str) -> list[Span]:
     """One line of a model's or a user's text, of whose Markdown only code and emphasis are kept as such."""
+    return _limited(_marked(text, "plain"))
+
+
+def _marked(text: str, style: Style) -> Iterator[Span]:
     if style == "plain" and (heading := _HEADING.match(text)):
-        return inline(text[heading.end() :], "strong")
-    found, start = [], 0
+        text, style = text[heading.end() :], "strong"
+    start = 0
     for match in _INLINE.finditer(text):
-        found.append(Span(text[start : match.start()], style))
-        found += [Span(match[1], "code")] if match[1] else inline(match[2] or match[3], "strong")
+        yield Span(text[start : match.start()], style)
+        yield from [Span(match[1], "code")] if match[1] else _marked(match[2] or match[3], "strong")
         start = match.end()
-    return [*found, Span(text[start:], style)]
+    yield Span(text[start:], style)
+
+
+def _limited(parts: Iterator[Span]) -> list[Span]:
+    styled = list(islice(parts, _MOST_SPANS))
+    return styled if len(styled) < _MOST_SPANS else [*styled, Span(joined(part.text for part in parts))]
 
 
 def passages(text: str) -> Iterator[Verbatim | Table | str]:
     """Someone's text as its code, its tables and its other lines."""
-    marked = with_fences(printable(text).split("\n"))
+    marked = with_fences(lines_of(printable(text)))
     for (in_code, is_row), run in groupby(marked, lambda pair: (pair[1], not pair[1] and bool(cells(pair[0])))):
-        lines = [line for line, _ in run]
+        lines = (line for line, _ in run)
         if in_code:
-            closed = len(lines) > 1 and not lines[-1].strip(" `~")
-            yield Verbatim(dedent("\n".join(lines[1:-1] if closed else lines[1:])))
-        elif is_row and (table := _table(lines)):
-            yield table
+            yield _code(lines)
+        elif is_row:
+            rows = list(islice(lines, _MOST_ROWS))
+            table = _table(rows) if len(rows) < _MOST_ROWS else None
+            yield from [table] if table else chain(rows, lines)
         else:
             yield from lines
+
+
+def _code(lines: Iterator[str]) -> Verbatim:
+    """What is between the fences, and the opening line too if it says more than the language."""
+    opening, inside = next(lines), joined(f"\n{line}" for line in lines)
+    above, _, last = inside.rpartition("\n")
+    code = dedent(inside if last.strip(" `~") else above)
+    return Verbatim(code[1:] if _FENCE_ALONE.fullmatch(opening) else opening + code)
 
 
 def _table(lines: list[str]) -> Table | None:
@@ -155,17 +195,25 @@ def _table(lines: list[str]) -> Table | None:
 
 def words(text: str) -> list[Span]:
     """The text on one line. Code keeps a mark where its lines end, since that changes what a command does."""
-    found: list[Span] = []
-    marked = ((one_line(line), in_code) for line, in_code in with_fences(text.split("\n")))
-    for in_code, run in groupby(marked, lambda pair: pair[1]):
-        for index, line in enumerate(line for line, _ in run if line and not _is_frame(line, in_code)):
-            found += [faint(" ⏎ ") if in_code and index else Span(" ")] if found else []
-            found += [Span(line, "code")] if in_code else inline(line[1:-1].strip() if cells(line) else line)
-    return found
+    return _limited(_words(text))
+
+
+def _words(text: str) -> Iterator[Span]:
+    begun = False
+    for in_code, run in groupby(with_fences(lines_of(text)), lambda pair: pair[1]):
+        lines = (one_line(line) for line, _ in run)
+        for index, line in enumerate(line for line in lines if line and not _is_frame(line, in_code)):
+            if begun:
+                yield faint(" ⏎ ") if in_code and index else Span(" ")
+            begun = True
+            if in_code:
+                yield Span(line, "code")
+            else:
+                yield from _marked(line[1:-1].strip() if cells(line) else line, "plain")
 
 
 def _is_frame(line: str, in_code: bool) -> bool:
-    return bool(re.fullmatch(r"(`{3,}|~{3,})\w*", line)) if in_code else is_table_rule(line)
+    return bool(re.fullmatch(r"(`{3,}+|~{3,}+)\w{0,20}", line)) if in_code else is_table_rule(line)
 
 
 def quoted(text: str) -> list[Span]:

@@ -1,13 +1,14 @@
 """Document -> Markdown, in which no text can become a link, an image, HTML or a heading."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 
 from ask.panel.markdown import fence_for, fenced
 from ask.views import document as d
 
 # Only what could start markup is escaped, so that the source stays readable.
-_MARKUP = re.compile(r"[\\`*<~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|&(?=#?\w+;)")
+_BEFORE_MARKUP = re.compile(r"(?=[\\`*<~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|&#?\w+;)")
 _BLOCK_START = re.compile(r"^\s*(?:(?:[-+]|\d+[.)])\s+)*+[#>=]|^[-+\d.)\s]*-(?=\s*$)")
 _KINDS: dict[d.Style, d.Style] = {
     "strong": "strong",
@@ -38,7 +39,7 @@ def _block(block: d.Block) -> str:
             lines = ([f"- {_line(item.line)}", *(f"  - {_line(c)}" for c in item.children)] for item in block.items)
             return "\n".join(line for item in lines for line in item)
         case d.Quotation():
-            return f"{_line(block.by)}\n\n" + "\n".join(f"> {line}".rstrip() for line in _quotation(block.text))
+            return f"{_line(block.by)}\n" + d.joined(f"\n> {line}".rstrip() for line in _quotation(block.text))
         case d.Table():
             rule = ["---"] * (len(block.head) - block.numbers) + ["--:"] * block.numbers
             cells: list[d.Line] = [block.head, *block.rows]
@@ -48,14 +49,12 @@ def _block(block: d.Block) -> str:
             return fenced(d.printable(block.text))
 
 
-def _quotation(text: str) -> list[str]:
-    lines: list[str] = []
+def _quotation(text: str) -> Iterator[str]:
     for part in d.passages(text):
         if isinstance(part, str):
-            lines.append(_line(d.inline(part)))
+            yield part and _line(d.inline(part))
         else:
-            lines += ["", *_block(part).split("\n"), ""] if isinstance(part, d.Table) else _block(part).split("\n")
-    return lines
+            yield from d.lines_of(f"\n{_block(part)}\n" if isinstance(part, d.Table) else _block(part))
 
 
 def _line(line: d.Line) -> str:
@@ -74,5 +73,5 @@ def _span(span: d.Span) -> str:
     if span.style == "code":
         fence = fence_for(span.text, 1)
         return f"{fence} {span.text} {fence}" if len(fence) > 1 else f"`{span.text}`"
-    text = _MARKUP.sub(r"\\\g<0>", span.text)
+    text = _BEFORE_MARKUP.sub(r"\\", span.text)
     return text.replace(text.strip(), f"**{text.strip()}**", 1) if span.style == "strong" and text.strip() else text

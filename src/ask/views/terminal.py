@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from itertools import islice, zip_longest
 
-from rich.cells import cell_len
 from rich.console import Console
-from rich.text import Text
+from rich.segment import Segment, Segments
+from rich.style import Style
 
 from ask.panel.markdown import LIST_MARKER
 from ask.views import document as d
+from ask.views.wrapping import cells_in, wrapped
 
 WIDEST = 100
 
@@ -23,6 +24,9 @@ STYLES: dict[d.Style, str] = {
     "code": "cyan",
 }
 _VERDICT = re.compile(r"\b(PASS|FAIL|NEEDS_ATTENTION|BLOCKED|SKIPPED|NO_RECEIPT)$")
+_SEGMENTS_AT_ONCE = 5000
+
+Lines = Iterator[list[d.Span]]
 
 
 def width_of(console: Console) -> int:
@@ -34,19 +38,32 @@ def label_width(labels: Iterable[str]) -> int:
 
 
 def draw(document: d.Document, console: Console) -> None:
-    lines: list[Text] = []
+    """It is printed a part at a time, so a long report is never in memory as lines."""
+    segments = _segments(_lines(document, width_of(console)))
+    while some := list(islice(segments, _SEGMENTS_AT_ONCE)):
+        console.print(Segments(some), soft_wrap=True)
+
+
+def _segments(lines: Lines) -> Iterator[Segment]:
+    styles, end = {name: Style.parse(style) if style else None for name, style in STYLES.items()}, Segment.line()
+    for line in lines:
+        while line and not line[-1].text.strip():
+            line.pop()
+        for place, (text, style) in enumerate(line, 1):
+            yield Segment(text.rstrip() if place == len(line) else text, styles[style])
+        yield end
+
+
+def _lines(document: d.Document, width: int) -> Lines:
     for index, block in enumerate(document):
         above = document[index - 1] if index else None
         if above and not (isinstance(above, d.Title) or (isinstance(above, d.Heading) and above.level > 2)):
-            lines.append(Text())
-        lines += _block(block, width_of(console))
-    for line in lines:
-        line.rstrip()
-    console.print(Text("\n").join(lines), soft_wrap=True)
+            yield []
+        yield from _block(block, width)
 
 
 def height(line: d.Line, width: int) -> int:
-    return len(_wrapped(line, width))
+    return sum(1 for _ in wrapped(line, width))
 
 
 def clipped(line: d.Line, width: int, most: int) -> list[d.Span]:
@@ -68,18 +85,16 @@ def clipped(line: d.Line, width: int, most: int) -> list[d.Span]:
             return [*kept, mark]
 
 
-def _block(block: d.Block, width: int) -> Iterator[Text]:
+def _block(block: d.Block, width: int) -> Lines:
     match block:
         case d.Title():
-            yield from _wrapped(
-                [d.Span(block.status, d.status_style(block.status)), d.strong(f": {block.text}")], width
-            )
+            yield from wrapped([d.Span(block.status, d.status_style(block.status)), d.strong(f": {block.text}")], width)
         case d.Heading():
-            yield from _wrapped([d.strong(block.text)], width)
+            yield from wrapped([d.strong(block.text)], width)
             if block.level == 2:
-                yield Text("─" * min(cell_len(block.text), width), "dim")
+                yield [d.faint("─" * min(cells_in(block.text), width))]
         case d.Paragraph():
-            yield from _wrapped(block.line, width)
+            yield from wrapped(block.line, width)
         case d.Rows():
             above, size = "", label_width(label for label, _ in block.rows)
             for label, line in block.rows:
@@ -91,23 +106,26 @@ def _block(block: d.Block, width: int) -> Iterator[Text]:
                 for child in item.children:
                     yield from _hanging("    ", child, width)
         case d.Quotation():
-            yield from _wrapped(block.by, width)
-            yield from (Text.assemble(("│ ", "dim"), line) for line in _quotation(block.text, width - 2))
+            yield from wrapped(block.by, width)
+            yield from ([d.faint("│ "), *line] for line in _quotation(block.text, width - 2))
         case d.Table():
             yield from _table(block, width)
         case d.Verbatim():
-            for text in d.printable(block.text).splitlines():
-                yield (drawn := Text(text))
+            for text in d.lines_of(d.printable(block.text).expandtabs().removesuffix("\n")) if block.text else ():
                 if verdict := _VERDICT.search(text):
-                    drawn.stylize(STYLES[d.status_style(verdict[0])], verdict.start())
+                    yield [d.Span(text[: verdict.start()]), d.Span(verdict[0], d.status_style(verdict[0]))]
+                else:
+                    yield [d.Span(text)]
 
 
-def _quotation(text: str, width: int) -> Iterator[Text]:
+def _quotation(text: str, width: int) -> Lines:
     for line in d.passages(text.expandtabs(4)):
-        if isinstance(line, d.Table):
+        if not line:
+            yield []
+        elif isinstance(line, d.Table):
             yield from _table(line, width)
         elif isinstance(line, d.Verbatim):
-            for code in line.text.split("\n"):
+            for code in d.lines_of(line.text):
                 yield from _hanging("    ", [d.Span(code, "code")], width)
         else:
             words = line.lstrip()
@@ -116,34 +134,26 @@ def _quotation(text: str, width: int) -> Iterator[Text]:
             yield from _hanging(lead, d.inline(words[marker.end() :] if marker else words), width)
 
 
-def _table(table: d.Table, width: int) -> Iterator[Text]:
+def _table(table: d.Table, width: int) -> Lines:
     rows: list[d.Line] = [[d.faint(name) for name in table.head], *table.rows]
-    sizes = [max(1, *(_text([row[column]]).cell_len for row in rows)) for column in range(len(table.head))]
+    sizes = [max(1, *(_cells(d.spans([row[column]])) for row in rows)) for column in range(len(table.head))]
     while sum(sizes) + 2 * (len(sizes) - 1) > width and max(sizes) > 8:
         sizes[sizes.index(max(sizes))] = min(max(sizes) - 1, width)
     for row in rows:
-        cells = [_wrapped([cell], size) for cell, size in zip(row, sizes, strict=True)]
-        for depth in range(max(map(len, cells))):
-            parts = [cell[depth] if depth < len(cell) else Text() for cell in cells]
+        cells = (wrapped([cell], size) for cell, size in zip(row, sizes, strict=True))
+        for parts in zip_longest(*cells, fillvalue=list[d.Span]()):
+            line: list[d.Span] = []
             for column, (part, size) in enumerate(zip(parts, sizes, strict=True)):
-                part.align("right" if column >= len(sizes) - table.numbers else "left", size)
-            yield Text("  ").join(parts)
+                gap = d.Span(" " * (size - _cells(part)))
+                line += [gap, *part] if column >= len(sizes) - table.numbers else [*part, gap]
+                line.append(d.Span("  "))
+            yield line
 
 
-def _hanging(lead: str, line: d.Line, width: int) -> Iterator[Text]:
-    for index, text in enumerate(_wrapped(line, width - len(lead))):
-        yield Text.assemble((" " * len(lead) if index else lead, "dim"), text)
+def _cells(line: list[d.Span]) -> int:
+    return sum(cells_in(span.text) for span in line)
 
 
-def _text(line: d.Line) -> Text:
-    return Text.assemble(*((span.text, STYLES[span.style]) for span in d.spans(line)))
-
-
-def _wrapped(line: d.Line, width: int) -> list[Text]:
-    text = _text(line)
-    return [text] if text.cell_len <= width else list(text.wrap(_measure(), width))
-
-
-@cache
-def _measure() -> Console:
-    return Console()
+def _hanging(lead: str, line: d.Line, width: int) -> Lines:
+    for index, row in enumerate(wrapped(line, width - len(lead))):
+        yield [d.faint(" " * len(lead) if index else lead), *row] if lead else row

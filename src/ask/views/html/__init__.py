@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import io
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,17 +15,25 @@ from ask.views import phrases, preview
 from ask.views.html import blocks
 from ask.views.html.page import Page
 
-__all__ = ["STATIC", "Page", "environment", "to_html"]
+__all__ = ["STATIC", "Page", "environment", "in_pieces", "to_html"]
 
 HERE = Path(__file__).parent
 STATIC = HERE / "static"
 
 
 def to_html(page: Page) -> str:
+    # As text, one emoji would make every character of a growing buffer take four bytes.
+    whole = io.BytesIO()
+    whole.writelines(piece.encode(errors="replace") for piece in in_pieces(page))
+    return whole.getvalue().decode()
+
+
+def in_pieces(page: Page) -> Iterator[str]:
+    """The file a little at a time, since it can be ten times the size of the answers in it."""
     style, script = ((STATIC / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
     policy = f"default-src 'none'; base-uri 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
     template = environment().get_template("file.html.j2")
-    return template.render(page=page, policy=policy, style=Markup(style), script=Markup(script))
+    return template.generate(page=page, policy=policy, style=Markup(style), script=Markup(script))
 
 
 def _hash(source: str) -> str:

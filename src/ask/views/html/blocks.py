@@ -1,24 +1,31 @@
-"""Any block of a Document as HTML. Text enters only through Markup.format, which escapes it."""
+"""Any block of a Document as HTML. It comes in pieces, and text enters only through `escaped`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ask.views import document as d
-from ask.views.html.prose import prose
+from ask.views.html.prose import escaped, prose
 
 Links = Mapping[str, str]  # a seat's name or a statement's id, to the place that it opens
 
-_TAGS = {"plain": "{}", "strong": "<strong>{}</strong>", "code": "<code>{}</code>"}
+Pieces = Iterator[str]  # of HTML
+
+_TAGS = {"strong": "strong", "code": "code"}
 
 
 def line(parts: d.Line, links: Mapping[str, str] = {}) -> Markup:
-    def drawn(span: d.Span) -> Markup:
-        html = Markup(_TAGS.get(span.style, f'<span class="{span.style}">{{}}</span>')).format(span.text)
-        place = links.get(span.text.strip()) if span.style in ("strong", "faint") else None
-        return Markup('<a class="cite" href="#{}">{}</a>').format(place, html) if place else html
+    return Markup("".join(_line(parts, links)))
 
-    return _joined(map(drawn, d.spans(parts)))
+
+def _line(parts: d.Line, links: Links) -> Pieces:
+    for span in d.spans(parts):
+        html: Pieces = escaped(span.text)
+        if span.style != "plain":
+            html = _in(_TAGS.get(span.style, f'span class="{span.style}"'), html)
+        place = links.get(span.text.strip()) if span.style in ("strong", "faint") else None
+        yield from _in(f'a class="cite" href="#{escape(place)}"', html) if place else html
 
 
 def grouped(rows: Iterable[tuple[str, d.Line]]) -> list[tuple[str, list[d.Line]]]:
@@ -31,47 +38,50 @@ def grouped(rows: Iterable[tuple[str, d.Line]]) -> list[tuple[str, list[d.Line]]
     return groups
 
 
-def draw(document: Iterable[d.Block], links: Links) -> Markup:
-    return Markup("\n").join(_block(block, links) for block in document)
+def draw(document: Iterable[d.Block], links: Links) -> Iterator[Markup]:
+    for block in document:
+        yield from map(Markup, chain(_block(block, links), "\n"))
 
 
-def _block(block: d.Block, links: Links) -> Markup:
-    def each(tag: str, lines: Iterable[d.Line]) -> Markup:
-        return _joined(_in(tag, line(parts, links)) for parts in lines)
+def _block(block: d.Block, links: Links) -> Pieces:
+    def each(tag: str, lines: Iterable[d.Line]) -> Pieces:
+        return _joined(_in(tag, _line(parts, links)) for parts in lines)
 
     match block:
         case d.Title():
-            return _in("h2", line([d.Span(block.status, d.status_style(block.status)), " ", block.text]))
+            return _in("h2", _line([d.Span(block.status, d.status_style(block.status)), " ", block.text], {}))
         case d.Heading():
-            return _in(f"h{block.level}", line(d.inline(block.text)))
+            return _in(f"h{block.level}", _line(d.inline(block.text), {}))
         case d.Paragraph():
             return each("p", [block.line])
         case d.Rows():
-            rows = (_in("div", each("dt", [[label]]) + each("dd", lines)) for label, lines in grouped(block.rows))
+            rows = (_in("div", each("dt", [[label]]), each("dd", lines)) for label, lines in grouped(block.rows))
             return _in('dl class="rows"', _joined(rows))
         case d.Items():
-            items = ((line(item.line, links), each("li", item.children)) for item in block.items)
-            return _in('ul class="items"', _joined(_in("li", it + (sub and _in("ul", sub))) for it, sub in items))
+            items = (
+                _in("li", _line(item.line, links), _in("ul", each("li", item.children)) if item.children else ())
+                for item in block.items
+            )
+            return _in('ul class="items"', _joined(items))
         case d.Quotation():
-            said = _in('blockquote class="prose"', prose(block.text))
-            return _in("figure", each("figcaption", [block.by]) + said)
+            return _in("figure", each("figcaption", [block.by]), _in('blockquote class="prose"', prose(block.text)))
         case d.Table():
             sides = [""] * (len(block.head) - block.numbers) + [' class="right"'] * block.numbers
 
-            def row(tag: str, cells: Iterable[d.Span | str]) -> Markup:
+            def row(tag: str, cells: Iterable[d.Span | str]) -> Pieces:
                 pairs = zip(sides, cells, strict=True)
-                return _in("tr", _joined(_in(tag + side, line([cell])) for side, cell in pairs))
+                return _in("tr", _joined(_in(tag + side, _line([cell], {})) for side, cell in pairs))
 
             body = _joined(row("td", cells) for cells in block.rows)
-            return _in('div class="scroll"', _in("table", _in("thead", row("th", block.head)) + _in("tbody", body)))
+            return _in('div class="scroll"', _in("table", _in("thead", row("th", block.head)), _in("tbody", body)))
         case d.Verbatim():
-            return _in('pre class="verbatim"', d.printable(block.text))
+            return _in('pre class="verbatim"', escaped(d.printable(block.text)))
 
 
-def _in(tag: str, inside: str) -> Markup:
+def _in(tag: str, *inside: Iterable[str]) -> Pieces:
     """`tag` is ours, and may have attributes."""
-    return Markup(f"<{tag}>{{}}</{tag.split()[0]}>").format(inside)
+    return chain([f"<{tag}>"], *inside, [f"</{tag.split()[0]}>"])
 
 
-def _joined(parts: Iterable[Markup]) -> Markup:
-    return Markup("").join(parts)
+def _joined(parts: Iterable[Pieces]) -> Pieces:
+    return chain.from_iterable(parts)

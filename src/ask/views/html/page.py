@@ -1,6 +1,7 @@
 """What the templates draw: the report's own Document, and beside it the grid, the graph and the whole answers."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from ask.rundir import RunDir
 from ask.views import document as d
 from ask.views import phrases, report
 from ask.views.html import blocks, graph
-from ask.views.html.prose import anchor, prose
+from ask.views.html.prose import Statements, anchor, prose
 
 _WIDTH = 220  # at which the first screen is cut: a page has more room than a terminal
 _COLOURS = 6
@@ -27,14 +28,24 @@ _FIRST = ["Claims", _ROUNDS, _GRAPH, "Checks", "Next steps"]
 class Section:
     id: str
     title: str
-    html: Markup
+    document: d.Document
+    links: blocks.Links
+
+    @property
+    def html(self) -> Iterator[Markup]:
+        return blocks.draw(self.document, self.links)
 
 
 @dataclass(frozen=True)
 class Answer:
     seat: SeatResult
-    html: Markup
+    text: str
+    statements: Statements
     is_position: bool  # free text, which the Document has whole
+
+    @property
+    def html(self) -> Iterator[Markup]:
+        return prose(self.text, self.statements)
 
 
 class Page:
@@ -90,8 +101,8 @@ class Page:
             if text := without_check_words(without_reasoning(member.text)):
                 prefix = f"r{member.node.round}." if member.node.round > 1 else ""
                 said = member.answer.statements if member.answer else []
-                html = prose(text, tuple((prefix + each.id, each.text) for each in said))
-                found[member.node.id] = Answer(member.result(), html, member.counted and not said)
+                statements = tuple((prefix + each.id, each.text) for each in said)
+                found[member.node.id] = Answer(member.result(), text, statements, member.counted and not said)
         return found
 
     @cached_property
@@ -118,7 +129,7 @@ class Page:
         for title, document in parts:
             name = "-".join(re.findall("[a-z0-9]+", title.lower()))
             name += f"-{len(sections)}" if name in sections else ""
-            sections[name] = Section(name, title, blocks.draw(document, links))
+            sections[name] = Section(name, title, document, links)
         return list(sections.values())
 
     def place(self, seat: SeatResult) -> str | None:

@@ -18,6 +18,12 @@ _OPEN, _CLOSE = "\u2e1c", "\u2e1d"
 _SIGN = re.compile(rf"{_OPEN}(\d{{1,9}}){_OPEN}|{_CLOSE}")
 _OUTWARD = re.compile(r"https?://", re.IGNORECASE)
 _LEAVES = ("inline", "fence", "code_block")
+# Parsing takes over a thousand bytes for each mark, so a text past either limit is shown as it was typed.
+_MOST_CHARS, _MOST_MARKS = 100_000, 15_000
+_MARK = re.compile(r"[!-/:-@\[-`{-~\n]")
+_BLOCK_MARKS = re.compile(rf"[\s\d>#*+=|:.)`~_\\{_OPEN}{_CLOSE}-]+")
+_LANGUAGE_CHARS = 20
+_PIECE_CHARS = 10_000
 
 Statements = tuple[tuple[str, str], ...]  # the id and the exact words of each, in order
 
@@ -26,25 +32,66 @@ def anchor(statement: str) -> str:
     return f"said-{statement}"
 
 
-@lru_cache(maxsize=512)  # the board draws a live page several times a second
-def prose(text: str, statements: Statements = ()) -> Markup:
+def escaped(text: str) -> Iterator[Markup]:
+    """In pieces, since escaping can make a text five times as long."""
+    return (escape(text[start : start + _PIECE_CHARS]) for start in range(0, len(text), _PIECE_CHARS))
+
+
+def prose(text: str, statements: Statements = ()) -> Iterator[Markup]:
     text = _clean(text)
+    html = _formatted(text, statements) if len(text) <= _MOST_CHARS else None
+    yield from _as_typed(text, statements) if html is None else [html]
+
+
+@lru_cache(maxsize=512)  # the board draws a live page several times a second
+def _formatted(text: str, statements: Statements) -> Markup | None:
+    """None if it has too many marks, or if parsing would lose words, as it does in very deep nesting."""
+    rows = text.split("\n")
+    cells = len(rows) * max(row.count("|") for row in rows)  # a table's short rows are filled up with empty cells
+    if len(_MARK.findall(text)) + cells > _MOST_MARKS:
+        return None
     env = {"ids": [name for name, _ in statements], "places": list(_places(text, statements)), "seen": set()}
-    return Markup(_parser().render(text, env))
+    tokens = _parser().parse(text, env)
+    kept = "".join(token.content + token.info[:_LANGUAGE_CHARS] for token in tokens if token.type in _LEAVES)
+    if len(_BLOCK_MARKS.sub("", kept)) < len(_BLOCK_MARKS.sub("", text)):
+        return None
+    return Markup(_parser().renderer.render(tokens, _parser().options, env))
+
+
+def _as_typed(text: str, statements: Statements) -> Iterator[Markup]:
+    yield Markup('<p class="typed">')
+    at = 0
+    for index, start, end in _found(text, statements):
+        name = statements[index][0]
+        yield from escaped(text[at:start])
+        yield Markup('<span data-said="{}" id="{}">').format(name, anchor(name))
+        yield from escaped(text[start:end])
+        yield Markup("</span>")
+        at = end
+    yield from escaped(text[at:])
+    yield Markup("</p>")
 
 
 def _clean(text: str) -> str:
     return printable(text).replace(_OPEN, "\u2e0c").replace(_CLOSE, "\u2e0d")
 
 
+def _found(text: str, statements: Statements) -> Iterator[tuple[int, int, int]]:
+    """Each statement's index, and where in the text it starts and ends."""
+    at = 0
+    for index, (_, said) in enumerate(statements):
+        if (words := _clean(said).strip()) and (start := text.find(words, at)) >= 0:
+            at = start + len(words)
+            yield index, start, at
+
+
 def _places(text: str, statements: Statements) -> Iterator[tuple[int, int, int, str, str]]:
     """Each statement's index, its first and last line, and its words on those lines."""
     at = line = 0
-    for index, (_, said) in enumerate(statements):
-        if (words := _clean(said).strip()) and (start := text.find(words, at)) >= 0:
-            first, rows = line + text.count("\n", at, start), words.split("\n")
-            at, line = start + len(words), first + len(rows) - 1
-            yield index, first, line, rows[0].strip(), rows[-1].strip()
+    for index, start, end in _found(text, statements):
+        first, rows = line + text.count("\n", at, start), text[start:end].split("\n")
+        at, line = end, first + len(rows) - 1
+        yield index, first, line, rows[0].strip(), rows[-1].strip()
 
 
 def _sign(state: StateCore) -> None:

@@ -11,6 +11,7 @@ import re
 import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import Enum, auto
+from functools import cache
 from itertools import takewhile
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
@@ -55,7 +56,12 @@ def watch(variables: Iterable[str]) -> None:
 
 
 def holds_a_key(variable: str) -> bool:
-    return variable in _variables or bool(_SECRET_NAME.search(variable) and not _ONLY_ABOUT_A_SECRET.search(variable))
+    return variable in _variables or _has_a_secret_name(variable)
+
+
+@cache
+def _has_a_secret_name(variable: str) -> bool:
+    return bool(_SECRET_NAME.search(variable) and not _ONLY_ABOUT_A_SECRET.search(variable))
 
 
 def fingerprint(key: str) -> str:
@@ -80,6 +86,10 @@ def masked(text: str, origin: Origin = Origin.USER, *, spare: Collection[str] = 
     return "".join([*pieces, text[done:]]) if pieces else text
 
 
+def finds_key(text: str) -> bool:
+    return any(_spans(text, Origin.USER, cut=False))
+
+
 def masked_within(value: T, only: Collection[str] = ()) -> T:
     """A record or a list with all its text masked. `only` limits that to some fields of the outermost record."""
     found: Any = value
@@ -95,7 +105,7 @@ def masked_within(value: T, only: Collection[str] = ()) -> T:
 
 
 def outgoing(text: str, request: Request) -> str:
-    """A packet or a prompt as it may be sent. Only what is in a key file that the user named outright is let through."""
+    """A packet or a prompt as it may be sent. Only the keys of a key file that the user named are let through."""
     named = [file.text for file in (*request.attachments, *request.evidence) if file.key_file]
     spare = {each[start:end] for each in named for start, end in _spans(each, Origin.USER, cut=False)}
     return masked(text, spare=spare)
@@ -116,11 +126,10 @@ def _spans(text: str, origin: Origin, cut: bool) -> Iterator[tuple[int, int]]:
 
 def _known(text: str, origin: Origin) -> set[str]:
     """The values that are worth looking for in text of this origin."""
-    values = {value.strip() for name, value in os.environ.items() if holds_a_key(name)}
-    named = {os.environ.get(name, "").strip() for name in _variables}
+    values = {os.environ.get(name, "").strip() for name in os.environ if holds_a_key(name)}
     shortest = {Origin.USER: SURELY_A_KEY, Origin.MODEL: 8, Origin.PROGRAM: 4}[origin]
     known = {key for key in _keys if len(key) >= shortest} | set(_by_fingerprint(text))
-    known |= {value for value in (*values, *named, *_keys) if _looks_random(value)}
+    known |= {value for value in (*values, *_keys) if _looks_random(value)}
     return known | {value for value in values if origin is Origin.PROGRAM and len(value) >= 8}
 
 

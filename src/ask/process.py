@@ -2,23 +2,18 @@
 
 import asyncio
 import os
-import re
 import subprocess
-import threading
-import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ask import key_gate, system
+from ask.clock import TimeLimit
 
 _GRACE_S = 2.0
 _POLL_S = 0.02
 _QUIET_S = 0.25
-_TICK_S = 0.1
-_SUSPENDED_S = 1.0  # a gap this long between two ticks, in which no work was done, was a suspension
-_CATCHING_UP_S = 1.0  # after a suspension, the time to read what arrived during it
 _CHUNK_BYTES = 64 * 1024
 # Reads a group's id, then waits for the end of its input, which comes only when this process has died.
 _WATCHDOG = f'read -r id || exit; read -r _; kill -s TERM -- "-$id" && sleep {_GRACE_S:g}; kill -s KILL -- "-$id"'

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
 
-from ask import process
+from ask import key_gate, process
 from ask.records.errors import BadInput
 from ask.records.keyfiles import is_key_file
 from ask.records.limits import MIB
@@ -19,6 +19,7 @@ from ask.records.limits import MIB
 LINK, SUBMODULE = "120000", "160000"
 MAX_COMPARED_BYTES = 64 * MIB  # git holds both versions of a file in memory, several times over, to compare them
 
+_SEARCHED_BYTES = MIB // 4
 _SETTINGS = ("core.quotepath=false", f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.protectHFS=true")
 _CHANGES = {"A": "added", "D": "deleted"}
 _DIFF_TREE = ("diff-tree", "-r", "--ignore-submodules=none")
@@ -125,6 +126,14 @@ def names(output: bytes) -> list[str]:
     return list(filter(None, output.decode(errors="replace").split("\0")))
 
 
+def may_hold_keys(folder: Path, name: str) -> bool:
+    """By the name of a file in the folder, or by the text of one that is small enough to be source or settings."""
+    with suppress(OSError):
+        if not is_key_file(name) and (file := folder / name).is_file() and file.stat().st_size <= _SEARCHED_BYTES:
+            return key_gate.finds_key(file.read_bytes().decode(errors="replace"))
+    return is_key_file(name)
+
+
 class Entry(NamedTuple):
     mode: str
     blob: str
@@ -154,7 +163,7 @@ class Repository:
             return line(git(self.path, "mktree"))
         places = (f"--git-dir={self.path}", f"--work-tree={folder}")
         found = git(folder, *places, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")[:-1]
-        wanted = b"".join(name + b"\0" for name in found if not is_key_file(os.fsdecode(name)))
+        wanted = b"".join(name + b"\0" for name in found if not may_hold_keys(folder, os.fsdecode(name)))
         git(folder, *places, "update-index", "--add", "-z", "--stdin", stdin=wanted)
         return line(git(folder, *places, "write-tree"))
 

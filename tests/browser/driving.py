@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import threading
 from contextlib import contextmanager
-from dataclasses import replace, dataclass, field
+from dataclasses import dataclass, field, replace
 
 import httpx
 

@@ -176,6 +176,7 @@ class _Family:
         if run.is_running():
             raise BadInput(f"Run {run.id} is still being executed. Wait for it with `show --wait`, then try again.")
         executing.require_intact(run)
+        run.recall_keys()
         self.inherited = run.settings()
         self.last = last_round(run)
         self.calls = [node for node in run.dag.calls() if node.round == self.last]

@@ -3,7 +3,8 @@
 import asyncio
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from ask.records.reading import Reading
 from ask.records.receipt import CallReceipt
 from ask.records.request import Settings
 from ask.records.result import ExecutionStatus, NodeStatus, Result
+from ask.request import masking
 from ask.rundir import Damaged, RunDir, node_file
 from ask.views import chart
 from ask.workflows.table import TASKS
@@ -95,7 +97,7 @@ async def execute_run(
 
     In a `shared` pool, which is left open, `settings` stand in place of the run's own.
     """
-    with run.executing():
+    with _removed_if_it_holds_a_key(run), run.executing():
         require_intact(run)
         asyncio.get_running_loop().call_later(_SENT_S, _build_validators)
         if run.seal():
@@ -106,9 +108,11 @@ async def execute_run(
         if refusal := plan.refusal():
             _finish(run, refusal, blocked=True)
             return
-        run.log("start", settings=plan.settings.model_dump(exclude_defaults=True))
-        stopped: str | None = "it was stopped before it finished"
         pool = shared or Pool(plan.handlers, plan.budget(), keys or Keyring())
+        _refuse_keys(plan, pool.keys)
+        fingerprints = pool.keys.fingerprints() or None
+        run.log("start", settings=plan.settings.model_dump(exclude_defaults=True), key_fingerprints=fingerprints)
+        stopped: str | None = "it was stopped before it finished"
         execution = Execution(plan, watcher, pool)
         try:
             refusal = plan.refusal() if execution.lost_keys else None
@@ -123,6 +127,35 @@ async def execute_run(
             execution.close()
             if not shared:
                 await pool.close()
+
+
+def read_keys(run: RunDir, settings: Settings) -> Keyring:
+    """Run the seats' key commands ahead of executing the run, and refuse it if it holds one of those keys."""
+    keys = Keyring()
+    if any(seat.key_command for seat in run.dag.seats.values()) and not (run.seal() or run.is_running()):
+        require_intact(run)
+        with _removed_if_it_holds_a_key(run):
+            if not (plan := plan_of(run, settings)).refusal():
+                _refuse_keys(plan, keys)
+    return keys
+
+
+def _refuse_keys(plan: Plan, keys: Keyring) -> None:
+    """Compiling cannot do this for a key from a command, since no command is run before the user agrees."""
+    plan.run.recall_keys()
+    seats = {seat.name: seat for node in plan.pending for seat in plan.ready(node)}
+    masking.refuse_keys(plan.run.request, keys.read_all(seats.values()))
+
+
+@contextmanager
+def _removed_if_it_holds_a_key(run: RunDir) -> Iterator[None]:
+    """A run that has called nobody holds only what the user gave, so nothing is lost with it."""
+    try:
+        yield
+    except masking.HoldsKey:
+        if not run.was_executed():
+            run.delete()
+        raise
 
 
 def _build_validators() -> None:
@@ -166,6 +199,7 @@ def detach(run: RunDir, settings: Settings) -> None:
     if run.is_running():
         raise rundir.Busy(run.id)
     require_intact(run)
+    read_keys(run, settings)
     flags = []
     for name, value in settings.model_dump(exclude_defaults=True).items():
         flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from ask.api import compiling, executing, history
@@ -15,7 +16,7 @@ from ask.records.errors import BadInput
 from ask.records.experiment import Registered
 from ask.records.request import Brief, Parent, Request, Settings
 from ask.records.seat import Seat
-from ask.request import compiler, registration, source
+from ask.request import compiler, masking, registration, source
 from ask.request import text as texts
 from ask.request.attachments import project_root
 from ask.request.compiler import Wanted
@@ -70,6 +71,7 @@ def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
         target=name,
         workflow_mode="experiment",
         brief=Brief(objective=given.hypothesis, immutable_goal=given.expected_result),
+        roster_key_variables=_roster_key_variables(),
         seats=[],
         seed=given.digest()[:16],
         source=found,
@@ -79,7 +81,14 @@ def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
         notice=f"The same hypothesis was registered before, as {', '.join(same)}." if same else None,
         warnings=warnings,
     )
-    return compiling.save(request, compiling.graph_of(request), history.run_root(root), name=name)
+    return compiling.save(masking.masked(request), compiling.graph_of(request), history.run_root(root), name=name)
+
+
+def _roster_key_variables() -> list[str]:
+    """The command may print them. It calls no seat, so a roster that cannot be read does not stop it."""
+    with suppress(BadInput):
+        return Seating.load().roster.key_variables
+    return []
 
 
 def _readable(run: RunDir) -> Registered | None:
@@ -144,9 +153,9 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
     kept = {seat.node_id: seat.seat for seat in called(last) if seat.counted}
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
     if last is run or wanted.handlers or wanted.panel:
-        (seats, notice), origin = _readers(run, seating, wanted), seating.origin
+        (seats, notice, advice), origin = _readers(run, seating, wanted), seating.origin
     else:
-        notice, origin = None, last.request.roster
+        notice, advice, origin = None, [], last.request.roster
         seats = [seating.seat(s.name) if seating.has_mended(s, origin) else s for s in last.request.seats]
     if kept:
         others = (seat for seat in seats if seat.name not in kept.values())
@@ -162,7 +171,7 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
             "experiment": of(run).model_copy(update={"interpreting": True}),
             "settings": seating.roster.capped(wanted.settings),
             "parent": Parent(run_id=run.id, seal=run.seal(), changes=[*filter(None, [notice]), *held]),
-            "warnings": [],
+            "warnings": advice,
         }
     )
     request = compiler.seated(request, seating, [seat for seat in seats if seat not in last.request.seats], fixed=())
@@ -171,11 +180,11 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
     return compiling.save(request, dag, run.path.parent, name=name, parent=last, keep=[START, TRIAL, *kept])
 
 
-def _readers(run: RunDir, seating: Seating, wanted: Wanted) -> tuple[list[Seat], str | None]:
-    """The seats that read what code cannot evaluate, and any caveat on their panel."""
+def _readers(run: RunDir, seating: Seating, wanted: Wanted) -> tuple[list[Seat], str | None, list[str]]:
+    """The seats that read what code cannot evaluate, any caveat on their panel, and any advice on a better one."""
     if all(map(experiments.comparison, of(run).registration.criteria.values())):
-        return [], None
+        return [], None, []
     if len(wanted.handlers) > 2:
         raise BadInput("An experiment is read by one seat or two. Give fewer with --handler.")
-    panel, about, _ = compiler.choose_panel(seating, wanted, run.request.brief)
-    return compiler.ends_of(panel), about.notice
+    panel, about, advice = compiler.choose_panel(seating, wanted, run.request.brief)
+    return compiler.ends_of(panel), about.notice, advice

@@ -6,12 +6,12 @@ from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from ask.api.doctor import examine
+from ask.clock import TimeLimit
 from ask.handlers.base import Handler, Progress
 from ask.handlers.keys import Keyring, cleaned, cleaned_detail
 from ask.handlers.queue import find_server
 from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
-from ask.process import TimeLimit
 from ask.records.call import Bound, Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG

@@ -32,6 +32,8 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
 
     root, as_json = flags.pop("root"), flags.pop("as_json")
     with opened(file, wanted_by(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
+        if yes:  # or the preview could print one
+            briefs.read_keys()
         with output.console(err=True).status("Reading the briefs"):
             left = briefs.preview.left
         if left:

@@ -50,6 +50,9 @@ def print_json(data: "Record | dict[str, Any]") -> None:
 
 
 def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any) -> int:
+    from ask.key_gate import masked
+
+    message = masked(message)  # an error may quote what the user gave
     say(f"ask: {message}")
     if "--json" in takewhile(lambda word: word != "--", sys.argv[1:]):
         print_json({"status": status, "ok": False, "error": message, **more})

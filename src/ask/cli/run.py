@@ -10,6 +10,7 @@ import click
 from ask.cli import helping, options, output
 
 if TYPE_CHECKING:
+    from ask.handlers.keys import Keyring
     from ask.records.request import Settings
     from ask.rundir import RunDir
 
@@ -78,6 +79,7 @@ def carry_out(
     from ask.records.request import Settings
 
     settings = settings or Settings()
+    keys = None if confirm or detach else executing.read_keys(run, settings)  # or the preview could print one
     if preview:
         planned = results.preview(run, settings)
         output.print_preview(planned, run.id, err=True)
@@ -92,7 +94,7 @@ def carry_out(
         if detach:
             executing.detach(run, settings)
         else:
-            execute_watched(run, settings)
+            execute_watched(run, settings, keys)
     except OSError as error:
         again = output.command("run", run.path)
         message = f"Cannot write the run: {error.strerror or error}. Saved answers are kept. Make room, then: {again}"
@@ -109,12 +111,12 @@ def carry_out(
     return output.print_result(result, as_json)
 
 
-def execute_watched(run: "RunDir", settings: "Settings") -> None:
+def execute_watched(run: "RunDir", settings: "Settings", keys: "Keyring | None" = None) -> None:
     from ask.api import executing
     from ask.cli.progress import progress
 
     with progress(run) as watcher:
-        until_stopped(executing.execute_run(run, settings, watcher))
+        until_stopped(executing.execute_run(run, settings, watcher, keys))
 
 
 def until_stopped(work: Coroutine[Any, Any, None]) -> None:

@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager
 from typing import Any, Literal
 
 from ask import key_gate, rundir
+from ask.clock import TimeLimit, awake_time
 from ask.engine.budget import Charge
 from ask.engine.execution import Execution
 from ask.engine.tasks import Place, Question
 from ask.handlers import prices
 from ask.handlers.keys import cleaned, cleaned_detail
 from ask.key_gate import Origin
-from ask.process import TimeLimit, awake_time
 from ask.records.base import sha256
 from ask.records.call import Bound, Call, Failure, Prompt, Reply
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
@@ -73,9 +73,7 @@ class Attempts:
             raise closed
 
         number = len(self.saved) + 1
-        attempt = Attempt(
-            number=number, seat=seat.name, purpose=purpose, prompt_sha256=digest, billing=route.billing
-        )
+        attempt = Attempt(number=number, seat=seat.name, purpose=purpose, prompt_sha256=digest, billing=route.billing)
         try:
             if purpose == "repair":
                 self.run.write(attempt_file(self.node, number, rundir.PROMPT), str(prompt))
@@ -154,7 +152,7 @@ class Attempts:
             if self.cut.done():
                 return keep(None, self.cut.result().sent)
             if allowed_s < timeout_s:
-                return keep(None, Failure("timed_out", "the run's deadline passed; raise --execution-timeout-seconds"))
+                return keep(None, Failure("timed_out", "the run's deadline ran out; raise --execution-timeout-seconds"))
             seconds = execution.plan.timeout_s(seat)
             return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))
         finally:
@@ -170,7 +168,11 @@ class Attempts:
             fields |= {"cost_usd": cost.usd, "price_source": cost.source}
         if failure is None:
             return self._save(SavedReply(attempt=attempt.model_copy(update=fields), reply=reply))
-        fields |= {"failure": failure.outcome, "detail": _clipped(cleaned_detail(failure)), "unbilled": failure.unbilled}
+        fields |= {
+            "failure": failure.outcome,
+            "detail": _clipped(cleaned_detail(failure)),
+            "unbilled": failure.unbilled,
+        }
         attempt = attempt.model_copy(update=fields)
         return self._save(
             SavedReply(attempt=attempt, reply=reply, retry_after=failure.retry_after, lasting=failure.lasting)

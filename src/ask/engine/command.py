@@ -4,7 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 
-from ask import process, repository, rundir, system
+from ask import key_gate, process, repository, rundir, system
 from ask.engine.execution import Execution
 from ask.engine.tasks import Job, Ruling
 from ask.records.command import CommandRun
@@ -39,7 +39,7 @@ async def _execute(execution: Execution, job: Job) -> CommandRun:
         argv, env = system.through_shell(node.command or ""), repository.elsewhere({**env, **place.env})
         code, printed = await process.printed(argv, limit, MAX_REPLY_BYTES, cwd=place.folder, env=env)
         seconds = round(clock() - began, 3)
-        output = execution.keys.redact(process.without_secrets(printed.decode(errors="replace")))
+        output = key_gate.masked(printed.decode(errors="replace"), key_gate.Origin.PROGRAM, cut=code is None)
         for name, text in {rundir.OUTPUT: output, **job.collect(place, output)}.items():
             run.write(node_file(node.id, name), text)
     ending = (

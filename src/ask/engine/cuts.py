@@ -3,7 +3,7 @@
 import asyncio
 from typing import NamedTuple
 
-from ask.process import Alarm
+from ask.clock import Alarm
 from ask.records.call import Failure
 from ask.records.receipt import CallReceipt, Receipt
 from ask.rundir import RunDir

@@ -4,16 +4,16 @@ import asyncio
 import math
 from typing import Any
 
+from ask.clock import Alarm, awake_time
 from ask.engine.cuts import Cut, Cuts
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
 from ask.engine.tasks import Watcher
-from ask.process import Alarm, awake_time
 from ask.records.call import Failure
 from ask.records.seat import Seat
 
 POLL_S = 0.1
-_TOO_LATE = "the run's deadline had passed; raise --execution-timeout-seconds"
+_TOO_LATE = "the run's deadline had run out; raise --execution-timeout-seconds"
 
 
 class Stopped(Exception):

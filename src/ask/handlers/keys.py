@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ask import key_gate, process
-from ask.key_gate import Origin
 from ask.handlers.providers import PROVIDERS
+from ask.key_gate import Origin
 from ask.records.call import Failure, Reply
 from ask.records.limits import MAX_REPLY_BYTES
 from ask.records.seat import Seat
@@ -46,7 +46,9 @@ def keys_in_environment(seats: Iterable[Seat]) -> dict[str, str]:
 def cleaned(reply: Reply, *, cut: bool) -> Reply:
     """The reply as it may be kept: with no key in it, and within the limits. One that was `cut` did not finish."""
     text = key_gate.masked(reply.text, Origin.MODEL, cut=cut or not reply.end_proven)
-    served, effort = (each and key_gate.masked(each, Origin.MODEL)[:200] for each in (reply.served_model, reply.selected_reasoning))
+    served, effort = (
+        each and key_gate.masked(each, Origin.MODEL)[:200] for each in (reply.served_model, reply.selected_reasoning)
+    )
     return reply.model_copy(
         update={
             "text": text.encode()[:MAX_REPLY_BYTES].decode(errors="ignore"),

@@ -9,6 +9,7 @@ from typing import Required
 
 from typing_extensions import TypedDict
 
+from ask import key_gate
 from ask.api import daily_cap, delegating, details, history, results
 from ask.records.errors import BadInput
 from ask.records.hearing import Hearing
@@ -43,6 +44,7 @@ class Reply(TypedDict, total=False):
 
 
 def clipped(text: str) -> str:
+    text = key_gate.masked(text)  # an error may quote what the agent gave
     return d.printable(text if len(text) <= _SENTENCE_CHARS else f"{text[:_SENTENCE_CHARS]}…")
 
 

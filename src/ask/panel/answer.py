@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from ask.panel import choices
-from ask.panel.choices import OTHER as OTHER
 from ask.panel.markdown import LIST_MARKER, UNSEEN, cells, is_table_rule, wrapped
 from ask.panel.reasoning import with_asides
-from ask.panel.reasoning import without_reasoning as without_reasoning
 from ask.panel.votes import Ballot, Place
 
 SECTIONS = ("POSITION", "EVIDENCE", "RISKS", "QUESTIONS", "EXECUTABLE_SLICES")

@@ -17,4 +17,4 @@ MAX_COPIED_FILES = 50_000
 MAX_COPIED_BYTES = 1024 * MIB
 
 INPUT_TOO_LONG = "The brief is past the limit of 8 MiB for a brief and its attachments. Send less."
-REPLY_TOO_LONG = "the reply passed the limit of 1 MiB of text"
+REPLY_TOO_LONG = "the reply went over the limit of 1 MiB of text"

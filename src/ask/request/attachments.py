@@ -49,6 +49,7 @@ class Attachments:
     def add_named(self, path: str, text: str) -> None:
         self.add(path, text)
         if KEY_FILE.fullmatch(Path(path).name) or PRIVATE_KEY.search(text):
+            self.files[path] = self.files[path].model_copy(update={"key_file": True})
             self.warnings.append(f"{path} looks like a key file. It is sent because you named it.")
 
     def add(self, path: str, text: str) -> None:

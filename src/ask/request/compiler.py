@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ask.handlers.keys import seat_whose_key_is_in
 from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
@@ -16,7 +15,7 @@ from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES
 from ask.records.request import Attachment, Brief, Request, Settings, Workflow
 from ask.records.seat import Seat
 from ask.request import brief as briefs
-from ask.request import building, shape, source, words
+from ask.request import building, masking, shape, source, words
 from ask.request import diff as diffs
 from ask.request import text as texts
 from ask.request.attachments import Attachments, project_root
@@ -152,6 +151,7 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         attachments=files,
         skipped=list(subject.attachments.skipped.values()),
         roster=inherits.roster if inherits else seating.origin,
+        roster_key_variables=seating.roster.key_variables,
         seats=seats,
         others=list(inherits.everyone.values()) if inherits else [],
         rounds=rounds,
@@ -199,7 +199,7 @@ def with_brief(request: Request, brief: Brief, wanted: Wanted) -> Request:
         "seed": _seed(brief, request.attachments),
         "warnings": [*request.warnings, *_unattached(brief, [file.path for file in request.attachments])],
     }
-    return _without_keys(request.model_copy(update=update))
+    return masking.masked(request.model_copy(update=update))
 
 
 def _seed(brief: Brief, files: Sequence[Attachment]) -> str:
@@ -239,15 +239,7 @@ def seated(request: Request, seating: Seating, newcomers: Sequence[Seat], fixed:
     everyone = request.everyone
     everyone |= {name: seat for name, seat in seating.with_fallbacks(newcomers).items() if name not in fixed}
     seats = [everyone.pop(seat.name) for seat in request.seats]
-    return _without_keys(request.model_copy(update={"seats": seats, "others": list(everyone.values())}))
-
-
-def _without_keys(request: Request) -> Request:
-    sent = {"The brief": request.brief.model_dump_json(), "The focus": request.rounds[-1].focus}
-    for name, text in (sent | {file.path: file.text for file in (*request.attachments, *request.evidence)}).items():
-        if seat := seat_whose_key_is_in(text, request.everyone.values()):
-            raise BadInput(f"{name} holds the API key of seat {seat.name}, which every seat would see. Remove it.")
-    return request
+    return masking.masked(request.model_copy(update={"seats": seats, "others": list(everyone.values())}))
 
 
 def _complete(brief: Brief, wanted: Wanted, after: Request | None) -> Brief:

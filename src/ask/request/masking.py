@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ask import key_gate
+from ask.handlers.keys import keys_in_environment
 from ask.key_gate import masked_within
 from ask.records.errors import BadInput
 from ask.records.request import Request
@@ -26,14 +27,19 @@ _PROSE = {
 _SEAT_PROSE = ("lens", "mood", "notes")
 
 
-def screened(request: Request, keys: Mapping[str, str]) -> Request:
-    """The request with every key masked, except in a key file that the user named. `keys` has the seats' own.
+class HoldsKey(BadInput):
+    """The request has a seat's own key in it."""
+
+
+def masked(request: Request) -> Request:
+    """The request with every key masked, except in a key file that the user named.
 
     Raises BadInput for a seat's own key, and for any key in a command, which would not work with it masked.
     """
-    refuse_keys(request, keys)
+    key_gate.watch(request.key_variables)
+    refuse_keys(request, keys_in_environment(request.everyone.values()))
     for where, text in _commands(request):
-        if key_gate.masked(text) != text:
+        if key_gate.finds_key(text):
             raise BadInput(f"{where} holds a key, which the run would store and show. Read it from a variable instead.")
     update: dict[str, Any] = {name: masked_within(getattr(request, name)) for name in _PROSE}
     if request.target == request.brief.title:  # which is cut short, perhaps inside a key
@@ -55,7 +61,7 @@ def refuse_keys(request: Request, keys: Mapping[str, str]) -> None:
     for where, text in (*_texts(request), *_commands(request)) if owners else ():
         if seat := next((seat for key, seat in owners.items() if key in text), None):
             where = key_gate.masked(where)
-            raise BadInput(f"{where} holds the API key of seat {seat}, which every seat would see. Remove it.")
+            raise HoldsKey(f"{where} holds the API key of seat {seat}, which every seat would see. Remove it.")
 
 
 def _texts(request: Request) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from ask import system
+from ask import key_gate, system
 from ask.records.base import Strict
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_YAML_BYTES
@@ -44,6 +44,10 @@ class Roster:
     token_caps: dict[str, int] = field(default_factory=dict)
     max_spend: float | None = None  # US dollars for a run; a flag overrides it, and no tool argument raises it
     max_spend_per_day: float | None = None  # US dollars for all that agents execute through MCP in 24 hours
+
+    @property
+    def key_variables(self) -> list[str]:
+        return sorted({seat.key_env for seat in self.seats.values() if isinstance(seat, Seat) and seat.key_env})
 
     def capped(self, settings: Settings) -> Settings:
         """These settings, with the roster's caps where they have none."""
@@ -90,6 +94,7 @@ def _read(path: Path) -> Roster:
             roster.seats[name] = checked(Seat, entry | body, "seats", name, name=name)
         else:
             roster.seats[name] = str(entry) if isinstance(entry, str) else checked(Seat, entry, "seats", name)
+    key_gate.watch(roster.key_variables)
     for name, entry in file.panels.items():
         roster.panels[name] = checked(Panel, entry if isinstance(entry, dict) else {"seats": entry}, "panels", name)
     return roster

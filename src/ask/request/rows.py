@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
 from ask.panel.markdown import one_line
 from ask.records.errors import BadInput
@@ -40,9 +40,10 @@ class Row:
     unknown: tuple[str, ...] = ()  # its columns that are no field of a brief
 
 
-def read(path: Path, name: str) -> Iterator[Row]:
+def read(source: IO[bytes], name: str) -> Iterator[Row]:
     """Raises BadInput only if the file as a whole cannot be used. `name` is the file's, as the user gave it."""
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+    with open(source.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False) as file:
+        file.seek(0)
         lines = _Lines(file, name)
         head = list(islice(lines, _HEADER_LINES))
         lines.again.extend(head)

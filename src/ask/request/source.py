@@ -9,9 +9,8 @@ from pathlib import Path
 from ask import process, system
 from ask.records.command import Source
 from ask.records.errors import BadInput
-from ask.records.keyfiles import is_key_file
 from ask.records.limits import MAX_COPIED_BYTES, MAX_COPIED_FILES, MIB
-from ask.repository import GitError, Repository, git, line, names
+from ask.repository import GitError, Repository, git, line, may_hold_keys, names
 from ask.request import text as texts
 
 
@@ -23,7 +22,7 @@ def find(given: str | Path | None, command: str | None) -> tuple[Source, list[st
         raise BadInput(f"There is no folder {folder} to work on. Check the path.")
     if not _is_tracked(folder):
         sizes = _sizes(folder)
-        keys = [texts.name_of(name) for name in sizes if is_key_file(name)]
+        keys = [texts.name_of(name) for name in sizes if may_hold_keys(folder, name)]
         warnings = [f"Files that may hold keys are not copied: {_some(keys)}."] if keys else []
         return Source(folder=str(folder), bytes=sum(sizes.values())), warnings
     top, inside, commit = (line(git(folder, "rev-parse", ask)) for ask in ("--show-toplevel", "--show-prefix", "HEAD"))

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from ask.panel.answer import OTHER
+from ask.panel.choices import OTHER
 from ask.panel.tally import UNKNOWN_VENDOR
 from ask.records.addendum import CheckRun, Decision
 from ask.records.synthesis import Move, Quote, Recommendation, RoundResult, SeatResult, Synthesis

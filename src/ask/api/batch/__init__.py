@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from ask import key_gate
 from ask.api import children, compiling, executing
 from ask.api.batch.entries import Entry
 from ask.api.batch.folder import Folder, name_of
@@ -29,7 +30,7 @@ from ask.records.dag import JOIN
 from ask.records.errors import BadInput, NeedsInterview, did_you_mean
 from ask.records.request import Brief, Request
 from ask.records.result import Status
-from ask.request import compiler, rows
+from ask.request import compiler, masking, rows
 from ask.request import text as texts
 from ask.request.attachments import Attachments
 from ask.request.compiler import Subject, Wanted
@@ -82,13 +83,20 @@ class Batch:
         self._at_once = _calls_at_once(panel, handlers, parallel)
         self.budget = Budget(panel.settings, folder.spent(panel.everyone), self._at_once)
         self._pool = Pool(handlers, self.budget)
+        self._keys: dict[str, str] = {}  # by seat, once they have been read
         self._calls_before = self.budget.calls
+
+    def read_keys(self) -> None:
+        """Run the seats' key commands, so that no brief which holds such a key is stored or sent."""
+        self._keys = self._pool.keys.read_all(seat for seat in self._panel.everyone.values() if seat.key_command)
+        masking.refuse_keys(self._panel, self._keys)
 
     def _entries(self) -> Iterator[Entry]:
         for row in rows.read(self._folder.briefs, self.name):
             try:
                 if row.brief is None:
                     raise BadInput(row.problem)
+                masking.refuse_keys(self._panel.model_copy(update={"brief": row.brief}), self._keys)
                 request = compiler.with_brief(self._panel, row.brief, self._wanted)
             except BadInput as error:
                 yield Entry(row, _LACKS[error.field] if isinstance(error, NeedsInterview) else str(error))
@@ -146,8 +154,8 @@ class Batch:
             briefs=counts["briefs"],
             done=counts["done"],
             unusable=counts["unusable"],
-            problems=problems,
-            unknown_columns=list(columns),
+            problems=key_gate.masked_within(problems),
+            unknown_columns=key_gate.masked_within(list(columns)),
             parallel=self._at_once,
             left=first
             and first.model_copy(
@@ -159,6 +167,7 @@ class Batch:
 
     async def execute(self, watcher: BatchWatcher) -> None:
         """Cancelling it leaves a batch that can be executed again."""
+        self.read_keys()
         seats = Counter(seat.provider for seat in self._panel.seats)
         # Enough to keep the busiest provider's calls going, and no more: a call that waits uses up its grace.
         enough = (min(self._at_once[name], math.ceil(2 * self._at_once[name] / n)) for name, n in seats.items())

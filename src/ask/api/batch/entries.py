@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ask import key_gate
 from ask.api import executing, results
 from ask.panel.spending import total
 from ask.records.batch import BatchRow
@@ -27,9 +28,9 @@ class Entry:
         return bool(status and status.seal)
 
     def result(self, status: str, detail: str, **facts: Any) -> BatchRow:
-        question = self.row.brief and (self.row.brief.title or None)
-        known = {"line": self.row.line, "id": self.row.id, "question": question if self.request else None}
-        return BatchRow.model_validate(known | {"status": status, "detail": detail} | facts)
+        question = self.request and (self.request.brief.title or None)
+        given = key_gate.masked_within({"id": self.row.id, "question": question, "detail": detail})
+        return BatchRow.model_validate({"line": self.row.line, "status": status, **given, **facts})
 
     def reported(self, refusal: str | None) -> BatchRow:
         """`refusal` is why what is left of it cannot be executed. Raises BadInput if its run is damaged."""

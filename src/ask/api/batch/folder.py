@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count, takewhile
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from filelock import FileLock
 
@@ -31,11 +32,13 @@ class Folder:
         self._file = file
         stem = "-".join(re.findall(r"[a-z0-9]+", file.stem.lower()))[:40] or "batch"
         self.path = history.run_root(root) / "batches" / f"{stem}-{sha256(os.fsencode(file.resolve()))[:8]}"
-        self.briefs = self.path / "input"
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Lock it, and copy the briefs in: what was previewed is what is sent, even if the file is then edited."""
+        """Lock it, and copy the briefs: what was previewed is what is sent, even if the file is then edited.
+
+        The copy has no name and is not kept, since a row may hold a key.
+        """
         if not os.path.isfile(self._file):  # noqa: PTH113 (it never raises)
             raise BadInput(f"There is no file {texts.name_of(self._file)!r}. Give a JSON Lines or CSV file of briefs.")
         try:
@@ -46,8 +49,10 @@ class Folder:
             raise BadInput(f"Another process is executing {texts.name_of(self._file)}. Wait for it to end.") from None
         except OSError as error:
             raise BadInput(f"Cannot make {self.path}: {error.strerror}. Choose another --run-output-root.") from error
-        with lock:
-            shutil.copyfile(self._file, self.briefs)
+        with lock, TemporaryFile(dir=self.path) as self.briefs:
+            with self._file.open("rb") as given:
+                shutil.copyfileobj(given, self.briefs)
+            self.briefs.flush()
             yield
 
     def runs_of(self, name: str) -> list[RunDir]:

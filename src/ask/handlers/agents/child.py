@@ -1,7 +1,6 @@
 """One run of an agent program: its empty folder, its process group, and bounded reading of what it prints."""
 
 import asyncio
-import json
 import re
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Iterator
@@ -62,7 +61,7 @@ class Child:
         total = 0
         async for chunk in self._output:
             if (total := total + len(chunk)) > _MAX_OUTPUT_BYTES:
-                raise Failure("cut_off", "the program's output passed the limit of 64 MiB; replace the seat")
+                raise Failure("cut_off", "the program's output went over the limit of 64 MiB; replace the seat")
             yield chunk
 
     async def events(self) -> AsyncIterator[dict[str, Any]]:

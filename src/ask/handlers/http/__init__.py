@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
+from ask.clock import TimeLimit
 from ask.handlers.base import Emit, Handler, Unheard
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
@@ -18,7 +19,6 @@ from ask.handlers.http.request_body import RequestBody
 from ask.handlers.http.wires import Wire, wire_for
 from ask.handlers.keys import key_variable
 from ask.handlers.providers import PROVIDERS
-from ask.process import TimeLimit
 from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG

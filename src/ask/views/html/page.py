@@ -7,7 +7,6 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from ask.panel.answer import without_reasoning
 from ask.panel.packet import without_check_words
 from ask.panel.sitting import Member
 from ask.records.result import Result
@@ -98,7 +97,7 @@ class Page:
         """Whatever each seat's node has written, by node."""
         found = {}
         for member in (Member.of(self.run, node) for node in self.run.dag.calls() if node.letter):
-            if text := without_check_words(without_reasoning(member.text)):
+            if text := without_check_words(member.text):
                 prefix = f"r{member.node.round}." if member.node.round > 1 else ""
                 said = member.answer.statements if member.answer else []
                 statements = tuple((prefix + each.id, each.text) for each in said)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from ask import rundir
+from ask import key_gate, rundir
 from ask.engine.tasks import Job, Place, Ruling, Verdict
 from ask.panel import reading
 from ask.panel.building import Building, miscited
@@ -140,7 +140,8 @@ def commit(run: RunDir, node: Node) -> Ruling:
         if _TEST_SETUP.fullmatch(PurePosixPath(path).name)
         or (how != "added" and (_TEST.search(path) or {path, f"./{path}"} & named))
     ]
-    run.write(patch := node_file(node.id, rundir.PATCH), repository.patch(start, made))
+    lines = repository.patch(start, made).decode(errors="surrogateescape")  # a line beside a change may hold a key
+    run.write(patch := node_file(node.id, rundir.PATCH), key_gate.masked(lines).encode(errors="surrogateescape"))
     done = Commit(
         commit=made,
         parent=parent,

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Any
 
+from ask import key_gate
 from ask.panel.building import Building
 from ask.records.build import Shown
 from ask.records.dag import Node
-from ask.records.keyfiles import PRIVATE_KEY, is_key_file
+from ask.records.keyfiles import is_key_file
 from ask.repository import LINK, SUBMODULE, Entry, Repository
 from ask.rundir import RunDir
 from ask.workflows.shared.packets import anonymous_fields
@@ -53,7 +54,7 @@ def shown(repository: Repository, entries: Mapping[str, Entry], wanted: Iterable
         entry = entries[path]
         fits = entry.size <= room and entry.mode not in (LINK, SUBMODULE) and not is_key_file(path)
         text = _text(repository.read(entry)) if fits else None
-        if text is None or PRIVATE_KEY.search(text):
+        if text is None or key_gate.finds_key(text):
             left_out.append(path)
         else:
             files[path], room = text, room - entry.size

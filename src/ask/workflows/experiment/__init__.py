@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ask import process, rundir
+from ask import key_gate, rundir
 from ask.engine.tasks import Job, Place, Ruling, Tasks
 from ask.panel import experiments, reading
 from ask.panel.experiments import TRIAL
@@ -60,7 +60,7 @@ class _Trial(Job):
         if file.is_file():
             problem = f"the file at ${METRICS_VARIABLE} is not one JSON object of up to 1 MiB"
             with suppress(OSError, UnicodeDecodeError), file.open(encoding="utf-8-sig") as text:
-                found = experiments.metrics_in(process.without_secrets(text.read(MAX_REPLY_BYTES)))
+                found = experiments.metrics_in(key_gate.masked(text.read(MAX_REPLY_BYTES), key_gate.Origin.PROGRAM))
         else:
             printed = final_metrics(output)
             problem = f"its command wrote nothing to ${METRICS_VARIABLE}, and {printed.problem}"

@@ -61,7 +61,7 @@ async def questions(execution: Execution, node: Node) -> Ruling:
 
     execution.read_inbox()
     if execution.finishing.done() or execution.time_left() <= 0:
-        return Ruling("PASS", TOLD_TO_FINISH if execution.finishing.done() else "the deadline passed", stop=True)
+        return Ruling("PASS", TOLD_TO_FINISH if execution.finishing.done() else "the deadline ran out", stop=True)
     answered = len(current.questions) - len(current.unanswered)
     notes = f", and {plural(len(current.notes), 'note')}" if current.notes else ""
     return Ruling("PASS", f"{answered} of {plural(len(current.questions), 'question')} answered{notes}")

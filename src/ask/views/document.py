@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from textwrap import dedent
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,7 @@ _FENCE_ALONE = re.compile(r"[^`~]*+[`~]++\s*+[\w+#.-]{0,20}\s*")  # with at most
 _MOST_COLUMNS = 8  # more do not fit a terminal
 # Styles and tables take many times the memory of their text. Past these limits all the text is kept, but drawn plain.
 _MOST_SPANS = 100
-_MOST_ROWS = 1000
+_MOST_LINES = 5000
 _STATUS_STYLES: dict[str, Style] = {
     "PASS": "good",
     "READY": "good",
@@ -160,26 +160,21 @@ def _limited(parts: Iterator[Span]) -> list[Span]:
 
 
 def passages(text: str) -> Iterator[Verbatim | Table | str]:
-    """Someone's text as its code, its tables and its other lines."""
-    marked = with_fences(lines_of(printable(text)))
+    """Someone's text as its code, its tables and its other lines. One of very many lines is left as it was typed."""
+    if text.count("\n") >= _MOST_LINES:
+        yield Verbatim(printable(text))
+        return
+    marked = with_fences(printable(text).split("\n"))
     for (in_code, is_row), run in groupby(marked, lambda pair: (pair[1], not pair[1] and bool(cells(pair[0])))):
-        lines = (line for line, _ in run)
+        lines = [line for line, _ in run]
         if in_code:
-            yield _code(lines)
-        elif is_row:
-            rows = list(islice(lines, _MOST_ROWS))
-            table = _table(rows) if len(rows) < _MOST_ROWS else None
-            yield from [table] if table else chain(rows, lines)
+            opening = [] if _FENCE_ALONE.fullmatch(lines[0]) else lines[:1]
+            closed = len(lines) > 1 and not lines[-1].strip(" `~")
+            yield Verbatim(dedent("\n".join([*opening, *(lines[1:-1] if closed else lines[1:])])))
+        elif is_row and (table := _table(lines)):
+            yield table
         else:
             yield from lines
-
-
-def _code(lines: Iterator[str]) -> Verbatim:
-    """What is between the fences, and the opening line too if it says more than the language."""
-    opening, inside = next(lines), joined(f"\n{line}" for line in lines)
-    above, _, last = inside.rpartition("\n")
-    code = dedent(inside if last.strip(" `~") else above)
-    return Verbatim(code[1:] if _FENCE_ALONE.fullmatch(opening) else opening + code)
 
 
 def _table(lines: list[str]) -> Table | None:

@@ -52,7 +52,7 @@ def _block(block: d.Block) -> str:
 def _quotation(text: str) -> Iterator[str]:
     for part in d.passages(text):
         if isinstance(part, str):
-            yield part and _line(d.inline(part))
+            yield _line(d.inline(part))
         else:
             yield from d.lines_of(f"\n{_block(part)}\n" if isinstance(part, d.Table) else _block(part))
 

@@ -120,13 +120,14 @@ def _block(block: d.Block, width: int) -> Lines:
 
 def _quotation(text: str, width: int) -> Lines:
     for line in d.passages(text.expandtabs(4)):
-        if not line:
-            yield []
-        elif isinstance(line, d.Table):
+        if isinstance(line, d.Table):
             yield from _table(line, width)
         elif isinstance(line, d.Verbatim):
             for code in d.lines_of(line.text):
-                yield from _hanging("    ", [d.Span(code, "code")], width)
+                if cells_in(code) <= width - 4:  # the usual case, and there may be a million of them
+                    yield [d.Span(f"    {code}", "code")]
+                else:
+                    yield from _hanging("    ", [d.Span(code, "code")], width)
         else:
             words = line.lstrip()
             marker = LIST_MARKER.match(words)

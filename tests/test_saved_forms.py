@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from ask.request import brief, registration, roster, rows
+from ask.request import brief, roster, rows
+from ask.workflows.experiment import registration
 from tests.support.user import ROOT
 
 EXAMPLES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "examples").iterdir()}

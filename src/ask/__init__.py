@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ask.api.compiling import compile
     from ask.api.executing import execute, execute_async
-    from ask.api.history import audit
+    from ask.api.integrity import audit
     from ask.handlers.base import Emit, Handler
     from ask.records.call import Call, Failure, Reply, Route, Usage
     from ask.records.errors import BadInput, NeedsInterview
@@ -38,7 +38,7 @@ __all__ = [
 _HOMES = {
     "api.compiling": ("compile",),
     "api.executing": ("execute", "execute_async"),
-    "api.history": ("audit",),
+    "api.integrity": ("audit",),
     "handlers.base": ("Emit", "Handler"),
     "records.call": ("Call", "Failure", "Reply", "Route", "Usage"),
     "records.errors": ("BadInput", "NeedsInterview"),

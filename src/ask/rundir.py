@@ -59,16 +59,9 @@ RESTATEMENT = "restatement.md"
 AUDIT = "audit.json"
 SYNTHESIS = "synthesis.json"
 HEARING = "hearing.json"
-LANES = "one-shot-verdict.json"
-SCORECARD = "compete-scorecard.json"
 START = "start.json"
-LOCKED = "criteria.json"
-COMMIT = "commit.json"
-SHOWN = "files.json"
-PATCH = "change.patch"
 COMMAND = "command.json"
 OUTPUT = "output.txt"
-METRICS = "metrics.json"
 _GLIMPSE = ".glimpse.json"  # hidden, so that no receipt covers it
 RECOVERED_RESPONSE = "response.recovered.md"  # only in the older tool's runs
 

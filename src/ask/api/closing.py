@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from ask import key_gate, process, rundir
-from ask.api import executing, results
+from ask.api.results import sealed
 from ask.panel.sitting import last_round
 from ask.records.addendum import Action, Addendum, CheckRun, Decision
 from ask.records.base import now
@@ -16,20 +16,11 @@ from ask.records.limits import MAX_MESSAGE_BYTES
 from ask.records.synthesis import Claim, Synthesis
 from ask.request import text as texts
 from ask.rundir import RunDir
+from ask.workflows import registry
 
 _OUTPUT_CHARS = 8000  # every seat of the next round reads it
 _KEPT_BYTES = 8 * _OUTPUT_CHARS
 _NOT_RUN = (126, 127)  # a shell's exit when it cannot find or start a program
-
-
-def sealed(run: RunDir) -> Synthesis:
-    """The synthesis of a finished run whose files are as they were written."""
-    executing.require_intact(run)
-    run.recall_keys()
-    result = results.current(run)
-    if result.seal is None or result.synthesis is None:
-        raise BadInput(f"Run {run.id} has not finished. Execute it with `run`, or wait with `show --wait`.")
-    return result.synthesis
 
 
 async def check(
@@ -73,18 +64,7 @@ def _claim(synthesis: Synthesis, name: str) -> Claim:
 
 def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
     """What accepting would accept: an option, if there is one, and the words for it."""
-    final, card = synthesis.final, synthesis.scorecard
-    if advice := synthesis.recommendation:
-        return advice.option, advice.text
-    if final and final.majority:
-        return final.majority, synthesis.options[final.majority]
-    if card and card.winner_handler:
-        return None, f"the entry of {card.winner_handler}"
-    if synthesis.workflow in ("chain", "critique") and synthesis.status != "NEEDS_ATTENTION":
-        return None, f"the work as {synthesis.thread[-1].seat} last left it"
-    if synthesis.workflow in ("build", "experiment") and synthesis.status != "NEEDS_ATTENTION" and synthesis.verdict:
-        return None, f"the {synthesis.workflow}'s result, {synthesis.verdict}"
-    return None
+    return registry.named(synthesis.workflow).offer(synthesis)
 
 
 def decision(

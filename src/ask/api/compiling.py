@@ -5,9 +5,6 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
 
 from ask import rundir
 from ask.api import history, results
@@ -16,14 +13,16 @@ from ask.engine.scheduler import conclude
 from ask.handlers.registry import Handlers
 from ask.records.dag import Dag
 from ask.records.errors import BadInput, NeedsInterview
-from ask.records.request import Request, Settings
+from ask.records.request import Request
 from ask.records.result import CompileStatus, Result
 from ask.request import compiler
-from ask.request.compiler import Subject, Wanted
+from ask.request.options import Wanted, settings_of
+from ask.request.subject import Subject
 from ask.rundir import RunDir, as_json
 from ask.views import chart
-from ask.workflows.shared.chairs import Chairs
-from ask.workflows.table import TASKS, WORKFLOWS
+from ask.workflows import registry
+from ask.workflows.base import Workflow
+from ask.workflows.shared.graph import Chairs
 
 
 def compile(
@@ -85,18 +84,41 @@ def compile(
     return results.previewed(compile_subject(Subject.of_brief(brief, wanted), wanted, run_output_root))
 
 
-def settings_of(**given: Any) -> Settings:
-    try:
-        return Settings(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        flag = str(first["loc"][0]).replace("_", "-")
-        raise BadInput(f"--{flag} {first['msg'].removeprefix('Input ')}, and {first['input']} is not.") from error
-
-
-def compile_subject(subject: Subject, wanted: Wanted, root: str | Path | None) -> RunDir:
-    request = compiler.build(subject, wanted)
+def compile_subject(
+    subject: Subject, wanted: Wanted, root: str | Path | None, workflow: Workflow | None = None
+) -> RunDir:
+    request = request_of(subject, wanted, workflow)
     return save(request, graph_of(request), history.run_root(root), name=wanted.ask_id)
+
+
+def request_of(
+    subject: Subject, wanted: Wanted, workflow: Workflow | None = None, after: Request | None = None
+) -> Request:
+    """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
+    workflow = workflow or registry.named(registry.DEFAULT)
+    draft = compiler.draft(
+        subject,
+        wanted,
+        after,
+        needs_goal=workflow.needs_goal,
+        needs_panel=workflow.needs_panel,
+        with_reader=workflow.is_panel,
+    )
+    request = draft.request.model_copy(update={"workflow_mode": workflow.name, "topology": workflow.topology})
+    request = draft.finished(workflow.add_inputs(request, wanted, draft.seating))
+    given = {"--rounds": wanted.rounds > 1, "--synthesizer": wanted.synthesizers and request.rounds[0].readers}
+    require_fit(request, [flag for flag, is_given in given.items() if is_given])
+    return request
+
+
+def require_fit(request: Request, flags: Sequence[str]) -> None:
+    """`flags` are those that the user gave, of the ones that only some workflows take."""
+    workflow = registry.named(request.workflow_mode)
+    if flag := next((flag for flag in flags if flag not in workflow.flags), None):
+        takers = dict.fromkeys(each.name for each in map(registry.named, registry.WORKFLOWS) if flag in each.flags)
+        raise BadInput(f"{flag} means nothing to a {workflow.name}. It is for a {' or a '.join(takers)}.")
+    workflow.check(request)
+    compiler.require_usable(request)
 
 
 def save_interview(gap: NeedsInterview, root: str | Path | None) -> None:
@@ -111,8 +133,8 @@ def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     handlers = Handlers(request.settings)
     for seat in request.everyone.values():
         handlers.route(seat)  # settings that can never work are refused before a directory is made
-    chairs = Chairs(request, lambda seat: handlers.of(seat).reader_rank, node_ids)
-    return WORKFLOWS[request.workflow_mode].compile_dag(chairs)
+    workflow = registry.named(request.workflow_mode)
+    return workflow.graph(Chairs(request, lambda seat: handlers.of(seat).reader_rank, node_ids, workflow.join_task))
 
 
 def save(
@@ -166,7 +188,7 @@ def _write(run: RunDir, request: Request, dag: Dag, parent: RunDir | None, keep:
 
     # The packet is written now, so that what was previewed is, byte for byte, what is sent.
     if (entry := dag.nodes[0]).kind == "step" and not run.is_done(entry.id):
-        conclude(run, entry, TASKS.steps[entry.task](run, entry))
+        conclude(run, entry, registry.of(run).tasks.steps[entry.task](run, entry))
     hopeless = len(request.seats) < dag.quorum
     run.compiled = CompileStatus(
         status="BLOCKED" if hopeless else "READY",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ask import rundir
-from ask.api import children, compiling, daily_cap, doctor, executing, history, results, steering
+from ask.api import children, compiling, daily_cap, doctor, history, previewing, results, steering
 from ask.records.errors import BadInput
 from ask.records.keyfiles import KEY_FILE
 from ask.records.request import Settings
@@ -19,11 +19,13 @@ from ask.records.result import Preview
 from ask.records.seat import Seat
 from ask.request import compiler
 from ask.request.attachments import project_root
-from ask.request.compiler import Subject, Wanted
+from ask.request.options import Wanted
 from ask.request.roster import default_path
 from ask.request.seats import Seating
 from ask.request.text import STDIN
 from ask.rundir import Damaged, RunDir
+from ask.workflows.base import Workflow
+from ask.workflows.shared.children import Retry
 
 ANSWER_TIMEOUT_S = 600  # an agent must first put the questions to the person
 
@@ -71,18 +73,18 @@ def _require_in_project(name: str) -> None:
         raise BadInput(f"{name} is not a regular file. Leave it out.")
 
 
-def compile(brief: str | None, wanted: Wanted, revision: str | None = None) -> RunDir:
-    """With no brief, a review of the diff."""
+def compile(workflow: Workflow, given: str | None, wanted: Wanted) -> RunDir:
+    """`given` is the brief, or what the workflow takes in its place."""
     seating = Seating.load()
     cap, asked = seating.roster.max_spend, wanted.settings.max_spend
     if cap is not None and asked is not None and asked > cap:
         raise BadInput(f"max_spend is {asked:g}, above the roster's cap of ${cap:g}. Only the person raises that.")
-    source = "." if brief is None else brief
+    source = (given or "") if workflow.takes_brief else "."
     is_path = source == STDIN or os.path.exists(source)  # noqa: PTH110 (it never raises)
     for name in (*wanted.attach_files, *([source] if is_path else [])):
         _require_in_project(str(name))
-    subject = Subject.of_diff(revision, wanted) if brief is None else Subject.of_brief(brief, wanted)
-    request = compiler.build(subject, wanted)
+    subject = workflow.subject(given, wanted)
+    request = compiling.request_of(subject, wanted, workflow)
     for name in filter(None, (file.source for file in request.attachments)):  # a glob may lead anywhere
         _require_in_project(name)
     if subject.attachments.warnings:
@@ -116,7 +118,7 @@ def start(run: RunDir, *, retry: bool = False) -> RunDir:
         seating = Seating.load()
         settings = _allowance(run, first, seating, spends_itself=not retry)
         if retry:
-            run = children.retried(run, None, seating, settings, retry=True)
+            run = children.retried(run, None, seating, settings, Retry(failed=True))
             _require_in_roster(seating, run.dag.seats.values())
         try:
             daily_cap.execute(run, settings, seating.roster.max_spend_per_day)
@@ -152,7 +154,7 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
     if busy := next((each for each in others if each.is_running()), None):
         raise BadInput(f"Run {busy.id} is still being executed on this question. Call `wait` on it first.")
     shared = [cap for cap in (seating.roster.max_spend, first.request.settings.max_spend) if cap is not None]
-    spent = sum(executing.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
+    spent = sum(previewing.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
     own = daily_cap.own_max_spend(run)
     caps = [max(cap - spent, 0) for cap in shared] + ([] if own is None else [own])
     patience = ANSWER_TIMEOUT_S if had.answer_timeout is None else had.answer_timeout

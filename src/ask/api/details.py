@@ -1,6 +1,6 @@
 """Closer looks at one run: its calls, its nodes that did not pass, and a single node."""
 
-from ask import panel_compliance, rundir
+from ask import rundir
 from ask.panel.sitting import last_round
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput, did_you_mean
@@ -8,10 +8,6 @@ from ask.records.result import CallRow, NodeDetail
 from ask.rundir import RunDir, node_file
 
 _WRITINGS = (rundir.RESPONSE, rundir.RAW_RESPONSE, rundir.PACKET, rundir.AUDIT, rundir.HEARING)
-
-
-def tampering(run: RunDir) -> str | None:
-    return next(panel_compliance.broken_links(run), None)
 
 
 def calls(run: RunDir) -> list[CallRow]:

@@ -19,7 +19,7 @@ from ask.records.errors import BadInput
 from ask.records.result import SeatHealth
 from ask.records.seat import Seat
 from ask.rundir import RunDir, as_json
-from ask.workflows.table import WORKFLOWS
+from ask.workflows.registry import WORKFLOWS
 
 _RUNS = 20
 

@@ -20,7 +20,7 @@ from ask.records.request import Brief, Request, Settings
 from ask.records.result import SeatHealth
 from ask.records.seat import Seat
 from ask.request.seats import SUBSCRIPTIONS, Seating
-from ask.workflows import ping
+from ask.workflows.ping import Ping
 
 
 def chosen_seats(seating: Seating, handlers: Sequence[str], panel: str | None) -> list[Seat]:
@@ -67,6 +67,7 @@ async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHe
         project=history.this_project(),
         repo="ask",
         target="doctor",
+        workflow_mode=Ping.name,
         brief=Brief(objective="doctor", immutable_goal="Each seat answers."),
         seats=ready,
         seed="",
@@ -75,7 +76,7 @@ async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHe
     keys, http = Keyring(), HttpHandler(settings)
     lists = await asyncio.gather(*(_models(seat, keys, http) for seat in ready))
     with tempfile.TemporaryDirectory() as folder:
-        run = compiling.save(request, ping.compile_dag(ready), Path(folder))
+        run = compiling.save(request, compiling.graph_of(request), Path(folder))
         await executing.execute_run(run, settings, Watcher(), keys)
         for seat, node, models in zip(ready, run.dag.calls(), lists, strict=True):
             receipt, ended = run.call_receipt(node.id), run.execution()

@@ -8,15 +8,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ask import panel_compliance, process, rundir
+from ask import process, rundir
 from ask.api import blocking, history, results
+from ask.api.integrity import require_intact
+from ask.api.previewing import plan_of
 from ask.engine.execution import Execution
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
 from ask.engine.scheduler import schedule
 from ask.engine.tasks import Watcher
 from ask.handlers.keys import Keyring
-from ask.handlers.registry import Handlers
 from ask.records import result, synthesis
 from ask.records.base import Record, sha256
 from ask.records.dag import JOIN
@@ -26,9 +27,10 @@ from ask.records.receipt import CallReceipt
 from ask.records.request import Settings
 from ask.records.result import ExecutionStatus, NodeStatus, Result
 from ask.request import masking
-from ask.rundir import Damaged, RunDir, node_file
+from ask.request.options import settings_of
+from ask.rundir import RunDir, node_file
 from ask.views import chart
-from ask.workflows.table import TASKS
+from ask.workflows import registry
 
 _SENT_S = 0.5  # by then the first calls are on their way
 
@@ -53,8 +55,6 @@ async def execute_async(
 
     A run from outside your own run folder can name programs and key variables, so it needs `trusted=True`.
     """
-    from ask.api.compiling import settings_of
-
     found = history.find(run, run_output_root, executed=False)
     if not (trusted or isinstance(run, Result) or history.is_own(found, run_output_root)):
         raise BadInput(f"{found.path} is outside your run folder. Read its preview, then pass trusted=True.")
@@ -67,27 +67,6 @@ async def execute_async(
     )
     await execute_run(found, settings, Watcher())
     return results.current(found)
-
-
-def require_intact(run: RunDir) -> None:
-    """No money is spent on a run whose files have changed since they were written."""
-    for name, digest in ((rundir.REQUEST, run.compiled.request_sha256), (rundir.DAG, run.compiled.dag_sha256)):
-        if run.hash(name) != digest:
-            raise BadInput(f"The run's {name} has changed since it was compiled. Compile the brief again.")
-    if problem := next(panel_compliance.broken_links(run), None):
-        raise BadInput(f"Run {run.id} cannot go on: {problem}. Restore that file, or compile the brief again.")
-    if run.request.experiment and not run.seal():
-        from ask.api.experiments import require_unaltered
-
-        require_unaltered(run)
-    tasks = {*TASKS.steps, *TASKS.live_steps, *TASKS.questions, *TASKS.jobs}
-    if unknown := {node.task for node in run.dag.nodes} - tasks:
-        raise Damaged(rundir.DAG, f"names the task {min(unknown)}, which this release of ask does not have")
-
-
-def plan_of(run: RunDir, settings: Settings) -> Plan:
-    settings = run.settings().overlaid(settings)
-    return Plan(run, settings, Handlers(settings))
 
 
 async def execute_run(
@@ -116,7 +95,7 @@ async def execute_run(
         execution = Execution(plan, watcher, pool)
         try:
             refusal = plan.refusal() if execution.lost_keys else None
-            stopped = refusal or await schedule(execution, TASKS)
+            stopped = refusal or await schedule(execution, registry.of(run).tasks)
         except BaseException:
             with suppress(OSError):  # the first error is the one to report
                 _finish(run, stopped)
@@ -169,7 +148,6 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
     join, final = run.receipt(JOIN), chart.text(run, verdicts=True)
     status = join.status if join else "BLOCKED" if blocked else "NEEDS_ATTENTION"
     receipts = {node.id: run.receipt(node.id) for node in run.dag.calls()}
-    scorecard = node_file(JOIN, rundir.SCORECARD)
     ended = ExecutionStatus.model_validate(
         {
             "status": status,
@@ -182,7 +160,7 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
                 for name, receipt in receipts.items()
                 if receipt
             ],
-            "join_artifact_path": (scorecard if run.has(scorecard) else run.summary) if join else None,
+            "join_artifact_path": registry.of(run).main_file(run) if join else None,
             "join_receipt": join and join.model_dump(mode="json", exclude={"files", "handler_response_index"}),
             "receipt_dir": rundir.TAU_RECEIPTS,
             "receipt_path": rundir.DAG_RECEIPT,

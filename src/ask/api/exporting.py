@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ask import key_gate
-from ask.api import closing, history
+from ask.api import integrity, reports, results
 from ask.files import replacing
 from ask.records.base import Record, sha256
 from ask.records.errors import BadInput
@@ -44,11 +44,11 @@ class Exported:
 
 
 def markdown(run: RunDir) -> str:
-    synthesis = closing.sealed(run)
-    if problem := history.audit(run.path).first_problem:
+    synthesis = results.sealed(run)
+    if problem := integrity.audit(run.path).first_problem:
         raise BadInput(f"Run {run.id} fails its audit, so it gets no record: {problem}.")
     synthesis, request = key_gate.masked_within((synthesis, run.request))  # an earlier release let some keys into a run
-    return to_markdown(views.record(synthesis, request, run.id, run.seal() or ""))
+    return to_markdown(views.record(synthesis, request, run.id, run.seal() or "", reports.view_of(synthesis)))
 
 
 def export(run: RunDir, folder: Path) -> Exported:
@@ -63,9 +63,16 @@ def export(run: RunDir, folder: Path) -> Exported:
         for file in (*request.attachments, *request.evidence)
         if file.source
     }
+    synthesis = results.sealed(run)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _write(path, _Mark(entry=key_gate.masked_within(views.entry(closing.sealed(run), request)), files=files), text)
+        _write(
+            path,
+            _Mark(
+                entry=key_gate.masked_within(views.entry(synthesis, request, reports.view_of(synthesis))), files=files
+            ),
+            text,
+        )
         if not _may_replace(index := folder / INDEX):
             return Exported(path, None)
         _write(index, _Mark(), views.index({each.name: mark.entry for each, mark in _records(folder) if mark.entry}))

@@ -2,19 +2,24 @@
 
 from pathlib import Path
 
-from ask.api import closing, compiling, history
+from ask.api import compiling, history, results
 from ask.records.request import Parent
-from ask.request import compiler
-from ask.request.compiler import Subject, Wanted
+from ask.request.options import Wanted
+from ask.request.subject import Subject
 from ask.rundir import RunDir
+from ask.workflows import registry
+from ask.workflows.base import Workflow
 from ask.workflows.templates import render
 
 
-def follow(run: RunDir, subject: Subject, wanted: Wanted, root: str | Path | None) -> RunDir:
+def follow(
+    run: RunDir, subject: Subject, wanted: Wanted, root: str | Path | None, workflow: Workflow | None = None
+) -> RunDir:
     name = "the result of an earlier panel"
-    subject.attachments.add(name, render("workflows/roundtable", "result.md", result=closing.sealed(run)))
+    earlier = render("workflows/shared", "result.md", result=results.sealed(run), is_panel=registry.of(run).is_panel)
+    subject.attachments.add(name, earlier)
     subject.evidence.append(name)
-    request = compiler.build(subject, wanted, run.request)
+    request = compiling.request_of(subject, wanted, workflow, run.request)
     attached = {file.path for file in request.attachments}
     left = [file.path for file in run.request.attachments if file.path not in attached]
     unsent = f"The earlier run's files are not sent again: {', '.join(left[:10])}. Use --attach-file."

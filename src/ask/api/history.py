@@ -8,19 +8,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ask import panel_compliance, rundir, system
-from ask.panel.experiments import TRIAL
+from ask import rundir, system
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
-from ask.records.result import Audit, Listing, Result
+from ask.records.result import Listing, Result
 from ask.records.synthesis import Synthesis
 from ask.request import text as texts
 from ask.request.attachments import project_root
 from ask.rundir import Damaged, RunDir
-from ask.views.experiment import ruling
+from ask.workflows import registry
 
 LATEST = "latest"
-MODES = ("roundtable", "compete")
 
 _STAMPED = re.compile(r"\d{8}-\d{6}-")
 
@@ -94,10 +92,8 @@ def find_ours(given: str, root: str | Path | None, *, executed: bool = True) -> 
     run = find(given, root, executed=executed)
     if not run.is_ours:
         raise BadInput(f"{run.path} is a run of the older tool. Only `panel-audit` reads those.")
-    if executed and given == run.id and run.is_done(TRIAL):  # an experiment's id stands for its last reading
-        from ask.api.experiments import latest
-
-        return latest(run)
+    with suppress(Damaged):  # whoever goes on to read the run names the file
+        return registry.of(run).latest(run) if executed and given == run.id else run
     return run
 
 
@@ -106,19 +102,6 @@ def with_id(name: str, root: str | Path | None) -> RunDir | None:
     folder = run_root(root)
     run = RunDir(folder / name) if os.path.isdir(folder / name) else None  # noqa: PTH112 (it never raises)
     return run if run and (run.path.parent, run.id) == (folder, name) and run.looks_like_a_run() else None
-
-
-def audit(
-    run: Result | str | Path,
-    *,
-    mode: str | None = None,
-    seal: str | None = None,
-    run_output_root: str | Path | None = None,
-) -> Audit:
-    """Check a run from its files alone. With `seal`, also that it is the run that was sealed."""
-    if mode not in (None, *MODES):
-        raise BadInput(f"There is no audit mode {mode!r}. The modes are {' and '.join(MODES)}.")
-    return panel_compliance.audit(find(run, run_output_root), mode=mode, seal=seal)
 
 
 def listing(
@@ -156,11 +139,11 @@ def _mentions(run: RunDir, text: str) -> bool:
 
 
 def _ruling(run: RunDir) -> str | None:
-    if not (
-        run.has(name := rundir.node_file(JOIN, rundir.SYNTHESIS)) and run.has(rundir.node_file(TRIAL, rundir.RECEIPT))
-    ):
-        return None
-    return ruling(run.load(name, Synthesis).verdict)
+    # The graph in compile-status.json has been read already, which a long list gains by.
+    workflow = registry.named(run.compiled.workflow)
+    if workflow.has_ruling and run.has(name := rundir.node_file(JOIN, rundir.SYNTHESIS)):
+        return workflow.view.ruling(run.load(name, Synthesis))
+    return None
 
 
 def _state(run: RunDir) -> str:

@@ -5,36 +5,43 @@ Only the odds of quorum look further, at the runs beside it.
 
 from math import prod
 
+from ask import rundir
 from ask.api import stats
 from ask.engine.plan import Plan
+from ask.handlers.registry import Handlers
 from ask.panel import research
 from ask.panel.packet import count_words
 from ask.panel.tally import same_voice
 from ask.records.base import sha256
 from ask.records.dag import Node
-from ask.records.request import Attachment
+from ask.records.request import Attachment, Settings
 from ask.records.result import FilePreview, Preview, SeatPreview
+from ask.rundir import RunDir, node_file
 from ask.views import chart
 from ask.views.document import listed
-from ask.workflows.table import packet_of
+from ask.workflows import registry
 
-_ROLES = {"read": "reader", "review": "reviewer", research.RESEARCH: "researcher"}
 _ADVISED_SEATS = 5
 _ASSUMED_DELIVERY = 0.8
 _FEWEST_RUNS = 5  # before a seat's own rate is believed
 _GOOD_ODDS = 0.9
 
 
+def plan_of(run: RunDir, settings: Settings) -> Plan:
+    settings = run.settings().overlaid(settings)
+    return Plan(run, settings, Handlers(settings))
+
+
 def preview_of(plan: Plan) -> Preview:
     run, dag, request = plan.run, plan.dag, plan.run.request
     spoken = [node for node in dag.calls() if node.letter]
     first = next((node for node in spoken if node in plan.pending), (spoken or dag.calls() or dag.dispatched())[0])
-    packet = packet_of(run, first)
+    packet = _packet_of(run, first)
     chairs = {node.seats[0]: node.letter or "" for node in spoken}
-    roles = dict(chairs)
+    roles, words = dict(chairs), {research.RESEARCH: "researcher", **registry.of(run).role_names}
     for node in dag.calls():
         for place, name in enumerate(node.seats[node.skip :]):
-            role = "fallback" if place else node.letter or _ROLES.get(node.task, node.task)
+            role = "fallback" if place else node.letter or words.get(node.task, node.task)
             if role not in roles.setdefault(name, role) and not spoken:
                 roles[name] += f", {role}"
     worst = plan.worst_case()
@@ -84,6 +91,20 @@ def preview_of(plan: Plan) -> Preview:
     )
 
 
+def _packet_of(run: RunDir, node: Node) -> str:
+    """What a node sends to a model, as far as that can be known now."""
+    tasks = registry.of(run).tasks
+    if node.kind == "command":
+        return ""
+    if not node.letter:
+        return tasks.questions[node.task](run, node).prompt(run.dag.candidates(node)[0])
+    if node in run.dag.links():
+        return tasks.questions[node.task](run, node).packet
+    step = run.dag.by_id[node.needs[0]]
+    file = node_file(step.id, rundir.PACKET)
+    return run.text(file) if run.has(file) else tasks.steps[step.task](run, step).files[rundir.PACKET]
+
+
 def _files(files: list[Attachment]) -> list[FilePreview]:
     return [FilePreview(path=file.path, bytes=file.bytes, sha256=file.sha256) for file in files]
 
@@ -105,7 +126,7 @@ def _warnings(plan: Plan, blocked: str | None) -> list[str]:
             shared.setdefault(remark, []).append(name)
     warnings = [f"{listed(names)}: {remark}" for remark, names in shared.items()]
 
-    if dag.workflow_mode != "roundtable":
+    if not registry.of(plan.run).is_panel:
         return warnings
     panel = [dag.by_id[name] for name in dag.rounds[0].seats]
     able = sum(bool(plan.ready(node)) or node not in plan.pending for node in panel)

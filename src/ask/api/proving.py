@@ -3,12 +3,14 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from ask import panel_compliance
+from ask.api import integrity
 from ask.api.compiling import compile_subject
 from ask.panel.sitting import Sitting
-from ask.panel_compliance import COMPETITION_MIN_ANSWERING, ROUNDTABLE_MIN_ANSWERING
-from ask.request.compiler import NO_READER, Subject, Wanted
+from ask.request.compiler import NO_READER
+from ask.request.options import Wanted
+from ask.request.subject import Subject
 from ask.rundir import RunDir
+from ask.workflows import registry
 
 
 @dataclass(frozen=True)
@@ -23,22 +25,21 @@ class Proof:
         return {m.seat.name: m.counted and m.speaker == m.seat and self.token in m.text for m in members}
 
     def holds(self) -> bool:
-        return sum(self.echoed().values()) >= self.required and panel_compliance.audit(self.run).compliant
+        return sum(self.echoed().values()) >= self.required and integrity.audit(self.run.path).compliant
 
 
 def compile_proof(name: str, wanted: Wanted, root: str | None) -> Proof:
     """`name` is a workflow, or one seat to prove alone."""
     token = f"proof-{secrets.token_hex(4)}"
-    quorum = {"roundtable": ROUNDTABLE_MIN_ANSWERING, "compete": COMPETITION_MIN_ANSWERING}.get(name)
-    alone = quorum is None
+    alone = name not in integrity.MODES
+    workflow = registry.named(registry.DEFAULT if alone else name)
     wanted = replace(
         wanted,
         handlers=[name] if alone else wanted.handlers,
         panel=None if alone else wanted.panel,
-        workflow="compete" if name == "compete" else "roundtable",
-        synthesizers=[] if name == "compete" else [NO_READER],
+        synthesizers=[NO_READER] if workflow.is_panel else [],
         immutable_goal=f"Your position contains the token {token}, exactly as written.",
     )
     brief = f"This is a test of the connection. State as your position that you received the token {token}."
-    run = compile_subject(Subject.of_brief(brief, wanted), wanted, root)
-    return Proof(run, token, quorum or 1)
+    run = compile_subject(Subject.of_brief(brief, wanted), wanted, root, workflow)
+    return Proof(run, token, 1 if alone else workflow.min_answering)

@@ -1,24 +1,22 @@
 """A run's state, read from its files, as a Result."""
 
-from typing import NamedTuple
-
 from ask import rundir
-from ask.api import steering
+from ask.api import integrity, steering
+from ask.api.previewing import plan_of, preview_of
 from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
-from ask.records.limits import MAX_ROUNDS
+from ask.records.errors import BadInput
 from ask.records.request import Settings
 from ask.records.result import CompileStatus, Preview, Result, Status
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, node_file
+from ask.workflows import registry
+from ask.workflows.shared.next_steps import NextStep
 
 _CAPS = (("--max-spend", "USD"), ("--max-calls", "N"))
 
 
 def preview(run: RunDir, settings: Settings | None = None) -> Preview:
-    from ask.api.executing import plan_of
-    from ask.api.previewing import preview_of
-
     return preview_of(plan_of(run, settings or Settings()))
 
 
@@ -41,9 +39,7 @@ def current(run: RunDir) -> Result:
     status: Status
     if join:
         synthesis = overlaid(run.load(node_file(JOIN, rundir.SYNTHESIS), Synthesis), run.addenda())
-        if build := synthesis.build:
-            commits = [each.model_copy(update={"patch": str(run.path / each.patch)}) for each in build.commits]
-            synthesis = synthesis.model_copy(update={"build": build.model_copy(update={"commits": commits})})
+        synthesis = registry.of(run).as_shown(run, synthesis)
         status, detail = synthesis.status, join.detail
     elif running:
         hearing = steering.open_hearing(run)
@@ -53,9 +49,7 @@ def current(run: RunDir) -> Result:
     else:
         status, detail, ended = "NEEDS_ATTENTION", "it was interrupted before it finished", None
     if not join and status != "BLOCKED":
-        from ask.workflows.table import WORKFLOWS
-
-        synthesis = WORKFLOWS[run.dag.workflow_mode].synthesize(run, detail)
+        synthesis = registry.of(run).synthesize(run, detail)
 
     summary = str(run.path / ((ended and ended.join_artifact_path) or run.summary)) if join else None
     if ended:
@@ -71,8 +65,7 @@ def current(run: RunDir) -> Result:
     return Result.model_validate(
         {
             "status": status,
-            "ok": status in ("PASS", "RUNNING")
-            or (status == "DEGRADED" and run.dag.workflow_mode == "one-shot"),  # it asks only for --min-answered
+            "ok": status in ("PASS", "RUNNING") or (status == "DEGRADED" and registry.of(run).degraded_is_ok),
             "detail": detail,
             "seal": run.seal(),
             "synthesis": synthesis,
@@ -89,56 +82,39 @@ def current(run: RunDir) -> Result:
     )
 
 
-def with_registration(run: RunDir, result: Result) -> Result:
-    """An experiment that has not run calls nobody, so its registration says more than a preview does."""
+def with_inputs(run: RunDir, result: Result) -> Result:
+    """A run that calls nobody has no seats to preview, so its inputs are shown as its result so far."""
     if not result.preview or run.dag.calls():
         return result
-    from ask.workflows.experiment import synthesize
-
-    return result.model_copy(update={"synthesis": synthesize(run).model_copy(update={"status": "READY"})})
-
-
-class Step(NamedTuple):
-    what: str
-    verb: str
-    more: tuple[str, ...] = ()
+    synthesis = registry.of(run).synthesize(run).model_copy(update={"status": "READY"})
+    return result.model_copy(update={"synthesis": synthesis})
 
 
-def next_steps(result: Result) -> list[Step]:
+def sealed(run: RunDir) -> Synthesis:
+    """The synthesis of a finished run whose files are as they were written."""
+    integrity.require_intact(run)
+    run.recall_keys()
+    result = current(run)
+    if result.seal is None or result.synthesis is None:
+        raise BadInput(f"Run {run.id} has not finished. Execute it with `run`, or wait with `show --wait`.")
+    return result.synthesis
+
+
+def next_steps(result: Result) -> list[NextStep]:
     """What can usefully be done with the run now."""
-    told = result.synthesis
+    synthesis = result.synthesis
     if result.status == "RUNNING":
         asked = result.hearing.unanswered[:1] if result.hearing else []
-        answer = [Step("Answer it", "answer", (each.id, "TEXT")) for each in asked]
-        return [*answer, Step("Follow it", "show", ("--wait", "60"))]
+        answer = [NextStep("Answer it", "answer", (each.id, "TEXT")) for each in asked]
+        return [*answer, NextStep("Follow it", "show", ("--wait", "60"))]
     if result.bundle.status == "BLOCKED":
         return []
-    if told and told.experiment and not (told.experiment.ruling and all(seat.counted for seat in told.seats)):
-        verb = "interpret" if told.experiment.run else "run"
-        return [Step(f"{verb.capitalize()} it", f"experiment {verb}")]
-    if result.seal is None or told is None:
+    if synthesis and (step := registry.named(synthesis.workflow).own_next_step(synthesis)):
+        return [step]
+    if result.seal is None or synthesis is None:
         caps = [cap for cap in _CAPS if f"{cap[0]} is" in result.detail]  # the same command would stop there again
-        return [Step("Execute it" if result.status == "READY" else "Go on with it", "run", *caps[:1])]
-    if told.verdict == "planned" and told.build:
-        return [Step("Build it", "build --from", ("--test-command", "CMD")), Step("Audit it", "panel-audit")]
-    steps = []
-    if lost := [seat for seat in (told.rounds[-1].seats if told.rounds else told.seats) if not seat.counted]:
-        steps += [
-            Step("Ask again", "run", ("--retry",)),
-            Step("Or replace", "run", ("--replace", f"{lost[0].seat}=SPEC")),
-        ]
-    elif any(reader.reader is None for reader in told.readers) or (told.scorecard and not told.scorecard.judge):
-        steps.append(Step("Read again", "run", ("--synthesizer", "SPEC")))
-    if told.decisions:
-        steps.append(Step("Keep a record", "export", ("DIR",)))
-    elif result.status != "NEEDS_ATTENTION" and told.workflow != "one-shot":
-        doubted = [claim.id for claim in told.final_claims if claim.load_bearing and not claim.checked]
-        steps += [Step("Test a claim", "check", ("--claim", name, "--", "COMMAND")) for name in doubted[:1]]
-        open_ = (told.finding and (told.final_agreement != "unanimous" or told.checks)) or told.verdict == "fail"
-        if open_ and max(seat.round for seat in told.all_seats) < MAX_ROUNDS:
-            steps.append(Step("Another round", "revise"))
-        steps.append(Step("Decide", "decide"))
-    return [*steps, Step("Audit it", "panel-audit")]
+        return [NextStep("Execute it" if result.status == "READY" else "Go on with it", "run", *caps[:1])]
+    return registry.named(synthesis.workflow).next_steps(synthesis)
 
 
 def _bundle(run: RunDir) -> CompileStatus:

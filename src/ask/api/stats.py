@@ -16,6 +16,7 @@ from ask.records.dag import JOIN
 from ask.records.receipt import Attempt
 from ask.records.stats import Bloc, Median, SeatStats, Share, Stats
 from ask.rundir import Damaged, RunDir
+from ask.workflows import registry
 
 Who = tuple[str, str | None]  # a seat's name and its model
 
@@ -87,7 +88,7 @@ class _Ledger:
         if decisions and (chosen := decisions[-1].option):
             for answer in voters:
                 self._sided_with.setdefault(answer, answer.vote == chosen)
-        if not (join and join.status != "NEEDS_ATTENTION" and run.dag.workflow_mode == "roundtable" and voters[1:]):
+        if not (join and join.status != "NEEDS_ATTENTION" and registry.of(run).is_panel and voters[1:]):
             return  # it has no tally
         for one, other in combinations(voters, 2):
             if one not in self._dissented or other not in self._dissented:

@@ -10,6 +10,7 @@ from ask.records.addendum import Action
 from ask.records.errors import BadInput
 from ask.records.request import Settings
 from ask.rundir import RunDir
+from ask.workflows.shared.children import Retry
 
 PATIENCE_S = 300
 
@@ -65,7 +66,7 @@ def revise(place: Place, run: RunDir, form: Form) -> RunDir:
 
 
 def retry(place: Place, run: RunDir, _: Form) -> RunDir:
-    return children.retry_of(run) or children.retried(run, place.root, place.seating(), Settings(), retry=True)
+    return children.retry_of(run) or children.retried(run, place.root, place.seating(), Settings(), Retry(failed=True))
 
 
 def decide(_: Place, run: RunDir, form: Form) -> RunDir:

@@ -16,8 +16,9 @@ from ask.records.seat import Seat
 from ask.request import brief as briefs
 from ask.request import text as texts
 from ask.request.attachments import Attachments
-from ask.request.compiler import Subject, Wanted
+from ask.request.options import Wanted, settings_of
 from ask.request.seats import SUBSCRIPTIONS, Seating
+from ask.request.subject import Subject
 from ask.rundir import RunDir
 from ask.workflows.shared.packets import LENSES, MOODS
 
@@ -82,9 +83,7 @@ def compile_form(place: Place, form: Form) -> RunDir:
         scillm_base_url=place.gateway,
         options=[_option(line) for line in form.text("options").split("\n") if line.strip()],
         rounds=next((count for count in range(1, MAX_ROUNDS + 1) if count == form.number("rounds")), 1),
-        settings=compiling.settings_of(
-            max_spend=form.number("max_spend"), answer_timeout=form.number("answer_timeout")
-        ),
+        settings=settings_of(max_spend=form.number("max_spend"), answer_timeout=form.number("answer_timeout")),
     )
     try:
         return compiling.compile_subject(_subject(place, form), wanted, place.root)

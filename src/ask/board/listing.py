@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ask import rundir
-from ask.api import history, steering
+from ask.api import history, reports, steering
 from ask.board import pages
 from ask.board.place import Place
 from ask.records.dag import JOIN
@@ -15,7 +15,6 @@ from ask.records.result import Listing
 from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.views import document as d
-from ask.views import others, phrases
 
 _PAGE = 50
 
@@ -48,7 +47,4 @@ def _row(listed: Listing) -> Row:
 def _gist(path: Path, seal: str) -> d.Line:
     """What is under one seal never changes."""
     told = RunDir(path).load(rundir.node_file(JOIN, rundir.SYNTHESIS), Synthesis)
-    if told.workflow != "roundtable":
-        label, line = next(iter(others.verdict(told)), ("", [told.headline]))
-        return [d.strong(told.workflow), " · ", f"{label.lower()} " * (label == "Winner"), *line]
-    return [told.headline] if told.final_agreement == "unknown" else phrases.vote(told, told.final)
+    return reports.view_of(told).gist(told)

@@ -1,11 +1,14 @@
 """Renders the board's templates, which extend the report's."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import jinja2
 from starlette.responses import HTMLResponse
 
 from ask.views import html
+from ask.workflows import registry
 
 _HERE = Path(__file__).parent
 
@@ -14,7 +17,14 @@ ASSETS = {f"/static/{path.name}": path for folder in (html.STATIC, _HERE / "stat
 
 
 def render(template: str, **values: Any) -> str:
-    return html.environment(_HERE / "templates").get_template(f"{template}.html.j2").render(values)
+    return _environment().get_template(f"{template}.html.j2").render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = html.environment(_HERE / "templates")
+    environment.globals["workflow_of"] = registry.of
+    return environment
 
 
 def respond(template: str, status: int = 200, **values: Any) -> HTMLResponse:

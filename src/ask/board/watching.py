@@ -7,16 +7,17 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ask import rundir
-from ask.api import closing, details, results
+from ask.api import closing, integrity, results
 from ask.board import pages
 from ask.panel.sitting import last_round
 from ask.records.base import sha256
 from ask.records.dag import Node
-from ask.records.limits import MAX_ROUNDS
 from ask.records.receipt import Glimpse, Receipt
 from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.views.html import Page
+from ask.workflows import registry
+from ask.workflows.shared.next_steps import has_rounds_left
 
 
 class Lane(NamedTuple):
@@ -29,7 +30,7 @@ class Lane(NamedTuple):
 
 
 def page_of(run: RunDir) -> Page:
-    return Page(run, results.with_registration(run, results.current(run)), details.tampering(run))
+    return Page(run, results.with_inputs(run, results.current(run)), integrity.tampering(run), registry.of(run).view)
 
 
 def mark_of(commands: list[str]) -> str:
@@ -60,8 +61,7 @@ def _draw(page: Page) -> str:
 
 
 def _goes_on(told: Synthesis) -> bool:
-    has_rounds = told.finding or (told.workflow == "critique" and told.status != "NEEDS_ATTENTION")
-    return has_rounds and max(seat.round for seat in told.all_seats) < MAX_ROUNDS
+    return registry.named(told.workflow).can_go_on(told) and has_rounds_left(told)
 
 
 def _in_flight(run: RunDir) -> dict[str, datetime]:
@@ -79,8 +79,7 @@ def _lanes(run: RunDir, busy: dict[str, datetime]) -> list[Lane]:
     lanes, reached = [], last_round(run)
     for node in run.dag.dispatched():
         receipt, since = run.receipt(node.id), busy.get(node.id)
-        # A build's graph is its worst case, most of which is never reached.
-        expected = node.round <= reached and not run.request.build
+        expected = node.round <= reached and registry.of(run).view.shows_unreached_nodes
         if (since or receipt or expected) and not (receipt and receipt.status == "SKIPPED"):
             lanes.append(Lane(node, receipt, since, run.glimpse(node.id) if since else None))
     return lanes

@@ -10,7 +10,7 @@ from typing import Required
 from typing_extensions import TypedDict
 
 from ask import key_gate
-from ask.api import daily_cap, delegating, details, history, results
+from ask.api import daily_cap, delegating, details, integrity, reports, results
 from ask.records.errors import BadInput
 from ask.records.hearing import Hearing
 from ask.records.result import Result, Status
@@ -19,8 +19,6 @@ from ask.views import chart
 from ask.views import details as views
 from ask.views import document as d
 from ask.views.markdown import to_markdown
-from ask.views.preview import preview
-from ask.views.report import report
 
 ASK = shlex.quote(os.environ.get("ASK_COMMAND", "ask"))
 UNTRUSTED = "The run fails its audit. Tell the person what `audit` finds, and report no finding from it."
@@ -80,7 +78,7 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     elif result.preview:
         reply["next"] = [_blocked(result.preview.blocked) if result.preview.blocked else _LEAVE]
     elif result.seal:
-        holds = history.audit(run.path).compliant
+        holds = integrity.audit(run.path).compliant
         reply |= {"seal": result.seal, "compliant": holds, "next": _ended(result, whole) if holds else [UNTRUSTED]}
     elif result.status == "BLOCKED":
         reply["next"] = [_blocked(result.detail)]
@@ -92,9 +90,9 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
 
     document: d.Document = []
     if result.preview:
-        document = preview(result.preview, run.id)
+        document = reports.preview(result.preview, run.id)
     elif result.synthesis and (whole or result.status != "RUNNING"):
-        told = report(result.synthesis, run.id)
+        told = reports.report(result.synthesis, run.id)
         document = [d.Heading("The chart"), d.Verbatim(chart.text(run, verdicts=True))]
         if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
             document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from ask.panel.answer import Parser
 from ask.panel.choices import ABSTAIN, OTHER
 from ask.panel.markdown import lines_of, with_fences
+from ask.records.request import Request
 
 _REASONING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _CHOICE = re.compile(r"\s{0,3}(?:[-*+]\s+|#{1,6}\s*)?[*_]{0,3}CHOICE[*_]{0,3}\s?[:：][\s*_`\"'“\[<]*", re.IGNORECASE)
@@ -33,6 +34,13 @@ def verdict(text: str) -> str | None:
     matches = (_VERDICT.match(line) for line, in_code in with_fences(lines_of(text)) if not in_code)
     verdicts = {match[1].lower() for match in matches if match}
     return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def asked_again(child: Request, parent: Request) -> bool:
+    """A child of format 1 says only in a sentence that it asked a seat again."""
+    inherited = len(parent.parent.changes) if parent.parent else 0
+    changes = child.parent.changes[inherited:] if child.parent and child.format_version == 1 else []
+    return any(change.startswith("Asked again after not counting") for change in changes)
 
 
 class Format1Parser(Parser):

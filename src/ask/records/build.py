@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, StringConstraints
+from pydantic import BeforeValidator
 
 from ask.records.base import Record, sha256
 from ask.records.command import CommandRun
-from ask.records.reading import Id
+from ask.records.reading import Id, Said
 
 ROLES = PROPOSER, CRITIC, ENGINEER, VALIDATOR = "proposer", "critic", "engineer", "validator"
 
@@ -16,7 +16,6 @@ def _word(value: Any) -> Any:
     return value.strip().lower().replace(" ", "_").replace("-", "_") if isinstance(value, str) else value
 
 
-Said = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Judged = Literal["accept", "revise", "reject", "needs_evidence", "needs_experiment"]
 Severity = Literal["blocker", "major", "minor"]
 Fate = Literal["fixed", "rejected", "deferred"]
@@ -165,3 +164,11 @@ class Build(Record):
     @property
     def problems(self) -> list[Criticism]:
         return [problem for each in self.passes for problem in each.problems]
+
+
+class BuildInputs(Record):
+    build: BuildPlan | None = None
+
+
+class BuildResult(Record):
+    build: Build | None = None

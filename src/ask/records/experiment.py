@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue
 
 from ask.records.base import Record, Strict, sha256
-from ask.records.build import Said
 from ask.records.command import CommandRun
-from ask.records.reading import Id
+from ask.records.reading import Id, Said
 
 Ruling = Literal["PASS", "KILL", "INCONCLUSIVE"]
 
@@ -96,3 +95,11 @@ class Experiment(Record):
     ruling: Ruling | None  # None: it has not been interpreted
     why: str
     overruled: dict[str, Ruling] = {}  # a seat, and the verdict that it gave instead
+
+
+class ExperimentInputs(Record):
+    experiment: Registered | None = None
+
+
+class ExperimentResult(Record):
+    experiment: Experiment | None = None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from ask.records.base import Record
 
@@ -13,6 +13,7 @@ def _id(value: Any) -> Any:
 
 
 Id = Annotated[str, BeforeValidator(_id)]
+Said = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NullIsEmpty = BeforeValidator(lambda value: [] if value is None else value)
 
 

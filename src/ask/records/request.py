@@ -7,13 +7,13 @@ from pydantic import Field, computed_field
 
 from ask.records.addendum import CheckRun
 from ask.records.base import FORMAT_VERSION, Record, Strict, sha256
-from ask.records.build import BuildPlan
+from ask.records.build import BuildInputs
 from ask.records.command import Source
-from ask.records.experiment import Registered
+from ask.records.experiment import ExperimentInputs
 from ask.records.limits import MAX_WAIT_S
+from ask.records.one_shot import OneShotInputs
+from ask.records.scorecard import CompeteInputs
 from ask.records.seat import Seat
-
-Workflow = Literal["roundtable", "one-shot", "compete", "chain", "critique", "build", "experiment"]
 
 # The brief's fields and their titles, in the order in which the packet shows them.
 FIELDS = {
@@ -92,6 +92,7 @@ class Parent(Record):
     run_id: str
     seal: str | None
     changes: list[str]
+    asked_again: bool = False  # it asks a seat again that did not count in that run
 
 
 class RoundPlan(Record):
@@ -105,14 +106,17 @@ class RoundPlan(Record):
     stand_ins: dict[str, str] = {}  # a panel seat, to the seat that answers for it
 
 
-class Request(Record):
+class SharedRequest(Record):
+    """What every workflow is given."""
+
     schema_: str = Field("ask.tau_dag_request.v1", alias="schema")
     format_version: int = FORMAT_VERSION
     created_at: datetime
     project: str
     repo: str
     target: str
-    workflow_mode: Workflow = "roundtable"
+    workflow_mode: str = "roundtable"
+    topology: Literal["concurrent", "sequential"] = "concurrent"
     dag_template: str | None = None
     brief: Brief
     attachments: list[Attachment] = []
@@ -125,12 +129,7 @@ class Request(Record):
     evidence: list[Attachment] = []
     research_query: str | None = None
     checks: list[CheckRun] = []  # recorded on the runs before this one
-    criteria: list[str] = []
-    reviewers: list[tuple[str, str]] = []  # a seat, and the criterion that it reviews
-    min_answered: int = 1
-    source: Source | None = None
-    build: BuildPlan | None = None
-    experiment: Registered | None = None
+    source: Source | None = None  # for a workflow that runs commands on the user's files
     seed: str
     settings: Settings = Settings()
     notice: str | None = None  # a caveat on the whole panel, which the report repeats
@@ -167,6 +166,6 @@ class Request(Record):
     def handlers(self) -> list[str]:
         return [seat.name for seat in self.seats]
 
-    @computed_field
-    def topology(self) -> str:
-        return "sequential" if self.workflow_mode in ("chain", "critique", "build") else "concurrent"
+
+class Request(OneShotInputs, CompeteInputs, BuildInputs, ExperimentInputs, SharedRequest):
+    """`request.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""

@@ -74,6 +74,13 @@ class CompileStatus(Record):
     dag_sha256: str
     dag: dict[str, Any]
 
+    @property
+    def workflow(self) -> str:
+        match self.dag:
+            case {"extensions": {"ask": {"workflow_mode": str(name)}}}:
+                return name
+        return ""
+
 
 class NodeStatus(Record):
     node_id: str

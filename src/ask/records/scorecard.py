@@ -46,3 +46,12 @@ class Scorecard(Record):
     winner_handler: str | None = None
     winner_node_id: str | None = None
     reason: str | None = None  # the judge's
+
+
+class CompeteInputs(Record):
+    criteria: list[str] = []
+    reviewers: list[tuple[str, str]] = []  # a seat, and the criterion that it reviews
+
+
+class CompeteResult(Record):
+    scorecard: Scorecard | None = None

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from ask.records.addendum import CheckRun, Decision
 from ask.records.base import Record
-from ask.records.build import Build
+from ask.records.build import BuildResult
 from ask.records.call import Billing, Delivery, Outcome
-from ask.records.experiment import Experiment
+from ask.records.experiment import ExperimentResult
 from ask.records.hearing import Hearing
 from ask.records.research import Research
-from ask.records.scorecard import Scorecard
+from ask.records.scorecard import CompeteResult
 
 Agreement = Literal["unanimous", "majority", "split", "unknown"]
 RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
@@ -140,7 +140,9 @@ class Spending(Record):
     price_sources: list[str]
 
 
-class Synthesis(Record):
+class SharedResult(Record):
+    """What the result of every workflow has."""
+
     schema_: str = Field("ask.synthesis.v1", alias="schema")
     workflow: str = "roundtable"
     status: RunStatus
@@ -156,17 +158,22 @@ class Synthesis(Record):
     warnings: list[str] = []  # about the answers, such as one that ended exactly at its token cap
     seats: list[SeatResult]  # as of the last round that was tallied
 
-    agreement: Agreement = "unknown"  # of the blind round, as `votes` is
-    votes: dict[str, list[str]] = {}
-    rounds: list[RoundResult] = []
     stopped: str | None = None  # why a planned round was not held
     thread: list[SeatResult] = []
     hearings: list[Hearing] = []
     research: list[Research] = []
     evidence_files: list[str] = []
-    scorecard: Scorecard | None = None
-    build: Build | None = None
-    experiment: Experiment | None = None
+    spending: list[Spending] = []
+    checks: list[CheckRun] = []
+    decisions: list[Decision] = []  # the last one stands
+
+
+class PanelResult(Record):
+    """What is made of a panel's answers: the tally, the claims and the reading."""
+
+    agreement: Agreement = "unknown"  # of the blind round, as `votes` is
+    votes: dict[str, list[str]] = {}
+    rounds: list[RoundResult] = []
     same_voice: list[list[str]] = []
     vendors: dict[str, list[str]] = {}  # vendor, or "unknown", to its counted seats
 
@@ -189,9 +196,10 @@ class Synthesis(Record):
     slices: list[Quote] = []
     next_slice: Quote | Literal["NEEDS_ATTENTION"] = "NEEDS_ATTENTION"
     proof: Remark | None = None
-    spending: list[Spending] = []
-    checks: list[CheckRun] = []
-    decisions: list[Decision] = []  # the last one stands
+
+
+class Synthesis(CompeteResult, BuildResult, ExperimentResult, PanelResult, SharedResult):
+    """`synthesis.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""
 
     @property
     def final(self) -> RoundResult | None:

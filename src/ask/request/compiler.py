@@ -3,25 +3,25 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ask.handlers.agents import installed_programs
 from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
 from ask.records.errors import BadInput, NeedsInterview
-from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES
-from ask.records.request import Attachment, Brief, Request, Settings, Workflow
+from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES, MAX_ROUNDS, MAX_TURNS
+from ask.records.request import Attachment, Brief, Request, RoundPlan
 from ask.records.seat import Seat
-from ask.request import brief as briefs
-from ask.request import building, masking, shape, source, words
-from ask.request import diff as diffs
+from ask.request import masking, words
 from ask.request import text as texts
 from ask.request.attachments import Attachments, project_root
-from ask.request.building import WantedBuild
+from ask.request.options import Wanted
 from ask.request.roster import Panel
 from ask.request.seats import SUBSCRIPTIONS, Seating
+from ask.request.subject import Subject
 
 NO_READER = "none"
 
@@ -29,123 +29,51 @@ _FILE_NAME = re.compile(r"(?<![\w:/.-])(?:\.{0,2}/)?[\w.-]+(?:/[\w.-]+)*(?:/|\.[
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What the user asked for, apart from the brief."""
+class Draft:
+    """A request to which its workflow has yet to add its own inputs."""
 
-    handlers: Sequence[str] = ()
-    panel: str | None = None
-    roster: str | Path | None = None
-    immutable_goal: str | None = None
-    options: Sequence[str] = ()
-    attach_files: Sequence[str | Path] = ()
-    synthesizers: Sequence[str] = ()
-    repo: str | None = None
-    target: str | None = None
-    scillm_base_url: str | None = None
-    settings: Settings = field(default_factory=Settings)
-    workflow: Workflow = "roundtable"
-    rounds: int = 1
-    turns: int = 0
-    evidence: Sequence[str | Path] = ()
-    researcher: str | None = None
-    research_query: str | None = None
-    criteria: Sequence[str] = ()
-    reviewers: Sequence[tuple[str, str]] = ()
-    min_answered: int = 1
-    dag_template: str | None = None
-    ask_id: str | None = None
-    build: WantedBuild | None = None
-    seats: Sequence[Seat] = ()  # picked one by one; they sit in place of the panel's own
+    request: Request
+    seating: Seating
+    helpers: list[Seat]  # its readers and its researcher
+    inherited: Request | None  # the earlier run whose seats it takes
+
+    def finished(self, request: Request) -> Request:
+        """The request as the workflow has completed it, with every fallback seated and every key masked."""
+        kept = self.inherited.seats if self.inherited else []
+        brought = [seat for seat in request.others if seat not in self.request.others]
+        newcomers = [*(seat for seat in request.seats if seat not in kept), *self.helpers, *brought]
+        return seated(request, self.seating, newcomers, fixed=[seat.name for seat in request.seats if seat in kept])
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A brief that has been read. Standard input can be read only once, and a missing goal needs a second try."""
+def draft(
+    subject: Subject, wanted: Wanted, after: Request | None, *, needs_goal: bool, needs_panel: bool, with_reader: bool
+) -> Draft:
+    """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own.
 
-    brief: Brief
-    attachments: Attachments
-    evidence: list[str] = field(default_factory=list)  # those of the attachments that are evidence
-
-    def with_files(self, wanted: Wanted) -> "Subject":
-        self.attachments.add_all(wanted.attach_files)
-        before = len(self.attachments.files)
-        self.attachments.add_all(wanted.evidence, "--evidence")
-        self.evidence.extend(list(self.attachments.files)[before:])
-        return self
-
-    @classmethod
-    def of_brief(cls, given: str | Path, wanted: Wanted) -> "Subject":
-        if [given, *set(wanted.attach_files), *set(wanted.evidence)].count(texts.STDIN) > 1:
-            raise BadInput("Standard input cannot be both the brief and an attachment. Put one of them in a file.")
-        text, name = briefs.source(given)
-        seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-        named, rest = words.leading_seats(text, seating.recognises)
-        brief = briefs.parse(rest, name)
-        brief = brief.model_copy(update={"handlers": ", ".join(named)}) if named else brief
-        return cls(brief, Attachments(len(text.encode()))).with_files(wanted)
-
-    @classmethod
-    def of_diff(cls, revision: str | None, wanted: Wanted) -> "Subject":
-        diff = diffs.read(revision)
-        attachments = Attachments(0)
-        attachments.add(diff.name, diff.text)
-        for name, reason in diff.left_out.items():
-            attachments.skip(name, reason)
-        shown = ", ".join(diff.files[:3]) + (f" and {len(diff.files) - 3} more" if len(diff.files) > 3 else "")
-        brief = Brief(
-            objective=f"Review the change to {shown}: should it be merged?",
-            immutable_goal=diffs.GOAL,
-            options=list(diffs.OPTIONS),
-            current_evidence=f"The output of `{diff.name}` is attached. No test was run for this review.",
-            proof_boundary="A reading of the diff. It proves nothing that a test would.",
-        )
-        return cls(brief, attachments).with_files(wanted)
-
-
-def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Request:
-    """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
+    `with_reader` says whether the reader that a panel names is seated with it.
+    """
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    inherits = (
-        after if after and after.seats and not (wanted.handlers or wanted.panel or subject.brief.handlers) else None
-    )
-    named = {role: seating.seat(spec) for role, spec in wanted.build.roles.items()} if wanted.build else {}
-    advice: list[str] = []
-    if wanted.build and wanted.build.names_every_role:
-        seats, panel = list(named.values()), Panel(seats=[])
-    elif inherits:
+    inherits = after if after and after.seats and not names_seats(wanted, subject.brief) else None
+    seats, panel, advice = list[Seat](), Panel(seats=[]), list[str]()
+    if needs_panel and inherits:
         seats, panel = inherits.seats, Panel(seats=[], notice=inherits.notice)
-    else:
+    elif needs_panel:
         seats, panel, advice = choose_panel(seating, wanted, subject.brief)
-    extra: dict[str, Any] = {}
-    if wanted.build:
-        roles = building.dealt(seats) | named
-        files_at, doubts = source.find(wanted.build.folder, wanted.build.test_command)
-        extra = {"build": building.plan(wanted.build, roles), "source": files_at}
-        seats, advice = list({seat.name: seat for seat in roles.values()}.values()), [*advice, *doubts]
-    workflow = "roundtable" if wanted.workflow == "chain" and len(seats) == 1 else wanted.workflow
-    if workflow == "critique" and not (wanted.handlers or subject.brief.handlers):
-        seats = ends_of(seats)
-    readers = choose_readers(seating, wanted.synthesizers or (panel.synthesizer if workflow == "roundtable" else ()))
-    reviewers = [(seating.seat(spec), criterion) for spec, criterion in wanted.reviewers]
+    readers = choose_readers(seating, wanted.synthesizers or (panel.synthesizer if with_reader else ()))
     researcher = [seating.researcher(wanted.researcher)] if wanted.researcher else []
-    names = None if readers is None else [seat.name for seat in readers]
-    rounds = shape.plan_rounds(wanted.rounds, wanted.turns, names, next((seat.name for seat in researcher), None))
+    rounds = _plan_rounds(wanted, readers, researcher)
     if inherits:
-        kept = inherits.rounds[-1].model_dump(
-            include={"stand_ins"} if wanted.synthesizers else {"stand_ins", "readers"}
-        )
-        rounds = [plan.model_copy(update=kept) for plan in rounds]
+        fields = {"stand_ins"} if wanted.synthesizers else {"stand_ins", "readers"}
+        rounds = [plan.model_copy(update=inherits.rounds[-1].model_dump(include=fields)) for plan in rounds]
 
-    brief = _complete(subject.brief, wanted, after)
+    brief = _complete(subject.brief, wanted, after, needs_goal=needs_goal)
     files, evidence = _sourced(subject.attachments, subject.evidence)
-    criteria = [one_line(texts.argument(each, "--criterion")) for each in wanted.criteria] + [c for _, c in reviewers]
     project = project_root(Path.cwd())
     request = Request(
         created_at=now(),
         project=texts.name_of(project),
         repo=texts.argument(wanted.repo or project.name or "local", "--repo"),
         target=texts.argument(wanted.target, "--target") if wanted.target else brief.title,
-        workflow_mode=workflow,
         dag_template=wanted.dag_template,
         brief=brief,
         attachments=files,
@@ -157,38 +85,46 @@ def build(subject: Subject, wanted: Wanted, after: Request | None = None) -> Req
         rounds=rounds,
         evidence=evidence,
         research_query=one_line(texts.argument(wanted.research_query or "", "--research-query")) or None,
-        criteria=[*dict.fromkeys(filter(None, criteria))] or [one_line(brief.immutable_goal)] * (workflow == "compete"),
-        reviewers=[(seat.name, criterion) for seat, criterion in reviewers],
-        min_answered=wanted.min_answered,
         # The same brief makes the same packet, and a follow-up keeps the seats' letters.
         seed=inherits.seed if inherits else _seed(brief, files),
         settings=seating.roster.capped(wanted.settings),
         notice=panel.notice,
-        **extra,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
     )
-    newcomers = [
-        *(seat for seat in seats if not (inherits and seat in inherits.seats)),
-        *(readers or []),
-        *researcher,
-        *(seat for seat, _ in reviewers),
-    ]
-    request = seated(
-        request, seating, newcomers, fixed=[seat.name for seat in seats if inherits and seat in inherits.seats]
-    )
-    flags = {
-        "--rounds": wanted.rounds > 1,
-        "--synthesizer": readers,
-        "--criterion": wanted.criteria,
-        "--reviewer": reviewers,
-    }
-    shape.require_fit(request, [flag for flag, given in flags.items() if given])
-    return request
+    return Draft(request, seating, [*(readers or []), *researcher], inherits)
+
+
+def names_seats(wanted: Wanted, brief: Brief) -> bool:
+    return bool(wanted.handlers or wanted.panel or brief.handlers)
+
+
+def _plan_rounds(wanted: Wanted, readers: list[Seat] | None, researcher: list[Seat]) -> list[RoundPlan]:
+    """A discussion always has its round. Any other later round may be ruled unnecessary."""
+    if not 1 <= wanted.rounds <= MAX_ROUNDS:
+        raise BadInput(f"--rounds {wanted.rounds}: a run has from 1 to {MAX_ROUNDS} rounds.")
+    names = None if readers is None else [seat.name for seat in readers]
+    first = RoundPlan(readers=names, researcher=next((seat.name for seat in researcher), None))
+    later = first.model_copy(update={"turns": wanted.turns, "optional": not wanted.turns})
+    return [first, *[later] * (wanted.rounds - 1)]
+
+
+def require_usable(request: Request) -> None:
+    """The checks on a request that hold for every workflow."""
+    seats = len(request.seats)
+    if seats == 1 and len(request.rounds) > 1:
+        raise BadInput("One seat has no others to hear, so it has no further round. Add seats with --handler.")
+    if (turns := seats * sum(plan.turns for plan in request.rounds)) > MAX_TURNS:
+        raise BadInput(f"{turns:,} turns are past the limit of {MAX_TURNS}. Lower --turns, or seat fewer.")
+    if request.research_query and not request.rounds[0].researcher:
+        raise BadInput("--research-query needs someone to ask. Add --researcher.")
+    speakers = [*request.seats, *(request.everyone[n] for plan in request.rounds for n in plan.stand_ins.values())]
+    if seat := next((seat for seat in speakers if seat.access or seat.provider == "brave"), None):
+        raise BadInput(f"{seat.name} would see more than the packet, so it cannot sit. Pass it as --researcher.")
 
 
 def with_brief(request: Request, brief: Brief, wanted: Wanted) -> Request:
     """The same seats, files and settings, for another brief."""
-    brief = _complete(brief, wanted, None)
+    brief = _complete(brief, wanted, None, needs_goal=True)
     files = (*request.attachments, *request.evidence)
     if len(brief.model_dump_json().encode()) + sum(file.bytes for file in files) > MAX_INPUT_BYTES:
         raise BadInput(INPUT_TOO_LONG)
@@ -242,7 +178,7 @@ def seated(request: Request, seating: Seating, newcomers: Sequence[Seat], fixed:
     return masking.masked(request.model_copy(update={"seats": seats, "others": list(everyone.values())}))
 
 
-def _complete(brief: Brief, wanted: Wanted, after: Request | None) -> Brief:
+def _complete(brief: Brief, wanted: Wanted, after: Request | None, *, needs_goal: bool) -> Brief:
     goal = texts.argument(wanted.immutable_goal or "", "--immutable-goal").strip() or brief.immutable_goal
     brief = brief.model_copy(update={"immutable_goal": goal or (after.brief.immutable_goal if after else "")})
     if wanted.options:
@@ -255,7 +191,7 @@ def _complete(brief: Brief, wanted: Wanted, after: Request | None) -> Brief:
             "objective",
             "What is to be decided?",
         )
-    if not brief.immutable_goal and wanted.workflow != "one-shot":
+    if not brief.immutable_goal and needs_goal:
         raise NeedsInterview(
             "The brief has no goal to judge answers by. Add a line `Immutable goal: …`, or pass --immutable-goal.",
             "immutable_goal",
@@ -299,8 +235,6 @@ def ends_of(panel: Sequence[Seat]) -> list[Seat]:
 
 
 def _better_panels() -> str:
-    from ask.handlers.agents import installed_programs
-
     found = ["--panel openrouter (OPENROUTER_API_KEY is set)"] if os.environ.get("OPENROUTER_API_KEY") else []
     if programs := installed_programs():
         found.append(f"--panel {SUBSCRIPTIONS} (found {', '.join(programs)})")

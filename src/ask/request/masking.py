@@ -9,15 +9,13 @@ from ask import key_gate
 from ask.handlers.keys import keys_in_environment
 from ask.key_gate import masked_within
 from ask.records.errors import BadInput
-from ask.records.request import Request
+from ask.records.request import Request, SharedRequest
 
 # What is read, by a model or a person. A key in it is masked, and the rest still makes sense.
 _PROSE = {
     "brief": "The brief",
     "rounds": "The focus",
     "research_query": "--research-query",
-    "criteria": "A criterion",
-    "reviewers": "A criterion",
     "target": "--target",
     "repo": "--repo",
     "notice": "The panel's notice",
@@ -34,11 +32,11 @@ class HoldsKey(BadInput):
 def masked(request: Request) -> Request:
     """The request with every key masked, except in a key file that the user named.
 
-    Raises BadInput for a seat's own key, and for any key in a command, which would not work with it masked.
+    Raises BadInput for a seat's own key, and for any key in the workflow's own inputs, which must stay exact.
     """
     key_gate.watch(request.key_variables)
     refuse_keys(request, keys_in_environment(request.everyone.values()))
-    for where, text in _commands(request):
+    for where, text in _own_inputs(request):
         if key_gate.finds_key(text):
             raise BadInput(f"{where} holds a key, which the run would store and show. Read it from a variable instead.")
     update: dict[str, Any] = {name: masked_within(getattr(request, name)) for name in _PROSE}
@@ -48,7 +46,6 @@ def masked(request: Request) -> Request:
         update[name] = [file if file.key_file else masked_within(file) for file in getattr(request, name)]
     for name in ("seats", "others"):
         update[name] = masked_within(getattr(request, name), _SEAT_PROSE)
-    update["build"] = masked_within(request.build, ("checklist",))
     clean = request.model_copy(update=update)
     changed = [where for (_, was), (where, now) in zip(_texts(request), _texts(clean), strict=True) if was != now]
     warnings = [f"{where} holds what looks like a key. It is sent as {key_gate.MASK}." for where in changed]
@@ -58,7 +55,7 @@ def masked(request: Request) -> Request:
 def refuse_keys(request: Request, keys: Mapping[str, str]) -> None:
     """`keys` has each seat's key by the seat's name."""
     owners = {key: seat for seat, key in reversed(list(keys.items())) if len(key) >= key_gate.SURELY_A_KEY}
-    for where, text in (*_texts(request), *_commands(request)) if owners else ():
+    for where, text in (*_texts(request), *_own_inputs(request)) if owners else ():
         if seat := next((seat for key, seat in owners.items() if key in text), None):
             where = key_gate.masked(where)
             raise HoldsKey(f"{where} holds the API key of seat {seat}, which every seat would see. Remove it.")
@@ -69,17 +66,15 @@ def _texts(request: Request) -> Iterator[tuple[str, str]]:
     parts = [(where, getattr(request, name)) for name, where in _PROSE.items() if name != "target"]
     parts += [(file.path, [file.path, file.text]) for file in (*request.attachments, *request.evidence)]
     parts += [("--target", "" if request.target == request.brief.title else request.target)]
-    parts += [("The checklist", request.build and request.build.checklist)]
     for seat in request.everyone.values():
         parts.append((f"The roster's entry for {seat.name}", [seat.lens, seat.mood, seat.notes, seat.extra_body]))
     return ((where, text) for where, value in parts for text in _strings(value))
 
 
-def _commands(request: Request) -> Iterator[tuple[str, str]]:
-    if request.build and request.build.test_command:
-        yield "--test-command", request.build.test_command
-    if request.experiment:
-        yield from (("The registration", text) for text in _strings(request.experiment.registration))
+def _own_inputs(request: Request) -> Iterator[tuple[str, str]]:
+    """What the workflow added, such as a command. It has masked whatever would still work with a key masked."""
+    for name in Request.model_fields.keys() - SharedRequest.model_fields.keys():
+        yield from ((f"The {name}", text) for text in _strings(getattr(request, name)))
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from ask.records.batch import BatchResult
 from ask.views import document as d
 from ask.views.preview import preview as one_preview
+from ask.views.workflow_view import WorkflowView
 
 _MEANINGS = {
     "PASS": "every seat counted",
@@ -34,7 +35,7 @@ def preview(batch: BatchResult, name: str) -> d.Document:
         rows.append(("Also sent", [f"{d.listed(plan.unknown_columns)}, though no field of a brief"]))
     if batch.calls:
         rows.append(("So far", [spent(batch), d.faint(" (caps count this too)")]))
-    return one_preview(plan.left.model_copy(update={"workflow": "batch"}), name, rows)
+    return one_preview(plan.left.model_copy(update={"workflow": "batch"}), name, WorkflowView(), rows)
 
 
 def summary(batch: BatchResult) -> d.Document:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ask.records.hearing import Hearing
-from ask.records.synthesis import Synthesis
+from ask.records.synthesis import Quote, Synthesis
 from ask.views import document as d
 from ask.views import phrases
 from ask.views.terminal import clipped
@@ -37,9 +37,9 @@ def rounds(synthesis: Synthesis) -> Blocks:
             yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in result.seats)
 
 
-def thread(synthesis: Synthesis) -> Blocks:
+def thread(synthesis: Synthesis, title: str) -> Blocks:
     if synthesis.thread:
-        yield d.Heading("The discussion" if synthesis.workflow == "roundtable" else "The work, in order")
+        yield d.Heading(title)
     yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in synthesis.thread)
 
 
@@ -84,6 +84,19 @@ def evidence(synthesis: Synthesis) -> Blocks:
             for source in found.sources
         ]
         yield from [d.Items(items)] if items else []
+
+
+def slices(synthesis: Synthesis) -> Blocks:
+    if not synthesis.slices and not synthesis.finding:
+        return
+    yield d.Heading("Next steps")
+    chosen = synthesis.next_slice
+    if isinstance(chosen, Quote):
+        yield d.Quotation(["The reader would start with this slice, from ", d.strong(chosen.seat), ":"], chosen.quote)
+    else:
+        yield d.Paragraph(["No slice has been chosen to do first. That is for you to decide."])
+    if synthesis.slices:
+        yield d.Items([d.Item(phrases.cited(quote)) for quote in synthesis.slices if quote != chosen])
 
 
 def checks(synthesis: Synthesis) -> Blocks:

@@ -6,7 +6,7 @@ import shlex
 from ask.panel.choices import OTHER
 from ask.panel.tally import UNKNOWN_VENDOR
 from ask.records.addendum import CheckRun, Decision
-from ask.records.synthesis import Move, Quote, Recommendation, RoundResult, SeatResult, Synthesis
+from ask.records.synthesis import Claim, Move, Quote, Recommendation, RoundResult, SeatResult, Synthesis
 from ask.views import document as d
 
 _SPEAKS_OF_AGREEMENT = re.compile(
@@ -146,6 +146,15 @@ def camps(synthesis: Synthesis) -> list[tuple[str, str, list[SeatResult]]]:
         if seats := [seat for seat in synthesis.standing if seat.vote == choice]:
             found.append((*names.get(choice, (choice or "", synthesis.options.get(choice or "", ""))), seats))
     return found
+
+
+def claims_by_kind(synthesis: Synthesis) -> dict[str, list[Claim]]:
+    common, lone = ({quote.claim for quote in quotes} for quotes in (synthesis.common_ground, synthesis.lone_findings))
+    kinds: dict[str, list[Claim]] = {"Contested": [], "Lone findings": [], "Common ground": [], "Other claims": []}
+    for claim in synthesis.final_claims:
+        unopposed = "Common ground" if claim.id in common else "Lone findings" if claim.id in lone else "Other claims"
+        kinds["Contested" if claim.against else unopposed].append(claim)
+    return kinds
 
 
 def who(seat: SeatResult) -> d.Line:

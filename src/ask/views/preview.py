@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ask.records.result import Preview, SeatPreview
 from ask.views import document as d
 from ask.views.terminal import clipped
+from ask.views.workflow_view import WorkflowView
 
 _FILES_SHOWN = 40
 _RUNS_CODE = (
@@ -13,7 +14,7 @@ _RUNS_CODE = (
 )
 
 
-def preview(plan: Preview, run_id: str, above: Sequence[tuple[str, d.Line]] = ()) -> d.Document:
+def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tuple[str, d.Line]] = ()) -> d.Document:
     rows: list[tuple[str, d.Line]] = [
         *above,
         ("Question", clipped(d.words(plan.question), 70, 4)),
@@ -23,8 +24,7 @@ def preview(plan: Preview, run_id: str, above: Sequence[tuple[str, d.Line]] = ()
     ]
     rows += _under("Criteria", [d.words(criterion) for criterion in plan.criteria])
     rows += _under("Options", [[d.strong(name), " ", *d.words(text)] for name, text in plan.options.items()])
-    if not plan.options and plan.workflow == "roundtable":
-        rows.append(("Options", ["none, so there is no vote; name some with --option"]))
+    rows += view.preview_rows(plan)
 
     facts: list[tuple[str, d.Line]] = [
         (
@@ -44,7 +44,7 @@ def preview(plan: Preview, run_id: str, above: Sequence[tuple[str, d.Line]] = ()
     facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [cost(plan)])]
     facts += [("Caps", [", ".join(plan.caps)])] if plan.caps else []
     facts += _under("Runs", [[d.Span(unmasked(command), "code")] for command in plan.commands])
-    facts += [("Warning", [d.Span("! ", "warn"), _RUNS_CODE])] if plan.commands and plan.workflow == "build" else []
+    facts += [("Warning", [d.Span("! ", "warn"), _RUNS_CODE])] if plan.commands and view.runs_model_code else []
     facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
     facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
     return [

@@ -7,9 +7,9 @@ from ask.records.base import Record
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
-from ask.views import history, others, phrases, report
-from ask.views.experiment import ruling
+from ask.views import history, phrases, report
 from ask.views.markdown import to_markdown
+from ask.views.workflow_view import WorkflowView
 
 _UNDECIDED = "Not yet decided."
 
@@ -23,22 +23,21 @@ class Entry(Record):
     decision: str
 
 
-def entry(synthesis: Synthesis, request: Request) -> Entry:
+def entry(synthesis: Synthesis, request: Request, view: WorkflowView) -> Entry:
     made = [each.model_copy(update={"reason": None}) for each in synthesis.decisions[-1:]]
     said = "".join(span.text for span in d.spans(phrases.decision(made[0]))) if made else _UNDECIDED
     date = f"{made[0].at if made else request.created_at:%Y-%m-%d}"
-    status = ruling(synthesis.verdict) if synthesis.experiment else synthesis.status
+    status = view.ruling(synthesis) or synthesis.status
     return Entry(date=date, title=request.brief.title, status=status, decision=said[:200])
 
 
-def record(synthesis: Synthesis, request: Request, run_id: str, seal: str) -> d.Document:
-    panel = synthesis.workflow == "roundtable"
+def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view: WorkflowView) -> d.Document:
     rows: list[tuple[str, d.Line]] = [
         ("Decision", phrases.decision(synthesis.decisions[-1]) if synthesis.decisions else [_UNDECIDED]),
-        ("Date", [entry(synthesis, request).date]),
+        ("Date", [entry(synthesis, request, view).date]),
         ("Run", [f"{synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
         *(("Missing", phrases.absence(seat)) for seat in synthesis.absent),
-        *(phrases.votes(synthesis) if panel else others.verdict(synthesis)),
+        *view.result(synthesis),
         *([("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []),
         *(("Note", d.words(note)) for note in synthesis.notices),
     ]
@@ -55,15 +54,15 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str) -> d.
         *d.section("Options", [d.Item([d.strong(name), " ", *d.words(t)]) for name, t in synthesis.options.items()]),
         *d.section("Attached files", files),
         *d.section("Dissent", [d.Item(phrases.cited(each)) for each in synthesis.dissent], 2),
-        *(report.positions(synthesis) if panel else others.sections(synthesis)),
+        *view.record_sections(synthesis),
         *history.rounds(synthesis),
-        *history.thread(synthesis),
+        *history.thread(synthesis, view.thread_title),
         *history.hearings(synthesis),
         *history.evidence(synthesis),
         *d.section("Kill criteria", kills, 2),
         *history.checks(synthesis),
-        *report.slices(synthesis),
-        *report.unproven(synthesis),
+        *history.slices(synthesis),
+        *(report.unproven(synthesis) if view.is_advice else ()),
         *history.decisions(synthesis),
         d.Heading("The seal"),
         d.Paragraph(["With the run at hand, this shows that it is the one recorded here:"]),

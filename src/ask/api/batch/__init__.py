@@ -33,10 +33,12 @@ from ask.records.result import Status
 from ask.request import compiler, masking, rows
 from ask.request import text as texts
 from ask.request.attachments import Attachments
-from ask.request.compiler import Subject, Wanted
+from ask.request.options import Wanted
 from ask.request.seats import Seating
+from ask.request.subject import Subject
 from ask.rundir import RunDir
 from ask.views.document import listed, plural
+from ask.workflows.shared.children import Retry
 
 _PAID_AT_ONCE = 10
 _MOST_BRIEFS_AT_ONCE = 100  # each holds a file open
@@ -58,7 +60,7 @@ def opened(
 ) -> Iterator["Batch"]:
     """`parallel` has the calls at once by provider, and under "" those for any other. Nothing is called."""
     subject = Subject(Brief(objective="?", immutable_goal="?"), Attachments(0)).with_files(wanted)
-    panel, folder = compiler.build(subject, wanted), Folder(file, root)
+    panel, folder = compiling.request_of(subject, wanted), Folder(file, root)
     with folder.held():
         suffix = ".jsonl" if file.suffix.lower() in rows.JSON_SUFFIXES else ".csv"
         sheet = Sheet(out or folder.path / f"results{suffix}", file, folder.path)
@@ -224,7 +226,7 @@ class Batch:
         if not entry.runs:
             return compiling.save(run.request, run.dag, self._folder.path, name=name)
         settings = self._panel.settings.model_copy(update={"grace": None})
-        return children.retried(run, None, self._seating, settings, retry=True, named=name)
+        return children.retried(run, None, self._seating, settings, Retry(failed=True, own_roster=True), name)
 
     def _result_of(self, entry: Entry) -> BatchRow:
         if entry.problem:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ask import key_gate
-from ask.api import executing, results
+from ask.api import integrity, results
 from ask.panel.spending import total
 from ask.records.batch import BatchRow
 from ask.records.request import Request
@@ -38,7 +38,7 @@ class Entry:
             return self.result("BLOCKED" if refusal else "READY", refusal or "it has not been started")
         # Until a retry has ended, the result is still that of the run before it.
         run = next((each for each in reversed(self.runs) if each.seal()), self.runs[-1])
-        executing.require_intact(run)
+        integrity.require_intact(run)
         result = results.current(run)
         status, detail = result.status, result.detail
         if run is not self.runs[-1]:

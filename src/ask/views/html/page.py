@@ -16,6 +16,7 @@ from ask.views import document as d
 from ask.views import phrases, report
 from ask.views.html import blocks, graph
 from ask.views.html.prose import Statements, anchor, prose
+from ask.views.workflow_view import WorkflowView
 
 _WIDTH = 220  # at which the first screen is cut: a page has more room than a terminal
 _COLOURS = 6
@@ -48,10 +49,11 @@ class Answer:
 
 
 class Page:
-    def __init__(self, run: RunDir, result: Result, tampering: str | None) -> None:
+    def __init__(self, run: RunDir, result: Result, tampering: str | None, view: WorkflowView) -> None:
+        self.view = view
         self.run, self.result, self.synthesis, self.tampering = run, result, result.synthesis, tampering
         self.preview = None if result.synthesis else result.preview
-        title, *self._blocks = report.of_result(result, _WIDTH)
+        title, *self._blocks = report.of_result(result, _WIDTH, view)
         assert isinstance(title, d.Title)
         self.headline = result.detail if self.preview else title.text
         self._opening = self._blocks.pop(0) if self.synthesis else self._blocks.pop() if self.preview else None
@@ -85,7 +87,7 @@ class Page:
 
     @cached_property
     def claims(self) -> dict[str, list[Claim]]:
-        kinds = report.claims_by_kind(self.synthesis) if self.synthesis else {}
+        kinds = phrases.claims_by_kind(self.synthesis) if self.synthesis else {}
         return {kind: claims for kind, claims in kinds.items() if claims}
 
     @cached_property

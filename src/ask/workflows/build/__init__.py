@@ -1,73 +1,97 @@
 """A build: a plan that has survived a critic, a change made in a worktree, real tests, and a validator's citations."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ask import key_gate, panel_compliance
+from ask.audit.evidence import Audited
+from ask.audit.rules import Rule
 from ask.engine.tasks import Tasks
-from ask.panel.building import COMMIT, LOCK, TEST, Building
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble, obstacle
 from ask.records.build import CRITIC, ENGINEER, PROPOSER, VALIDATOR
 from ask.records.command import START
 from ask.records.dag import Dag
+from ask.records.errors import BadInput, NeedsInterview
+from ask.records.request import Request
 from ask.records.synthesis import Synthesis
+from ask.request import source
+from ask.request.options import Wanted
+from ask.request.seats import Seating
 from ask.rundir import RunDir
-from ask.workflows.build import making, planning
-from ask.workflows.build.showing import FILES_BYTES, LISTING_BYTES, OUTPUT_BYTES
-from ask.workflows.shared import steps
-from ask.workflows.shared.chairs import Chairs
-
-_INSTRUCTION_BYTES = 4000
-
-
-def compile_dag(chairs: Chairs) -> Dag:
-    """One line of nodes. Each finds from those before it whether it is needed."""
-    request = chairs.request
-    plan = request.build
-    assert plan and request.source
-    given = (request.brief.model_dump_json(), plan.model_dump_json())
-    size = sum(len(text.encode()) for text in given) + _INSTRUCTION_BYTES + min(request.source.bytes, LISTING_BYTES)
-    size += sum(file.bytes for file in (*request.attachments, *request.evidence))
-    files = OUTPUT_BYTES + 2 * min(request.source.bytes, FILES_BYTES)  # with their line numbers
-
-    def add(name: str, task: str, **fields: object) -> None:
-        chairs.add(name, task, chairs.nodes[-1:], None, **fields)
-
-    def ask(name: str, role: str, *quoted: str) -> None:
-        quotes = [node.id for node in chairs.nodes if node.task in quoted]
-        more = files if ENGINEER in quoted else 0
-        seats = [chairs.editing(seat) if role == ENGINEER else seat for seat in chairs.speakers(plan.roles[role])]
-        add(name, role, seats=seats, quotes=quotes, base_bytes=size + more)
-
-    add(START, START, label="code: the commit to start from")
-    ask("propose", PROPOSER)
-    for number in range(1, plan.passes + 1):
-        ask(f"critique-{number}", CRITIC, PROPOSER, CRITIC)
-        ask(f"revise-{number}", PROPOSER, PROPOSER, CRITIC)
-    ask(f"critique-{plan.passes + 1}", CRITIC, PROPOSER, CRITIC)
-    add(LOCK, LOCK, label="code: lock the criteria, if no blocker is open")
-    if plan.test_command:
-        for number in range(1, plan.attempts + 1):
-            ask(f"engineer-{number}", ENGINEER, PROPOSER, ENGINEER)
-            add(f"commit-{number}", COMMIT, label="code: commit the change")
-            add(f"test-{number}", TEST, command=plan.test_command, timeout_s=plan.test_timeout_s)
-        ask("validate", VALIDATOR, PROPOSER, ENGINEER)
-    add("audit", "audit", label="code: the receipts and the lock")
-    return chairs.join("build-join", chairs.nodes[-1:], 0)
+from ask.views import document as d
+from ask.views.workflow_view import Rows, WorkflowView
+from ask.workflows.base import Workflow
+from ask.workflows.build import audit, children, implementation, inputs, plan
+from ask.workflows.build.graph import compile_dag
+from ask.workflows.build.inputs import BuildOptions
+from ask.workflows.build.prompts import FILES_BYTES, LISTING_BYTES, OUTPUT_BYTES
+from ask.workflows.build.report import BuildView
+from ask.workflows.build.state import COMMIT, LOCK, TEST, Building
+from ask.workflows.shared import next_steps, steps
+from ask.workflows.shared.children import ChildPlan, Retry
+from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.next_steps import NextStep
 
 
-def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
-    build = Building(run).record()
-    if blocked := unfinished or obstacle(run):
-        build = build.model_copy(update={"outcome": "halted", "why": blocked})
-    status = "PASS" if build.outcome in ("success", "planned") else "NEEDS_ATTENTION"
-    return assemble(run, status=status, verdict=build.outcome, headline=build.why, seats=called(run), build=build)
+@dataclass
+class Build(Workflow):
+    own: BuildOptions = field(default_factory=BuildOptions)
 
+    name = "build"
+    topology = "sequential"
+    view = BuildView()
+    own_tasks = Tasks(
+        steps={LOCK: plan.lock, COMMIT: implementation.commit},
+        questions={
+            PROPOSER: plan.Proposer,
+            CRITIC: plan.Critic,
+            ENGINEER: implementation.Engineer,
+            VALIDATOR: implementation.Validator,
+        },
+        jobs={TEST: implementation.Tests},
+    )
 
-TASKS = Tasks(
-    steps={LOCK: planning.lock, COMMIT: making.commit, "build-join": lambda run, _: steps.join(run, synthesize(run))},
-    questions={
-        PROPOSER: planning.Proposer,
-        CRITIC: planning.Critic,
-        ENGINEER: making.Engineer,
-        VALIDATOR: making.Validator,
-    },
-    jobs={TEST: making.Tests},
-)
+    @property
+    def needs_panel(self) -> bool:
+        return not self.own.names_every_role
+
+    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+        named = {role: seating.seat(spec) for role, spec in self.own.roles.items()}
+        roles = inputs.dealt(request.seats or list(named.values())) | named
+        files, doubts = source.find(self.own.folder, self.own.test_command)
+        seats = list({seat.name: seat for seat in roles.values()}.values())
+        update = {"build": inputs.plan(self.own, roles), "source": files, "seats": seats}
+        return request.model_copy(update=update | {"warnings": [*request.warnings, *doubts]})
+
+    def graph(self, chairs: Chairs) -> Dag:
+        return compile_dag(chairs)
+
+    def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
+        build = Building(run).record()
+        if blocked := unfinished or obstacle(run):
+            build = build.model_copy(update={"outcome": "halted", "why": blocked})
+        status = "PASS" if build.outcome in ("success", "planned") else "NEEDS_ATTENTION"
+        return assemble(run, status=status, verdict=build.outcome, headline=build.why, seats=called(run), build=build)
+
+    def as_shown(self, run: RunDir, synthesis: Synthesis) -> Synthesis:
+        """The path of each patch is made whole, so that the report's command works from any folder."""
+        assert synthesis.build
+        commits = [each.model_copy(update={"patch": str(run.path / each.patch)}) for each in synthesis.build.commits]
+        return synthesis.model_copy(update={"build": synthesis.build.model_copy(update={"commits": commits})})
+
+    def audit_rules(self, audited: Audited) -> list[Rule]:
+        return [panel_compliance.RECEIPT_CHAIN, audit.RULE]
+
+    def offer(self, synthesis: Synthesis) -> tuple[str | None, str] | None:
+        return None if synthesis.status == "NEEDS_ATTENTION" else (None, f"the build's result, {synthesis.verdict}")
+
+    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
+        if synthesis.verdict == "planned":
+            return [NextStep("Build it", "build --from", ("--test-command", "CMD")), next_steps.AUDIT]
+        return next_steps.usual(synthesis)
+
+    def plan_retry(self, run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
+        if retry.synthesizers:
+            raise BadInput("A build has no reader. Change a role's seat with --replace ROLE=SPEC.")
+        return children.rebuilt(run, seating, retry.replace)

@@ -1,44 +1,37 @@
 """Chains, in which each seat sees those before it. A critique is the two-seat form. Neither is a panel."""
 
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ask import key_gate, panel_compliance
+from ask.audit.evidence import Audited
+from ask.audit.rules import Rule
 from ask.engine.execution import Execution
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.forms import CRITIQUE, PASS
 from ask.panel.sitting import Member, thread
 from ask.panel.synthesis import assemble, missing_research, obstacle
 from ask.records.dag import Dag, Node
+from ask.records.errors import BadInput, NeedsInterview
+from ask.records.request import Request
 from ask.records.synthesis import Synthesis
+from ask.request import compiler
+from ask.request.options import Wanted
+from ask.request.seats import Seating
 from ask.rundir import RunDir
-from ask.workflows.shared import steps
-from ask.workflows.shared.chairs import Chairs
+from ask.views import document as d
+from ask.views.workflow_view import Rows, WorkflowView
+from ask.workflows.base import Workflow
+from ask.workflows.chain.report import ChainView, CritiqueView
+from ask.workflows.roundtable import Roundtable
+from ask.workflows.shared import next_steps, steps
+from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 from ask.workflows.shared.questions import LinkQuestion
 
 _LATER_BYTES = 1000  # the headings over the work so far
-
-
-def compile_dag(chairs: Chairs) -> Dag:
-    request, ends = chairs.request, chairs.research([])
-    gate: Node | None = None
-    for number, plan in enumerate(request.rounds, 1):
-        chairs.number = number
-        if plan.optional:
-            ends = [gate := chairs.add("rule", "critique-rule", ends, gate, gate=True, label="code: did it pass?")]
-        size = packet_bytes(request, number, "chain", "link.md", role="link", spoken=[]) + _LATER_BYTES
-        for name, role in _links(chairs):
-            quotes = [node.id for node in chairs.nodes if node.kind == "call"]
-            node_name, task = "reply" if role == "reply" else chairs.ids[name], CRITIQUE if role == CRITIQUE else "link"
-            ends = [gate := chairs.seat(name, node_name, task, ends, gate, size, quotes=quotes, label=role)]
-    chairs.number = 1
-    audit = chairs.add("audit", "audit", ends, label="code: each link's own packet")
-    return chairs.join("chain-join", [audit], len(chairs.names))
-
-
-def _links(chairs: Chairs) -> list[tuple[str, str]]:
-    """This pass's seats in order, each with its role."""
-    if chairs.request.workflow_mode == "chain":
-        return [(name, "link") for name in chairs.names]
-    proposer, critic = chairs.names
-    return [(proposer, "proposal"), (critic, CRITIQUE), (proposer, "reply")][chairs.number > 1 :]
 
 
 class _Link(LinkQuestion):
@@ -57,24 +50,110 @@ async def _rule(execution: Execution, node: Node) -> Ruling:
     return steps.go_on(execution, node, "the critic passed it" if _verdict(execution.run) == PASS else None)
 
 
-def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
-    spoken = thread(run)
-    firsts = {node.letter: node for node in run.dag.links() if node.id.startswith("handler-")}
-    last = {letter: Member.of(run, node) for letter, node in firsts.items()} | {each.letter: each for each in spoken}
-    lost = (f"it halted at the {each.node.label} of {each.seat.name}" for each in spoken if not each.counted)
-    blocked = unfinished or obstacle(run) or next(lost, None)
-    gap = missing_research(run)
-    return assemble(
-        run,
-        status="NEEDS_ATTENTION" if blocked else "DEGRADED" if gap else "PASS",
-        verdict=_verdict(run),
-        headline=blocked or f"a {run.dag.workflow_mode} of {len(spoken)} links, and {gap or 'the audit holds'}",
-        seats=[member.result() for member in last.values()],
-    )
+def _votes_and_verdict(audited: Audited) -> Iterator[str]:
+    yield from panel_compliance.votes(audited)
+    if not audited.only:
+        cast = (panel_compliance.answer_of(audited, lane).vote for lane in reversed(audited.links) if lane.answer)
+        if audited.run.load(panel_compliance.SYNTHESIS, Synthesis).verdict != next(filter(None, cast), None):
+            yield f"the verdict in {panel_compliance.SYNTHESIS} is not that of the last critique"
 
 
-TASKS = Tasks(
-    steps={"chain-join": lambda run, _: steps.join(run, synthesize(run))},
-    live_steps={"critique-rule": _rule},
-    questions={"link": _Link, CRITIQUE: _Link},
-)
+class _InTurn(Workflow):
+    """Seats that speak one after another."""
+
+    topology = "sequential"
+    own_tasks = Tasks(live_steps={"critique-rule": _rule}, questions={"link": _Link, CRITIQUE: _Link})
+
+    @property
+    def join_task(self) -> str:
+        return "chain-join"
+
+    @abstractmethod
+    def links(self, chairs: Chairs) -> list[tuple[str, str]]:
+        """This pass's seats in order, each with its role."""
+
+    def graph(self, chairs: Chairs) -> Dag:
+        request, ends = chairs.request, chairs.research([])
+        gate: Node | None = None
+        for number, plan in enumerate(request.rounds, 1):
+            chairs.number = number
+            if plan.optional:
+                ends = [gate := chairs.add("rule", "critique-rule", ends, gate, gate=True, label="code: did it pass?")]
+            size = packet_bytes(request, number, "chain", "link.md", role="link", spoken=[]) + _LATER_BYTES
+            for name, role in self.links(chairs):
+                quotes = [node.id for node in chairs.nodes if node.kind == "call"]
+                node_name, task = (
+                    "reply" if role == "reply" else chairs.ids[name],
+                    CRITIQUE if role == CRITIQUE else "link",
+                )
+                ends = [gate := chairs.seat(name, node_name, task, ends, gate, size, quotes=quotes, label=role)]
+        chairs.number = 1
+        audit = chairs.add("audit", "audit", ends, label="code: each link's own packet")
+        return chairs.join([audit], len(chairs.names))
+
+    def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
+        spoken = thread(run)
+        firsts = {node.letter: node for node in run.dag.links() if node.id.startswith("handler-")}
+        last = {letter: Member.of(run, node) for letter, node in firsts.items()} | {
+            each.letter: each for each in spoken
+        }
+        lost = (f"it halted at the {each.node.label} of {each.seat.name}" for each in spoken if not each.counted)
+        blocked = unfinished or obstacle(run) or next(lost, None)
+        gap = missing_research(run)
+        return assemble(
+            run,
+            status="NEEDS_ATTENTION" if blocked else "DEGRADED" if gap else "PASS",
+            verdict=_verdict(run),
+            headline=blocked or f"a {run.dag.workflow_mode} of {len(spoken)} links, and {gap or 'the audit holds'}",
+            seats=[member.result() for member in last.values()],
+        )
+
+    def offer(self, synthesis: Synthesis) -> tuple[str | None, str] | None:
+        if synthesis.status == "NEEDS_ATTENTION":
+            return None
+        return None, f"the work as {synthesis.thread[-1].seat} last left it"
+
+
+class Chain(_InTurn):
+    name = "chain"
+    view = ChainView()
+
+    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+        """One seat has nobody to hand its work to, so it gives a single answer."""
+        alone = {"workflow_mode": Roundtable.name, "topology": Roundtable.topology}
+        return request.model_copy(update=alone) if len(request.seats) == 1 else request
+
+    def links(self, chairs: Chairs) -> list[tuple[str, str]]:
+        return [(name, "link") for name in chairs.names]
+
+
+class Critique(_InTurn):
+    name = "critique"
+    view = CritiqueView()
+    flags = ("--rounds",)
+
+    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+        if wanted.handlers or request.brief.handlers:
+            return request
+        return request.model_copy(update={"seats": compiler.ends_of(request.seats)})
+
+    def check(self, request: Request) -> None:
+        if (seats := len(request.seats)) < 2:
+            raise NeedsInterview("`critique` needs two seats. Add one with --handler.", "handlers", "Who else sits?")
+        if seats > 2:
+            raise BadInput(
+                f"A critique has two seats, not {seats}. Name the proposer, then the critic, with --handler."
+            )
+
+    def links(self, chairs: Chairs) -> list[tuple[str, str]]:
+        proposer, critic = chairs.names
+        return [(proposer, "proposal"), (critic, CRITIQUE), (proposer, "reply")][chairs.number > 1 :]
+
+    def audit_rules(self, audited: Audited) -> list[Rule]:
+        return panel_compliance.answer_rules(audited, votes=_votes_and_verdict)
+
+    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
+        return next_steps.usual(synthesis, is_open=synthesis.verdict == "fail")
+
+    def can_go_on(self, synthesis: Synthesis) -> bool:
+        return synthesis.status != "NEEDS_ATTENTION"

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from ask.panel.experiments import metrics_in
 from ask.records.experiment import Metrics
+from ask.workflows.experiment.ruling import metrics_in
 
 _BRACE = re.compile(r"\{[\w.]+\}|([{}])")  # a placeholder such as {name} is no object
 _BACKWARDS = re.compile(r'"(?:[^"\n]|"(?=\\))*+"?|[{}]')  # a string or a brace, in JSON that is read from its end

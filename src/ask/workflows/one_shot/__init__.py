@@ -1,60 +1,89 @@
 """One-shot: independent answers, side by side. Nothing is tallied, read or judged."""
 
-from ask import rundir
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ask import key_gate, panel_compliance, rundir
+from ask.audit.evidence import Audited
+from ask.audit.rules import Rule
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.packet import check_words
 from ask.panel.sitting import Sitting
 from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.records.dag import Dag, Node
+from ask.records.errors import BadInput, NeedsInterview
+from ask.records.request import Request
 from ask.records.synthesis import Synthesis
+from ask.request.options import Wanted
+from ask.request.seats import Seating
 from ask.rundir import RunDir, as_json
-from ask.workflows.shared import steps
-from ask.workflows.shared.chairs import Chairs
+from ask.views import document as d
+from ask.views.workflow_view import Rows, WorkflowView
+from ask.workflows.base import Workflow
+from ask.workflows.shared import next_steps, steps
+from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 
-
-def compile_dag(chairs: Chairs) -> Dag:
-    request = chairs.request
-    packet = chairs.add("packet", "one-shot-packet", chairs.research([]), label=steps.PACKET_LABEL)
-    audit = chairs.sit(packet, "say", packet_bytes(request, 1, "one_shot", "packet.md"), request.min_answered)
-    return chairs.join("one-shot-join", [audit], request.min_answered)
-
-
-def synthesize(run: RunDir, unfinished: str | None = None) -> Synthesis:
-    sitting = Sitting(run, run.dag.rounds[0])
-    seats = [member.result() for member in sitting.members]
-    too_few = None if sitting.has_quorum else f"{counted_of(seats)}, and {run.dag.quorum} must"
-    if blocked := unfinished or obstacle(run) or too_few:
-        return assemble(run, status="NEEDS_ATTENTION", verdict="NOT_READY", headline=blocked, seats=seats)
-    gap = missing_research(run)
-    whole = len(sitting.counted) == len(seats) and not gap
-    status, verdict = ("PASS", "READY") if whole else ("DEGRADED", "DEGRADED")
-    headline = f"{counted_of(seats)}, each alone" + (f", and {gap}" if gap else "")
-    return assemble(run, status=status, verdict=verdict, headline=headline, seats=seats)
+LANES = "one-shot-verdict.json"
 
 
 def _packet(run: RunDir, node: Node) -> Ruling:
     return steps.packet(packet_text(run, node, "one_shot", "packet.md"))
 
 
-def _join(run: RunDir, node: Node) -> Ruling:
-    synthesis, trusted = synthesize(run), obstacle(run) is None
-    states = {
-        seat.seat: "DISHONEST" if not trusted else "ANSWERED" if seat.counted else "NAMED_BLOCKER"
-        for seat in synthesis.seats
-    }
-    lanes = {  # the older tool's form
-        "schema": "ask.one_shot_verdict.v1",
-        "nonce": " ".join(check_words(run.request.seed)),
-        "lanes": {
-            seat.seat: {"state": states[seat.seat], **seat.model_dump(include={"outcome", "detail", "delivery"})}
+@dataclass
+class OneShot(Workflow):
+    min_answered: int = 1
+
+    name = "one-shot"
+    own_tasks = Tasks(steps={"one-shot-packet": _packet})
+    needs_goal = False
+    degraded_is_ok = True  # it asks only for --min-answered
+
+    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+        return request.model_copy(update={"min_answered": self.min_answered})
+
+    def check(self, request: Request) -> None:
+        if not 1 <= request.min_answered <= len(request.seats):
+            raise BadInput(f"--min-answered must be from 1 to the number of seats, which is {len(request.seats)}.")
+
+    def graph(self, chairs: Chairs) -> Dag:
+        request = chairs.request
+        packet = chairs.add("packet", "one-shot-packet", chairs.research([]), label=steps.PACKET_LABEL)
+        audit = chairs.sit(packet, steps.SAY, packet_bytes(request, 1, "one_shot", "packet.md"), request.min_answered)
+        return chairs.join([audit], request.min_answered)
+
+    def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
+        sitting = Sitting(run, run.dag.rounds[0])
+        seats = [member.result() for member in sitting.members]
+        too_few = None if sitting.has_quorum else f"{counted_of(seats)}, and {run.dag.quorum} must"
+        if blocked := unfinished or obstacle(run) or too_few:
+            return assemble(run, status="NEEDS_ATTENTION", verdict="NOT_READY", headline=blocked, seats=seats)
+        gap = missing_research(run)
+        whole = len(sitting.counted) == len(seats) and not gap
+        status, verdict = ("PASS", "READY") if whole else ("DEGRADED", "DEGRADED")
+        headline = f"{counted_of(seats)}, each alone" + (f", and {gap}" if gap else "")
+        return assemble(run, status=status, verdict=verdict, headline=headline, seats=seats)
+
+    def result_files(self, run: RunDir, synthesis: Synthesis) -> Mapping[str, str]:
+        trusted = obstacle(run) is None
+        states = {
+            seat.seat: "DISHONEST" if not trusted else "ANSWERED" if seat.counted else "NAMED_BLOCKER"
             for seat in synthesis.seats
-        },
-        "answered": sum(state == "ANSWERED" for state in states.values()),
-        "dishonest": sum(state == "DISHONEST" for state in states.values()),
-        "readiness": synthesis.verdict,
-    }
-    return steps.join(run, synthesis, {rundir.LANES: as_json(lanes)})
+        }
+        lanes = {  # the older tool's form
+            "schema": "ask.one_shot_verdict.v1",
+            "nonce": " ".join(check_words(run.request.seed)),
+            "lanes": {
+                seat.seat: {"state": states[seat.seat], **seat.model_dump(include={"outcome", "detail", "delivery"})}
+                for seat in synthesis.seats
+            },
+            "answered": sum(state == "ANSWERED" for state in states.values()),
+            "dishonest": sum(state == "DISHONEST" for state in states.values()),
+            "readiness": synthesis.verdict,
+        }
+        return {LANES: as_json(lanes)}
 
-
-TASKS = Tasks(steps={"one-shot-packet": _packet, "one-shot-join": _join})
+    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
+        return next_steps.usual(synthesis, decides=False)

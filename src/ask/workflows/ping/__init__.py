@@ -1,29 +1,31 @@
 """One tiny call to each seat, to learn whether it can be reached. It is no panel, and makes no finding."""
 
-from ask import rundir
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ask import key_gate, panel_compliance, rundir
+from ask.audit.evidence import Audited
+from ask.audit.rules import Rule
 from ask.engine.tasks import Question, Ruling, Tasks, Verdict
 from ask.panel.reasoning import without_reasoning
+from ask.panel.sitting import called
+from ask.panel.synthesis import assemble, counted_of
 from ask.records.call import Reply
 from ask.records.dag import JOIN, Dag, Node, Round
+from ask.records.errors import BadInput, NeedsInterview
+from ask.records.request import Request
 from ask.records.seat import Seat
+from ask.records.synthesis import Synthesis
+from ask.request.options import Wanted
+from ask.request.seats import Seating
 from ask.rundir import RunDir
+from ask.views import document as d
+from ask.views.workflow_view import Rows, WorkflowView
+from ask.workflows.base import Workflow
+from ask.workflows.shared import next_steps
+from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.templates import render
-
-
-def compile_dag(seats: list[Seat]) -> Dag:
-    packet = Node(id="packet", kind="step", task="ping-packet")
-    calls = [
-        Node(id=f"ping-{number}", kind="call", task="ping", needs=[packet.id], seats=[seat.name], base_bytes=100)
-        for number, seat in enumerate(seats, 1)
-    ]
-    asked = [node.id for node in calls]
-    return Dag(
-        workflow_mode="ping",
-        quorum=0,
-        seats={seat.name: seat for seat in seats},
-        rounds=[Round(packet=packet.id, seats=asked, audit=JOIN)],
-        nodes=[packet, *calls, Node(id=JOIN, kind="step", task="ping-join", needs=asked)],
-    )
 
 
 class _Ping(Question):
@@ -44,4 +46,27 @@ def _join(run: RunDir, node: Node) -> Ruling:
     return Ruling("PASS" if answered == len(node.needs) else "NEEDS_ATTENTION", f"{answered} seats answered")
 
 
-TASKS = Tasks(steps={"ping-packet": _packet, "ping-join": _join}, questions={"ping": _Ping})
+class Ping(Workflow):
+    name = "ping"
+    own_tasks = Tasks(steps={"ping-packet": _packet, "ping-join": _join}, questions={"ping": _Ping})
+
+    def graph(self, chairs: Chairs) -> Dag:
+        seats = chairs.request.seats
+        packet = Node(id="packet", kind="step", task="ping-packet")
+        calls = [
+            Node(id=f"ping-{number}", kind="call", task="ping", needs=[packet.id], seats=[seat.name], base_bytes=100)
+            for number, seat in enumerate(seats, 1)
+        ]
+        asked = [node.id for node in calls]
+        return Dag(
+            workflow_mode=self.name,
+            quorum=0,
+            seats={seat.name: seat for seat in seats},
+            rounds=[Round(packet=packet.id, seats=asked, audit=JOIN)],
+            nodes=[packet, *calls, Node(id=JOIN, kind="step", task="ping-join", needs=asked)],
+        )
+
+    def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
+        seats = called(run)
+        status = "PASS" if all(seat.counted for seat in seats) and not unfinished else "NEEDS_ATTENTION"
+        return assemble(run, status=status, headline=unfinished or counted_of(seats), seats=seats)

@@ -1,15 +1,60 @@
 """The roundtable: one packet, every seat at once, an audit, a reading, and a report that code writes."""
 
+from ask import panel_compliance
+from ask.audit.evidence import Audited
+from ask.audit.rules import Rule
 from ask.engine.tasks import Tasks
 from ask.panel.forms import ANSWER
-from ask.workflows.roundtable import steps
+from ask.records.dag import Dag
+from ask.records.synthesis import Synthesis
+from ask.rundir import RunDir
+from ask.workflows.base import Workflow
+from ask.workflows.roundtable import audit, steps
 from ask.workflows.roundtable.graph import compile_dag
 from ask.workflows.roundtable.questions import AnswerQuestion, ReaderQuestion, TurnQuestion
+from ask.workflows.roundtable.report import RoundtableView
+from ask.workflows.roundtable.synthesis import synthesize
+from ask.workflows.shared import next_steps
+from ask.workflows.shared.graph import TURN, Chairs
+from ask.workflows.shared.next_steps import NextStep
 
-__all__ = ["TASKS", "compile_dag"]
 
-TASKS = Tasks(
-    steps={"packet": steps.packet, "join": steps.join},
-    live_steps={"rule": steps.rule, "questions": steps.questions},
-    questions={ANSWER: AnswerQuestion, "read": ReaderQuestion, "turn": TurnQuestion},
-)
+class Roundtable(Workflow):
+    name = "roundtable"
+    view = RoundtableView()
+    own_tasks = Tasks(
+        steps={"packet": steps.packet},
+        live_steps={"rule": steps.rule, "questions": steps.questions},
+        questions={ANSWER: AnswerQuestion, "read": ReaderQuestion, TURN: TurnQuestion},
+    )
+    role_names = {"read": "reader"}
+    flags = ("--rounds", "--synthesizer")
+    is_panel = True
+    min_answering = panel_compliance.ROUNDTABLE_MIN_ANSWERING
+
+    @property
+    def join_task(self) -> str:
+        return "join"
+
+    def graph(self, chairs: Chairs) -> Dag:
+        return compile_dag(chairs)
+
+    def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
+        return synthesize(run, unfinished)
+
+    def audit_rules(self, audited: Audited) -> list[Rule]:
+        return panel_compliance.answer_rules(audited, audit.RULE)
+
+    def offer(self, synthesis: Synthesis) -> tuple[str | None, str] | None:
+        if advice := synthesis.recommendation:
+            return advice.option, advice.text
+        majority = synthesis.final and synthesis.final.majority
+        return (majority, synthesis.options[majority]) if majority else None
+
+    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
+        unread = any(reader.reader is None for reader in synthesis.readers)
+        is_open = synthesis.finding and (synthesis.final_agreement != "unanimous" or bool(synthesis.checks))
+        return next_steps.usual(synthesis, unread=unread, is_open=is_open)
+
+    def can_go_on(self, synthesis: Synthesis) -> bool:
+        return synthesis.finding

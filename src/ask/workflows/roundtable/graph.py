@@ -5,7 +5,7 @@ from ask.panel.packet import by_letter
 from ask.panel_compliance import ROUNDTABLE_MIN_ANSWERING
 from ask.records.dag import Dag, Node
 from ask.records.request import RoundPlan
-from ask.workflows.shared.chairs import Chairs
+from ask.workflows.shared.graph import TURN, Chairs
 from ask.workflows.shared.packets import packet_bytes
 from ask.workflows.shared.steps import PACKET_LABEL
 
@@ -19,7 +19,7 @@ def compile_dag(chairs: Chairs) -> Dag:
     gate: Node | None = None
     for number, plan in enumerate(request.rounds, 1):
         chairs.number = number
-        size = packet_bytes(request, number, "roundtable", "first.md") + _LATER_BYTES * (number > 1)
+        size = packet_bytes(request, number, "roundtable", "first.md", every_field=True) + _LATER_BYTES * (number > 1)
         quotes = [*chairs.rounds[-1].seats, *chairs.rounds[-1].readers[:1]] if chairs.rounds else []
         if plan.optional:
             ends = [gate := chairs.add("rule", "rule", ends, gate, gate=True, label="code: is another round of use?")]
@@ -27,13 +27,13 @@ def compile_dag(chairs: Chairs) -> Dag:
             ends = [gate := chairs.add("questions", "questions", ends, gate, label="the seats' questions, for you")]
         ends = chairs.research(ends, gate) or ends
         for name in _turns(chairs, plan):
-            turn = f"turn-{sum(node.task == 'turn' and node.round == number for node in chairs.nodes) + 1}"
-            ends = [chairs.seat(name, turn, "turn", ends, gate, size, quotes=[*chairs.found(), *quotes], label="turn")]
+            turn = f"turn-{sum(node.task == TURN and node.round == number for node in chairs.nodes) + 1}"
+            ends = [chairs.seat(name, turn, TURN, ends, gate, size, quotes=[*chairs.found(), *quotes], label="turn")]
             quotes.append(ends[0].id)
         gate = chairs.sit(chairs.add("packet", "packet", ends, gate, label=PACKET_LABEL), ANSWER, size, quorum, quotes)
         readers = [] if quorum == 1 else [None] if plan.readers is None else plan.readers
         ends = [chairs.reader(f"reader-{n}", "read", seat, [gate]) for n, seat in enumerate(readers, 1)] or [gate]
-    return chairs.join("join", ends, quorum)
+    return chairs.join(ends, quorum)
 
 
 def _turns(chairs: Chairs, plan: RoundPlan) -> list[str]:

@@ -21,7 +21,7 @@ _LOOKS_LIKE_AN_ID = re.compile(r"\[([A-Za-z]{1,2}\d+)\]")
 def round_text(run: RunDir, node: Node) -> str:
     """The packet of a round, or of one turn in the discussion before it. It names seats only by their letters."""
     if node.round == 1:
-        return packet_text(run, node, "roundtable", "first.md")
+        return packet_text(run, node, "roundtable", "first.md", every_field=True)
     last = held(run, before=node.round)[-1]
     standing = sorted(last.standing.values(), key=lambda member: by_letter(member.letter))
     checked = addenda.results(run.request.checks_before(node.round))
@@ -32,6 +32,7 @@ def round_text(run: RunDir, node: Node) -> str:
         node,
         "roundtable",
         "turn.md" if node.letter else "later.md",
+        every_field=True,
         answers=[
             (member.letter, member.node.round, without_check_words(member.text), member.restated and member.vote)
             for member in standing

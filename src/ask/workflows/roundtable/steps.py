@@ -7,7 +7,7 @@ from ask import rundir
 from ask.engine.cuts import TOLD_TO_FINISH
 from ask.engine.execution import POLL_S, Execution
 from ask.engine.tasks import Ruling
-from ask.panel import hearing, synthesis
+from ask.panel import hearing
 from ask.panel.rounds import held
 from ask.records.base import now
 from ask.records.dag import Node
@@ -20,10 +20,6 @@ from ask.workflows.shared import steps
 
 def packet(run: RunDir, node: Node) -> Ruling:
     return steps.packet(round_text(run, node))
-
-
-def join(run: RunDir, node: Node) -> Ruling:
-    return steps.join(run, synthesis.roundtable(run))
 
 
 async def rule(execution: Execution, node: Node) -> Ruling:

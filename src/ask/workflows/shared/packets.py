@@ -42,11 +42,13 @@ def packet_bytes(request: Request, number: int, package: str, template: str, **v
     return len(_filled(request, number, request.seed, package, template, research=[], **values).encode())
 
 
-def _filled(request: Request, number: int, seed: str, package: str, template: str, **values: Any) -> str:
+def _filled(
+    request: Request, number: int, seed: str, package: str, template: str, *, every_field: bool = False, **values: Any
+) -> str:
+    """With `every_field`, the packet also has the fields that the brief does not state, and the seats' names."""
     dealt = zip(letters(len(request.seats), request.seed), request.seats, strict=True)
     roles = [(letter, _cell(seat.lens, LENSES), _cell(seat.mood, MOODS)) for letter, seat in dealt]
     first, last = check_words(seed)
-    every_field = request.workflow_mode == "roundtable"
     return render(
         f"workflows/{package}",
         template,

@@ -2,27 +2,36 @@
 
 from collections.abc import Mapping
 
-from ask import panel_compliance, rundir
+from ask import rundir
 from ask.engine.cuts import TOLD_TO_FINISH
 from ask.engine.execution import Execution
-from ask.engine.tasks import Ruling
+from ask.engine.tasks import Ruling, Tasks
 from ask.panel.packet import count_words
+from ask.panel.research import RESEARCH
 from ask.panel.sitting import Sitting
+from ask.records.command import START
 from ask.records.dag import Node
+from ask.records.result import Audit
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, node_file
 from ask.views.markdown import to_markdown
 from ask.views.report import report
+from ask.views.workflow_view import WorkflowView
+from ask.workflows.shared import source
+from ask.workflows.shared.questions import FreeQuestion
+from ask.workflows.shared.research import ResearchQuestion
 
 PACKET_LABEL = "the same bytes for every seat"
+SAY = "say"  # the task in which a seat answers its round's packet in free text
+SHARED_TASKS = Tasks(steps={START: source.start}, questions={SAY: FreeQuestion, RESEARCH: ResearchQuestion})
 
 
 def packet(text: str) -> Ruling:
     return Ruling("PASS", f"{count_words(text):,} words, the same for every seat", {rundir.PACKET: text})
 
 
-def audit(run: RunDir, node: Node) -> Ruling:
-    found = panel_compliance.audit(run, only=node)
+def audit(run: RunDir, node: Node, found: Audit) -> Ruling:
+    """The ruling of an audit node, from what the rules found in the nodes before it."""
     files = {rundir.AUDIT: found.to_json()}
     if problem := found.first_problem:
         return Ruling("FAIL", problem, files, stop=True)
@@ -57,8 +66,8 @@ def _seconds_of(run: RunDir, number: int) -> float:
     return sum(max(map(took, layer)) for layer in run.dag.layers())
 
 
-def join(run: RunDir, synthesis: Synthesis, files: Mapping[str, str] = {}) -> Ruling:
-    summary = {run.summary.rpartition("/")[2]: to_markdown(report(synthesis, run.id))}
+def join(run: RunDir, synthesis: Synthesis, view: WorkflowView, files: Mapping[str, str]) -> Ruling:
+    summary = {run.summary.rpartition("/")[2]: to_markdown(report(synthesis, run.id, view))}
     absent = synthesis.absent
     keys = {  # the older tool's
         "schema": f"ask.tau_dag_{synthesis.workflow.replace('-', '_')}_join_receipt.v1",

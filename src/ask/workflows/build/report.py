@@ -6,15 +6,33 @@ from pathlib import Path
 
 from ask.records.build import Build, Criterion, Criticism
 from ask.records.command import CommandRun
+from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history
+from ask.views.workflow_view import Rows, WorkflowView
 
 Blocks = Iterator[d.Block]
 
 _STYLES: dict[str, d.Style] = {"success": "good", "planned": "good", "fine": "good", "concern": "warn"}
 
 
-def verdict(build: Build) -> list[tuple[str, d.Line]]:
+class BuildView(WorkflowView):
+    is_advice = False
+    shows_unreached_nodes = False  # its graph is its worst case, most of which is never reached
+    runs_model_code = True
+    result_lines = 2
+
+    def meaning(self, synthesis: Synthesis) -> str:
+        return "Code decided this. Nothing is merged: read the change first."
+
+    def result(self, synthesis: Synthesis) -> Rows:
+        return _result(synthesis.build) if synthesis.build else []
+
+    def record_sections(self, synthesis: Synthesis) -> Blocks:
+        return _sections(synthesis.build) if synthesis.build else iter(())
+
+
+def _result(build: Build) -> list[tuple[str, d.Line]]:
     rows: list[tuple[str, d.Line]] = [("Build", [d.Span(build.outcome.upper(), _STYLES.get(build.outcome, "bad"))])]
     if blocker := next((each for each in build.problems if each.open), None):
         rows.append(("Blocker", [f"{blocker.id}: ", *d.quoted(blocker.text)]))
@@ -36,7 +54,7 @@ def verdict(build: Build) -> list[tuple[str, d.Line]]:
     return rows
 
 
-def sections(build: Build) -> Blocks:
+def _sections(build: Build) -> Blocks:
     yield from d.section("Criticisms that were not fixed", [_criticism(each) for each in _disputes(build)], 2)
     if build.criteria:
         yield d.Heading("The locked criteria")

@@ -10,6 +10,8 @@ from ask.records.dag import JOIN, Dag, Node, Round
 from ask.records.request import Request
 from ask.records.seat import Seat
 
+AUDIT, TURN = "audit", "turn"  # tasks
+
 _READERS_TRIED = 2
 _ADDRESSING_BYTES = 500
 _INSTRUCTION_BYTES = 2500
@@ -17,12 +19,14 @@ _SLUG_CHARS = 44  # leaves room, within Tau's 64, for a round's prefix and a rep
 
 
 class Chairs:
-    """The panel's seats, each with the letter and the folder name that it keeps through the run."""
+    """Builds a graph node by node. It gives each seat the letter and the folder name that it keeps through the run."""
 
-    def __init__(self, request: Request, reader_rank: Callable[[Seat], int], node_ids: Mapping[str, str]) -> None:
+    def __init__(
+        self, request: Request, reader_rank: Callable[[Seat], int], node_ids: Mapping[str, str], join_task: str
+    ) -> None:
         """`node_ids` has the ids that seats keep from a parent run."""
         self.request, self._reader_rank = request, reader_rank
-        self._seats = request.everyone
+        self._seats, self._join_task = request.everyone, join_task
         self.names = [seat.name for seat in request.seats]
         self.letters = dict(zip(self.names, letters(len(self.names), request.seed), strict=True))
         self.ids = dict(zip(self.names, _node_ids(self.names, node_ids), strict=True))
@@ -70,7 +74,7 @@ class Chairs:
         """Every seat at once on one packet, then the audit, which this returns."""
         unless, quoted = packet if packet.unless else None, [*self.found(), *quotes]
         panel = [self.seat(name, self.ids[name], task, [packet], unless, size, quotes=quoted) for name in self.names]
-        audit = self.add("audit", "audit", panel, unless, label=f"code: equal context, quorum of {quorum}")
+        audit = self.add(AUDIT, AUDIT, panel, unless, label=f"code: equal context, quorum of {quorum}")
         self.rounds.append(Round(packet=packet.id, seats=[node.id for node in panel], audit=audit.id))
         return audit
 
@@ -111,8 +115,9 @@ class Chairs:
         editor = seat.model_copy(update={"name": f"write:{name}"[:200], "access": "write"})
         return self._seats.setdefault(editor.name, editor).name
 
-    def join(self, task: str, needs: Sequence[Node], quorum: int) -> Dag:
-        self.add(JOIN, task, needs, label="code: the report, for a human to decide")
+    def join(self, needs: Sequence[Node], quorum: int) -> Dag:
+        """Add the last node, which writes the report, and give the whole graph."""
+        self.add(JOIN, self._join_task, needs, label="code: the report, for a human to decide")
         return Dag(
             workflow_mode=self.request.workflow_mode,
             quorum=quorum,

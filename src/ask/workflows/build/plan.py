@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from ask import rundir
 from ask.engine.tasks import Ruling
 from ask.panel import reading
-from ask.panel.building import Building
 from ask.panel.schemas import TEXT, many, one_of, record
 from ask.records.build import Critique, Fate, Judged, Lock, Mark, Proposal, Severity
 from ask.records.dag import Node
 from ask.rundir import RunDir
 from ask.views.document import plural
-from ask.workflows.build.showing import RoleQuestion
+from ask.workflows.build.prompts import RoleQuestion
+from ask.workflows.build.state import LOCK_FILE, Building
 
 _MOST_CRITERIA = 30
 
@@ -103,4 +102,4 @@ def lock(run: RunDir, node: Node) -> Ruling:
     if building.blockers:
         return Ruling("NEEDS_ATTENTION", f"not locked, since {', '.join(building.blockers)} is open")
     locked = Lock.of(building.proposals[-1].criteria)
-    return Ruling("PASS", f"criteria locked as {locked.sha256[:12]}", {rundir.LOCKED: locked.to_json()})
+    return Ruling("PASS", f"criteria locked as {locked.sha256[:12]}", {LOCK_FILE: locked.to_json()})

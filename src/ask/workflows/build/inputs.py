@@ -1,10 +1,11 @@
-"""Flags -> the plan of a build: who takes each role, and the checklist."""
+"""A build's own inputs: its folder and test command, who takes each role, and the checklist."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ask import key_gate
 from ask.records.build import ROLES, BuildPlan, Checklist
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CHECKLIST_ITEMS, MAX_YAML_BYTES
@@ -18,7 +19,7 @@ _NO_ITEM = re.compile(r"#|```|~~~|---+$|[^-*+•–].*:$")  # a heading, a fence
 
 
 @dataclass(frozen=True)
-class WantedBuild:
+class BuildOptions:
     folder: str | None = None
     test_command: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
@@ -42,14 +43,14 @@ def dealt(panel: Sequence[Seat]) -> dict[str, Seat]:
     return {role: panel[place % len(panel)] for role, place in zip(ROLES, places, strict=True)}
 
 
-def plan(wanted: WantedBuild, roles: Mapping[str, Seat]) -> BuildPlan:
+def plan(wanted: BuildOptions, roles: Mapping[str, Seat]) -> BuildPlan:
     return BuildPlan(
         roles={role: seat.name for role, seat in roles.items()},
         test_command=wanted.test_command and texts.argument(wanted.test_command, "--test-command"),
         test_timeout_s=wanted.test_timeout_s,
         passes=wanted.passes,
         attempts=wanted.attempts,
-        checklist=None if wanted.checklist is None else checklist(wanted.checklist),
+        checklist=None if wanted.checklist is None else key_gate.masked_within(checklist(wanted.checklist)),
     )
 
 

@@ -1,27 +1,24 @@
 """Experiments. A registration is a compiled run named E1, E2, …, and each reading of it a child named E1-1, …"""
 
-import asyncio
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ask.api import compiling, executing, history
-from ask.engine.tasks import Watcher
-from ask.panel import experiments
-from ask.panel.experiments import TRIAL
 from ask.panel.sitting import called
 from ask.records.base import FORMAT_VERSION, now
-from ask.records.command import START
 from ask.records.errors import BadInput
 from ask.records.experiment import Registered
-from ask.records.request import Brief, Parent, Request, Settings
+from ask.records.request import Brief, Parent, Request
 from ask.records.seat import Seat
-from ask.request import compiler, masking, registration, source
+from ask.request import compiler, masking, source
 from ask.request import text as texts
 from ask.request.attachments import project_root
-from ask.request.compiler import Wanted
+from ask.request.options import Wanted
 from ask.request.seats import Seating
 from ask.rundir import RunDir
+from ask.workflows.experiment import registration, ruling
+from ask.workflows.experiment.ruling import TRIAL
 
 _ID = re.compile(r"E([1-9][0-9]*)(?:-([1-9][0-9]*))?")
 
@@ -38,8 +35,8 @@ def _runs(folder: Path) -> list[RunDir]:
     return sorted(found, key=lambda run: _numbers(run.id))
 
 
-def registered(root: str | Path | None) -> list[RunDir]:
-    return [run for run in _runs(history.run_root(root)) if "-" not in run.id]
+def registered(root: Path) -> list[RunDir]:
+    return [run for run in _runs(root) if "-" not in run.id]
 
 
 def of(run: RunDir) -> Registered:
@@ -48,7 +45,8 @@ def of(run: RunDir) -> Registered:
     return run.request.experiment
 
 
-def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
+def registration_request(file: str, timeout_s: float, root: Path) -> Request:
+    """The request that registers the experiment in this file, under the next free id."""
     given, path = registration.read(file), None if file == texts.STDIN else Path(file).resolve()
     beside = path.parent if path else Path.cwd()
     folder = beside / Path(given.repo).expanduser() if given.repo else project_root(beside)
@@ -62,11 +60,11 @@ def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
         if path and old.file == texts.name_of(path) and old.sha256 != given.digest():
             raise BadInput(_altered(old))
         same += [old.id] if old.registration.hypothesis == given.hypothesis else []
-    taken = _runs(history.run_root(root))  # a reading keeps its number taken, even if the registration was deleted
+    taken = _runs(root)  # a reading keeps its number taken, even if the registration was deleted
     name = f"E{_numbers(taken[-1].id)[0] + 1 if taken else 1}"
     request = Request(
         created_at=now(),
-        project=history.this_project(),
+        project=texts.name_of(project_root(Path.cwd())),
         repo=texts.name_of(folder.name) or "local",
         target=name,
         workflow_mode="experiment",
@@ -81,7 +79,7 @@ def preregister(file: str, timeout_s: float, root: str | Path | None) -> RunDir:
         notice=f"The same hypothesis was registered before, as {', '.join(same)}." if same else None,
         warnings=warnings,
     )
-    return compiling.save(masking.masked(request), compiling.graph_of(request), history.run_root(root), name=name)
+    return masking.masked(request)
 
 
 def _roster_key_variables() -> list[str]:
@@ -105,7 +103,7 @@ def _altered(old: Registered) -> str:
     )
 
 
-def find(name: str, root: str | Path | None) -> RunDir:
+def find(name: str, root: Path) -> RunDir:
     if run := next((run for run in registered(root) if run.id == name.strip().upper().partition("-")[0]), None):
         return run
     raise BadInput(f"There is no experiment {name!r}. `experiment list` shows them.")
@@ -130,26 +128,28 @@ def require_unaltered(run: RunDir) -> None:
 
 def require_unrun(run: RunDir) -> None:
     if run.has_begun(TRIAL):
-        state = experiments.record(latest(run))
+        state = ruling.record(latest(run))
         how = f"It is {state.ruling}: {state.why}." if state.ruling else f"See `experiment show {run.id}`."
         raise BadInput(f"{run.id} has already been run, and an experiment runs once. {how}")
 
 
-def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
+class NewReading(NamedTuple):
+    """A child run that is still to be made."""
+
+    name: str
+    request: Request
+    parent: RunDir
+    kept: list[str]  # the nodes of the seats whose readings stand
+
+
+def interpretation(run: RunDir, wanted: Wanted) -> RunDir | NewReading:
     """The run that interprets it. A reading that counted stands, so a ruling cannot be shopped for."""
-    executing.require_intact(run)
-    require_unaltered(run)
-    if not run.has_begun(TRIAL) or run.is_running():
-        raise BadInput(f"{run.id} has not finished running. Start it with `experiment run {run.id}`, or wait.")
-    if not run.seal():  # it was killed, and this only records how it ended
-        asyncio.run(executing.execute_run(run, Settings(), Watcher()))
-    if experiments.measured(run)[1].problem:
+    if ruling.measured(run)[1].problem:
         return run
     earlier = readings(run)
     last = next((each for each in reversed(earlier) if each.was_executed()), run)
     if last is not run and (not last.seal() or all(seat.counted for seat in called(last))):
         return last
-    executing.require_intact(last)
     kept = {seat.node_id: seat.seat for seat in called(last) if seat.counted}
     seating = Seating.load(wanted.roster, wanted.scillm_base_url)
     if last is run or wanted.handlers or wanted.panel:
@@ -175,14 +175,12 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir:
         }
     )
     request = compiler.seated(request, seating, [seat for seat in seats if seat not in last.request.seats], fixed=())
-    dag = compiling.graph_of(request).with_nodes_of(last.dag, kept)
-    name = f"{run.id}-{_numbers(earlier[-1].id)[1] + 1 if earlier else 1}"
-    return compiling.save(request, dag, run.path.parent, name=name, parent=last, keep=[START, TRIAL, *kept])
+    return NewReading(f"{run.id}-{_numbers(earlier[-1].id)[1] + 1 if earlier else 1}", request, last, list(kept))
 
 
 def _readers(run: RunDir, seating: Seating, wanted: Wanted) -> tuple[list[Seat], str | None, list[str]]:
     """The seats that read what code cannot evaluate, any caveat on their panel, and any advice on a better one."""
-    if all(map(experiments.comparison, of(run).registration.criteria.values())):
+    if all(map(ruling.comparison, of(run).registration.criteria.values())):
         return [], None, []
     if len(wanted.handlers) > 2:
         raise BadInput("An experiment is read by one seat or two. Give fewer with --handler.")

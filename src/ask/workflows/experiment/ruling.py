@@ -18,6 +18,7 @@ from ask.records.experiment import Experiment, Interpretation, Metrics, Ruling, 
 from ask.rundir import RunDir, node_file
 
 TRIAL = "experiment"  # the node
+METRICS_FILE = "metrics.json"
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys((">=", "≥"), operator.ge),
@@ -73,7 +74,7 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 def measured(run: RunDir) -> tuple[CommandRun | None, Metrics]:
     """How the command ended, and its metrics. Those of a command that did not exit 0 have a problem."""
-    record, file = node_file(TRIAL, rundir.COMMAND), node_file(TRIAL, rundir.METRICS)
+    record, file = node_file(TRIAL, rundir.COMMAND), node_file(TRIAL, METRICS_FILE)
     if not run.has(record):
         died = run.has_begun(TRIAL) and not run.is_running()
         return None, Metrics(problem="its command died midway" if died else None)

@@ -4,26 +4,51 @@ import json
 from collections.abc import Iterator
 
 from ask.records.experiment import Experiment, Tested
+from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history
+from ask.views.workflow_view import Rows, WorkflowView
 
 _MET = {True: "met", False: "not met", None: "unknown"}
 _STYLES: dict[str, d.Style] = {"PASS": "good", "KILL": "bad", "INCONCLUSIVE": "warn"}
 _METRICS_SHOWN = 100
 
 
-def ruling(made: str | None) -> str:
-    """For a list, in which PASS beside a hypothesis would be taken for its ruling."""
-    return f"ruled {made}" if made else "no ruling"
+class ExperimentView(WorkflowView):
+    is_advice = False
+    repeats_question = False
+
+    def meaning(self, synthesis: Synthesis) -> str:
+        return "The status says only whether it ran properly. See the ruling."
+
+    def result(self, synthesis: Synthesis) -> Rows:
+        return _result(synthesis.experiment) if synthesis.experiment else []
+
+    def record_sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
+        return _sections(synthesis.experiment) if synthesis.experiment else iter(())
+
+    def ruling(self, synthesis: Synthesis) -> str:
+        return f"ruled {synthesis.verdict}" if synthesis.verdict else "no ruling"
+
+    def terminal_hint(self, synthesis: Synthesis) -> d.Line:
+        if not ((found := synthesis.experiment) and found.run and awaits_ruling(synthesis)):
+            return []
+        command = d.Span(f"ask experiment interpret {found.id}", "code")
+        return ["For its ruling, run ", command, ". That is listed as a run of its own."]
 
 
-def verdict(found: Experiment) -> list[tuple[str, d.Line]]:
+def awaits_ruling(synthesis: Synthesis) -> bool:
+    """Whether it has no ruling, or one in which a seat did not count."""
+    return not (synthesis.verdict and all(seat.counted for seat in synthesis.seats))
+
+
+def _result(found: Experiment) -> list[tuple[str, d.Line]]:
     said: d.Line = [d.Span(found.ruling, _STYLES[found.ruling]), f": {found.why}."] if found.ruling else ["None here."]
     overruled = [f"{seat} said {said}" for seat, said in found.overruled.items()]
     return [("Ruling", said), *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else [])]
 
 
-def sections(found: Experiment) -> Iterator[d.Block]:
+def _sections(found: Experiment) -> Iterator[d.Block]:
     for title, kind in (("Criteria of failure", "F"), ("Criteria of success", "S")):
         yield from d.section(title, [_criterion(each) for each in found.criteria if each.id.startswith(kind)], 2)
     if found.metrics:

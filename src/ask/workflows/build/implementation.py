@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from ask import key_gate, rundir
+from ask import key_gate
 from ask.engine.tasks import Job, Place, Ruling, Verdict
 from ask.panel import reading
-from ask.panel.building import Building, miscited
 from ask.panel.markdown import one_line
 from ask.panel.reasoning import without_reasoning
 from ask.panel.schemas import TEXT, many, maybe, one_of, record
@@ -22,7 +21,8 @@ from ask.records.seat import Seat
 from ask.repository import LINK, SUBMODULE, Entry
 from ask.rundir import RunDir, node_file
 from ask.views.document import plural
-from ask.workflows.build.showing import OUTPUT_BYTES, RoleQuestion, numbered, shown
+from ask.workflows.build.prompts import OUTPUT_BYTES, RoleQuestion, numbered, shown
+from ask.workflows.build.state import COMMIT_FILE, PATCH_FILE, SHOWN_FILE, Building, miscited
 from ask.workflows.shared.source import checked_out, repository_of, started
 
 _TEST = re.compile(r"(^|/)(tests?|specs?|__tests__|testdata)/|(^|[/._-])(tests?|spec)[._-][^/]*$|Tests?\.\w+$")
@@ -141,7 +141,7 @@ def commit(run: RunDir, node: Node) -> Ruling:
         or (how != "added" and (_TEST.search(path) or {path, f"./{path}"} & named))
     ]
     lines = repository.patch(start, made).decode(errors="surrogateescape")  # a line beside a change may hold a key
-    run.write(patch := node_file(node.id, rundir.PATCH), key_gate.masked(lines).encode(errors="surrogateescape"))
+    run.write(patch := node_file(node.id, PATCH_FILE), key_gate.masked(lines).encode(errors="surrogateescape"))
     done = Commit(
         commit=made,
         parent=parent,
@@ -152,7 +152,7 @@ def commit(run: RunDir, node: Node) -> Ruling:
         patch=patch,
     )
     visible = shown(repository, repository.entries(made), [*changes, *building.proposals[-1].files])
-    files = {rundir.COMMIT: done.to_json(), rundir.SHOWN: visible.to_json()}
+    files = {COMMIT_FILE: done.to_json(), SHOWN_FILE: visible.to_json()}
     return Ruling("PASS", f"{made[:10]}, {plural(len(changes), 'file')} changed", files)
 
 

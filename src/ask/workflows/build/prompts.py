@@ -6,12 +6,12 @@ from itertools import accumulate
 from typing import Any
 
 from ask import key_gate
-from ask.panel.building import Building
 from ask.records.build import Shown
 from ask.records.dag import Node
 from ask.records.keyfiles import is_key_file
 from ask.repository import LINK, SUBMODULE, Entry, Repository
 from ask.rundir import RunDir
+from ask.workflows.build.state import Building
 from ask.workflows.shared.packets import anonymous_fields
 from ask.workflows.shared.questions import JsonQuestion
 from ask.workflows.shared.source import started

@@ -11,6 +11,7 @@ from ask.records.dag import Node
 from ask.rundir import RunDir, node_file
 
 LOCK, COMMIT, TEST = "lock", "commit", "test"  # the tasks
+LOCK_FILE, COMMIT_FILE, SHOWN_FILE, PATCH_FILE = "criteria.json", "commit.json", "files.json", "change.patch"
 
 
 class Building:
@@ -23,9 +24,9 @@ class Building:
         self.ended = [(node, found) for node in nodes if (found := run.receipt(node.id)) and found.status != "SKIPPED"]
         self.proposals = self._read(PROPOSER, rundir.RESPONSE, b.Proposal)
         self.critiques = self._read(CRITIC, rundir.RESPONSE, b.Critique)
-        self.lock = next(iter(self._read(LOCK, rundir.LOCKED, b.Lock)), None)
+        self.lock = next(iter(self._read(LOCK, LOCK_FILE, b.Lock)), None)
         self.work = self._read(ENGINEER, rundir.RESPONSE, b.Work)
-        self.commits = self._read(COMMIT, rundir.COMMIT, b.Commit)
+        self.commits = self._read(COMMIT, COMMIT_FILE, b.Commit)
         self.tests = self._read(TEST, rundir.COMMAND, CommandRun)
         self.validation = next(iter(self._read(VALIDATOR, rundir.RESPONSE, b.Validation)), None)
 
@@ -71,7 +72,7 @@ class Building:
 
     @cached_property
     def shown(self) -> b.Shown:
-        return self._read(COMMIT, rundir.SHOWN, b.Shown)[-1]
+        return self._read(COMMIT, SHOWN_FILE, b.Shown)[-1]
 
     @cached_property
     def output(self) -> str:

@@ -6,11 +6,8 @@ from pathlib import Path
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.repository import GitError, Repository, git, line, names
-from ask.request import screening
 from ask.request import text as texts
-
-GOAL = "Only a change that is correct, safe and maintainable is merged, and each objection names its file and line."
-OPTIONS = ("Merge", "Fix first", "Reject")
+from ask.workflows.review import key_files
 
 
 @dataclass(frozen=True)
@@ -39,12 +36,12 @@ def _read(top: Path, revision: str | None) -> Diff:
         if new is None:
             new, submodules = comparer.uncommitted(staged_only=unborn)
             untracked = names(git(top, "ls-files", "--others", "--exclude-standard", "-z"))
-        sent, withheld = screening.screen(comparer, top, old, new)
+        sent, withheld = key_files.screen(comparer, top, old, new)
         old = comparer.tree_of(change.old for change in sent if change.old)
         new = comparer.tree_of(change.new for change in sent if change.new)
         patch = comparer.patch(old, new, "--find-renames", at_most=MAX_INPUT_BYTES + 1)
     if len(patch) > MAX_INPUT_BYTES:
-        raise BadInput(screening.TOO_LONG)
+        raise BadInput(key_files.TOO_LONG)
     if not patch:
         but = f" but for key files ({', '.join(map(texts.name_of, withheld[:5]))})" if withheld else ""
         way = "Name a revision, such as `review HEAD~1` or `review main...HEAD`."

@@ -1,0 +1,40 @@
+"""What the seats are asked about: a brief that has been read, with its files."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ask.records.errors import BadInput
+from ask.records.request import Brief
+from ask.request import brief as briefs
+from ask.request import text as texts
+from ask.request import words
+from ask.request.attachments import Attachments
+from ask.request.options import Wanted
+from ask.request.seats import Seating
+
+
+@dataclass(frozen=True)
+class Subject:
+    """It is kept apart from a request, since standard input is read once and a missing goal needs a second try."""
+
+    brief: Brief
+    attachments: Attachments
+    evidence: list[str] = field(default_factory=list)  # those of the attachments that are evidence
+
+    def with_files(self, wanted: Wanted) -> "Subject":
+        self.attachments.add_all(wanted.attach_files)
+        before = len(self.attachments.files)
+        self.attachments.add_all(wanted.evidence, "--evidence")
+        self.evidence.extend(list(self.attachments.files)[before:])
+        return self
+
+    @classmethod
+    def of_brief(cls, given: str | Path, wanted: Wanted) -> "Subject":
+        if [given, *set(wanted.attach_files), *set(wanted.evidence)].count(texts.STDIN) > 1:
+            raise BadInput("Standard input cannot be both the brief and an attachment. Put one of them in a file.")
+        text, name = briefs.source(given)
+        seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+        named, rest = words.leading_seats(text, seating.recognises)
+        brief = briefs.parse(rest, name)
+        brief = brief.model_copy(update={"handlers": ", ".join(named)}) if named else brief
+        return cls(brief, Attachments(len(text.encode()))).with_files(wanted)

@@ -1,0 +1,28 @@
+"""The audit's rule that code decided whether a build succeeded."""
+
+from collections.abc import Iterator
+
+from ask.audit.evidence import Audited
+from ask.audit.rules import Rule
+from ask.panel_compliance import SYNTHESIS, broken_nodes
+from ask.records.build import Lock
+from ask.records.synthesis import Synthesis
+from ask.rundir import node_file
+from ask.workflows.build.state import LOCK, LOCK_FILE, Building
+
+
+def build_outcome(audited: Audited) -> Iterator[str]:
+    if broken := next(
+        broken_nodes(audited, audited.nodes), None
+    ):  # a build with a step missing has no outcome to work out
+        yield broken
+        return
+    building = Building(audited.run, audited.only)
+    if building.lock and (building.blockers or building.lock != Lock.of(building.proposals[-1].criteria)):
+        yield f"{node_file(LOCK, LOCK_FILE)} is not the lock on the last proposal, or a blocker was open"
+    told = None if audited.only else audited.run.load(SYNTHESIS, Synthesis)
+    if told and told.status == "PASS" and not (told.verdict == building.outcome()[0] in ("success", "planned")):
+        yield f"{SYNTHESIS} passes a build that its tests, citations and blockers do not"
+
+
+RULE = Rule("build_outcome", build_outcome, "the criteria are those locked, and code decided success")

@@ -1,0 +1,165 @@
+"""Plans a child run: what it asks again, and what changes in its request. It copies all the rest from its parent."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ask.panel.sitting import Member, Sitting, last_round
+from ask.records.addendum import CheckRun
+from ask.records.dag import JOIN, Node
+from ask.records.errors import BadInput, did_you_mean
+from ask.records.limits import MAX_ROUNDS
+from ask.records.request import RoundPlan
+from ask.records.seat import Seat
+from ask.request import compiler
+from ask.request import text as texts
+from ask.request.seats import Seating, distinct
+from ask.rundir import RunDir
+from ask.workflows.shared.graph import TURN
+
+ASKED_AGAIN = "Asked again after not counting"
+
+
+@dataclass(frozen=True)
+class Retry:
+    """What the user wants done again."""
+
+    failed: bool = False  # the seats that did not count
+    replace: Mapping[str, str] = field(default_factory=dict)  # a seat's name, to the spec of the one that takes over
+    synthesizers: Sequence[str] = ()
+    own_roster: bool = False  # the roster at hand is the run's own, wherever it is
+
+
+@dataclass
+class ChildPlan:
+    update: dict[str, Any] = field(default_factory=dict)  # fields of the request
+    newcomers: list[Seat] = field(default_factory=list)
+    reopened: Collection[str] = ()  # nodes
+    changes: list[str] = field(default_factory=list)  # sentences for the child's first screen
+    asks_again: bool = False  # a seat that did not count
+    flags: list[str] = field(default_factory=list)  # that the user gave, and that only some workflows take
+    collect: Collection[str] = ()  # nodes whose answer may still be waiting in a conversation
+
+
+def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
+    """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
+    old, last, plan = run.request, last_round(run), ChildPlan()
+    calls = [node for node in run.dag.calls() if node.round == last]
+    # A turn is not asked again, since all after it heard the thread.
+    members = [Member.of(run, node) for node in calls if node.letter and node.task != TURN]
+    # A chain cannot go on past a link that did not count, so that one is always asked again.
+    again = [member for member in members if (retry.failed or not run.dag.rounds) and did_not_count(run, member.node)]
+    reopened = {member.node.id for member in again}
+
+    named_anew = [_member(members, name) for name in retry.replace]
+    staying = (member.seat for member in again if member not in named_anew and not member.node.skip)
+    origin = seating.origin if retry.own_roster else old.roster
+    edited = [seat.name for seat in staying if seating.has_mended(seat, origin)]
+    seats, stand_ins = list(old.seats), dict[str, str]()
+    for name, spec in {**dict(zip(edited, edited, strict=True)), **retry.replace}.items():
+        member = _member(members, name)
+        # The newcomer takes the seat's lens and mood, which stand in the packet that the others have answered.
+        seat = seating.seat(spec).model_copy(update={"lens": member.seat.lens, "mood": member.seat.mood})
+        if any(node.letter == member.letter for node in run.dag.before(member.node.id)):
+            seat = distinct([seat], [*old.everyone, *(each.name for each in plan.newcomers)])[0]
+            stand_ins[member.seat.name] = seat.name  # the seat keeps its name, under which it has spoken before
+        else:
+            seat = distinct([seat], [each.name for each in seats if each != member.seat])[0]
+            seats[old.seats.index(member.seat)] = seat
+        plan.newcomers.append(seat)
+        reopened.add(member.node.id)
+        if name in edited:
+            plan.changes.append(f"{name} was taken as the roster now has it.")
+            continue
+        again = [each for each in again if each is not member]
+        had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
+        plan.changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
+    plan.asks_again = bool(again)
+    plan.changes += [f"{ASKED_AGAIN}: {', '.join(member.seat.name for member in again)}."] if again else []
+    plan.changes += ["The reader was changed after the answers were in."] if retry.synthesizers and run.seal() else []
+
+    readers = [run.dag.by_id[name] for each in run.dag.rounds[last - 1 : last] for name in each.readers]
+    # Only the readers that nothing else waits for are the ones that --synthesizer names.
+    final = [node for node in readers if not any(node.id in other.needs for other in readers)]
+    reopened |= {node.id for node in readers if did_not_count(run, node) or (retry.synthesizers and node in final)}
+    if not (reopened or retry.synthesizers or run.seal() is None):
+        raise BadInput(f"Nothing is missing from the last round of run {run.id}, so there is nothing to retry.")
+
+    update = _with_readers(plan, seating, retry.synthesizers)
+    # Rounds that were ruled unnecessary stay so.
+    ruled = any((receipt := run.receipt(node.id)) and receipt.stop for node in run.dag.nodes if node.round > last)
+    rounds = [
+        each.model_copy(update=update | {"stand_ins": each.stand_ins | stand_ins}) if number >= last else each
+        for number, each in enumerate(old.rounds[: last if ruled else None], 1)
+    ]
+    # A new reading has new claims, so a check of an old one is kept by its words alone.
+    checks = [
+        check.model_copy(update={"claim": None}) if check.after_round >= last else check for check in _checks(run)
+    ]
+    plan.update, plan.reopened = {"seats": seats, "rounds": rounds, "checks": checks}, reopened
+    plan.collect = [m.node.id for m in members if m.receipt is None or m.receipt.outcome in ("stale_tab", "timed_out")]
+    return plan
+
+
+def another_round(
+    run: RunDir,
+    seating: Seating,
+    *,
+    focus: str,
+    turns: int,
+    synthesizers: Sequence[str],
+    researcher: str | None,
+    evidence: Sequence[str | Path],
+) -> ChildPlan:
+    """Keeps every round that was held, and adds one."""
+    old, last, plan = run.request, last_round(run), ChildPlan()
+    if not (join := run.receipt(JOIN)):
+        raise BadInput(f"Run {run.id} has not finished. Execute it with `run` first.")
+    if join.status == "NEEDS_ATTENTION" or (run.dag.rounds and not Sitting(run, run.dag.rounds[last - 1]).has_quorum):
+        raise BadInput(f"Run {run.id} gives nothing to go on from: {join.detail}. Mend that with `run --retry`.")
+    if last == MAX_ROUNDS:
+        raise BadInput(
+            f"Run {run.id} is at the limit of {MAX_ROUNDS} rounds. Settle what is left with `check` and `decide`, "
+            "or ask a new question with `roundtable --after`."
+        )
+    fields = old.rounds[last - 1].model_dump(include={"readers", "researcher", "stand_ins"})
+    fields |= _with_readers(plan, seating, synthesizers)
+    if researcher:
+        plan.newcomers.append(seating.researcher(researcher))
+        fields["researcher"] = plan.newcomers[-1].name
+    added = RoundPlan(**fields, focus=texts.argument(focus, "The focus").strip(), turns=turns)
+    plan.update = {
+        "rounds": [*old.rounds[:last], added],
+        "checks": _checks(run),
+        **compiler.more_evidence(old, evidence),
+    }
+    return plan
+
+
+def did_not_count(run: RunDir, node: Node) -> bool:
+    receipt = run.call_receipt(node.id)
+    return receipt is not None and receipt.lost
+
+
+def _checks(run: RunDir) -> list[CheckRun]:
+    return [*run.request.checks, *(each.check for each in run.addenda() if each.check)]
+
+
+def _with_readers(plan: ChildPlan, seating: Seating, specs: Sequence[str]) -> dict[str, Any]:
+    """The change to a round's plan, if readers are named. They join the child's newcomers."""
+    if (readers := compiler.choose_readers(seating, specs)) is None:
+        return {}
+    plan.flags.append("--synthesizer")
+    plan.newcomers += readers
+    return {"readers": [seat.name for seat in readers]}
+
+
+def _member(members: list[Member], name: str) -> Member:
+    members = sorted(members, key=lambda member: member.counted)  # a proposer speaks twice
+    exact = (member for member in members if name in (member.seat.name, member.node.id))
+    loose = (member for member in members if name.lower() in (member.seat.name.lower(), member.letter.lower()))
+    if found := next(exact, None) or next(loose, None):
+        return found
+    names = sorted({member.seat.name for member in members})
+    raise BadInput(f"--replace: the run has no seat {name!r}.{did_you_mean(name, names)} It has {', '.join(names)}.")

@@ -1,0 +1,44 @@
+"""The commands that a finished run suggests."""
+
+from typing import NamedTuple
+
+from ask.records.limits import MAX_ROUNDS
+from ask.records.synthesis import Synthesis
+
+
+class NextStep(NamedTuple):
+    what: str
+    verb: str
+    more: tuple[str, ...] = ()
+
+
+AUDIT = NextStep("Audit it", "panel-audit")
+RETRY = NextStep("Ask again", "run", ("--retry",))
+
+
+def usual(synthesis: Synthesis, *, unread: bool = False, is_open: bool = False, decides: bool = True) -> list[NextStep]:
+    """`unread`: the answers have no reading. `is_open`: another round could help. `decides`: it has a decision."""
+    return [*_fill_gaps(synthesis, unread), *_settle(synthesis, is_open, decides), AUDIT]
+
+
+def _fill_gaps(synthesis: Synthesis, unread: bool) -> list[NextStep]:
+    seats = synthesis.rounds[-1].seats if synthesis.rounds else synthesis.seats
+    if lost := next((seat for seat in seats if not seat.counted), None):
+        return [RETRY, NextStep("Or replace", "run", ("--replace", f"{lost.seat}=SPEC"))]
+    return [NextStep("Read again", "run", ("--synthesizer", "SPEC"))] if unread else []
+
+
+def _settle(synthesis: Synthesis, is_open: bool, decides: bool) -> list[NextStep]:
+    if synthesis.decisions:
+        return [NextStep("Keep a record", "export", ("DIR",))]
+    if synthesis.status == "NEEDS_ATTENTION" or not decides:
+        return []
+    doubted = [claim.id for claim in synthesis.final_claims if claim.load_bearing and not claim.checked]
+    steps = [NextStep("Test a claim", "check", ("--claim", name, "--", "COMMAND")) for name in doubted[:1]]
+    if is_open and has_rounds_left(synthesis):
+        steps.append(NextStep("Another round", "revise"))
+    return [*steps, NextStep("Decide", "decide")]
+
+
+def has_rounds_left(synthesis: Synthesis) -> bool:
+    return max(seat.round for seat in synthesis.all_seats) < MAX_ROUNDS

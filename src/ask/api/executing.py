@@ -1,6 +1,5 @@
 """Executes a run. Resuming is the same thing, since a node with a receipt is never run again."""
 
-import asyncio
 import sys
 import time
 from collections.abc import Iterator
@@ -17,20 +16,15 @@ from ask.engine.scheduler import schedule
 from ask.engine.tasks import Watcher
 from ask.handlers.keys import Keyring
 from ask.handlers.registry import Handlers
-from ask.records import result, synthesis
-from ask.records.base import Record, sha256
+from ask.records.base import sha256
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
-from ask.records.reading import Reading
-from ask.records.receipt import CallReceipt
 from ask.records.request import Settings
 from ask.records.result import ExecutionStatus, NodeStatus, Result
 from ask.request import masking
 from ask.rundir import Damaged, RunDir, node_file
 from ask.views import chart
 from ask.workflows.table import TASKS
-
-_SENT_S = 0.5  # by then the first calls are on their way
 
 
 def execute(run: Result | str | Path, **options: Any) -> Result:
@@ -99,7 +93,6 @@ async def execute_run(
     """
     with _removed_if_it_holds_a_key(run), run.executing():
         require_intact(run)
-        asyncio.get_running_loop().call_later(_SENT_S, _build_validators)
         if run.seal():
             if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
                 _finish(run)
@@ -156,13 +149,6 @@ def _removed_if_it_holds_a_key(run: RunDir) -> Iterator[None]:
         if not run.was_executed():
             run.delete()
         raise
-
-
-def _build_validators() -> None:
-    """Those that are needed once the answers are in, while there is nothing to do but wait for them."""
-    for record in (CallReceipt, Reading, ExecutionStatus, *vars(synthesis).values(), *vars(result).values()):
-        if isinstance(record, type) and issubclass(record, Record):
-            record.model_rebuild()
 
 
 def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:

@@ -1,14 +1,11 @@
-"""Flags that several commands share."""
+"""Flags that several commands share. This imports no heavy library, so that help stays quick."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from ask.records.errors import BadInput
-
-if TYPE_CHECKING:
-    from ask.records.request import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -124,16 +121,3 @@ def pairs(given: Iterable[str], otherwise: str) -> list[tuple[str, str]]:
     if not all(map(all, found)):
         raise BadInput(otherwise)
     return found
-
-
-def take_settings(flags: dict[str, Any]) -> "Settings":
-    """Remove the flags that are settings, and give them as one."""
-    from ask.api.compiling import settings_of
-    from ask.records.request import Settings
-
-    given = {name: flags.pop(name) for name in Settings.model_fields if name in flags}
-    if flags.pop("unattended", False):
-        if given["answer_timeout"]:
-            raise BadInput("--unattended never waits, and --answer-timeout does. Give one of them.")
-        given["answer_timeout"] = 0
-    return settings_of(**given | {"headless": given.get("headless") or None})

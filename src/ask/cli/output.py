@@ -1,57 +1,50 @@
 """What the commands print. With --json, standard output is exactly one object and all else goes to standard error."""
 
 import json
-import os
 import shlex
 import sys
 from collections.abc import Callable
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from rich.console import Console
+
+from ask import system
+from ask.api import results
+from ask.api.history import run_root
+from ask.api.results import next_steps
+from ask.cli.program import program_name
+from ask.key_gate import masked
+from ask.records.base import Record
 from ask.records.errors import BadInput
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from ask.records.base import Record
-    from ask.records.result import Preview, Result
-    from ask.views.document import Document
-
-
-def program() -> str:
-    """What the user typed to get here."""
-    return os.environ.get("ASK_COMMAND", "ask")
+from ask.records.result import Preview, Result
+from ask.rundir import RunDir
+from ask.views import report, terminal
+from ask.views.document import Document, printable
+from ask.views.preview import preview
 
 
 @cache
-def console(*, err: bool = False) -> "Console":
-    from rich.console import Console
-
+def console(*, err: bool = False) -> Console:
     return Console(stderr=err, highlight=False, markup=False, emoji=False)
 
 
-def draw(document: "Document", *, err: bool = False) -> None:
-    from ask.views import terminal
-
+def draw(document: Document, *, err: bool = False) -> None:
     terminal.draw(document, console(err=err))
 
 
 def say(text: str = "", *, err: bool = True) -> None:
-    from ask.views.document import printable
-
     print(printable(text), file=sys.stderr if err else sys.stdout, flush=True)
 
 
-def print_json(data: "Record | dict[str, Any]") -> None:
+def print_json(data: Record | dict[str, Any]) -> None:
     json.dump(data if isinstance(data, dict) else data.model_dump(mode="json"), sys.stdout, indent=2)
     print(flush=True)
 
 
 def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any) -> int:
-    from ask.key_gate import masked
-
     message = masked(message)  # an error may quote what the user gave
     say(f"ask: {message}")
     if "--json" in takewhile(lambda word: word != "--", sys.argv[1:]):
@@ -61,9 +54,6 @@ def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any)
 
 def prompt(question: str, *, otherwise: str, wanted: Callable[[], bool] = lambda: True) -> str:
     """Ask on the controlling terminal. The reply is empty if it stops being `wanted` first."""
-    from ask import system
-    from ask.views.document import printable
-
     if not (keyboard := system.keyboard()):
         raise BadInput(otherwise)
     with keyboard:
@@ -81,8 +71,6 @@ def leave_to_send(what: str) -> bool:
 
 
 def has_terminal() -> bool:
-    from ask import system
-
     if keyboard := system.keyboard():
         keyboard.close()
     return keyboard is not None
@@ -90,25 +78,21 @@ def has_terminal() -> bool:
 
 def command(verb: str, run: Path, *more: str) -> str:
     """The command that does `verb` to this run, ready to paste."""
-    from ask.api.history import run_root
-
     elsewhere = [] if run.parent == run_root() else ["--run-output-root", str(run.parent)]
-    return shlex.join([program(), *verb.split(), run.name, *elsewhere, *more])
+    return shlex.join([program_name(), *verb.split(), run.name, *elsewhere, *more])
 
 
-def exit_code(result: "Result") -> int:
+def exit_code(result: Result) -> int:
     return 0 if result.ok else 4
 
 
-def print_preview(planned: "Preview | None", run_id: str, *, err: bool) -> None:
-    from ask.views.preview import preview
-
+def print_preview(planned: Preview | None, run_id: str, *, err: bool) -> None:
     if planned:
         draw(preview(planned, run_id), err=err)
         say(err=err)
 
 
-def print_result(result: "Result", as_json: bool) -> int:
+def print_result(result: Result, as_json: bool) -> int:
     """The report, or the JSON, and then what the user can do next."""
     if as_json:
         print_json(result)
@@ -124,14 +108,21 @@ def print_result(result: "Result", as_json: bool) -> int:
     return exit_code(result)
 
 
-def document_of(result: "Result", width: int | None = None) -> "Document":
-    from ask.views import report, terminal
+def print_steered(run: RunDir, message: str, as_json: bool) -> int:
+    """Say what a run does now that it has been told to finish or to stop."""
+    result = results.current(run)
+    if as_json:
+        print_json(result.model_copy(update={"ok": True}))
+    else:
+        later = ["--wait", "60"] if result.status == "RUNNING" else []
+        say(f"{message}\nSee it: {command('show', run.path, *later)}", err=False)
+    return 0
 
+
+def document_of(result: Result, width: int | None = None) -> Document:
     return report.of_result(result, width or terminal.width_of(console()))
 
 
-def _next_steps(result: "Result") -> list[tuple[str, str]]:
-    from ask.api.results import next_steps
-
+def _next_steps(result: Result) -> list[tuple[str, str]]:
     steps = [(f"{step.what}:", command(step.verb, result.run_dir, *step.more)) for step in next_steps(result)]
     return [*steps, *([("Its seal:", result.seal)] if result.seal else [])]

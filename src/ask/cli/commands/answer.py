@@ -1,18 +1,19 @@
-"""The commands that steer a live run."""
+"""`ask answer` answers the seats' questions."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
-from ask.cli import helping, options, output
-from ask.cli.run import carry_out
+from ask.api import history, steering
+from ask.cli import dialog, help_layout, options, output
 from ask.records.errors import BadInput
+from ask.request import text as texts
 
-if TYPE_CHECKING:
-    from ask.rundir import RunDir
+HELP_HEADING = "Execute and steer"
+HELP_ORDER = 320
 
 
-@helping.command()
+@help_layout.command()
 @click.argument("name", metavar="RUN")
 @click.argument("words", metavar="[ID TEXT]...", nargs=-1)
 @click.option("--note", metavar="TEXT", help="Tell every seat this in the next round.")
@@ -36,10 +37,6 @@ def answer(
     Give each question's id and your answer: `answer latest q1 "Two people" q3 No`. With none it lists the open
     questions, and on a terminal asks them.
     """
-    from ask.api import history, steering
-    from ask.cli import dialog
-    from ask.request import text as texts
-
     given = [texts.argument(word, "An answer") for word in words]
     answers = dict(zip(given[::2], given[1::2], strict=False))
     if 2 * len(answers) != len(given):
@@ -62,45 +59,3 @@ def answer(
         dialog.converse(run, hearing, by)
     else:
         dialog.announce(run, hearing, err=False)
-
-
-@helping.command()
-@click.argument("name", metavar="RUN")
-@options.yes
-@options.root
-@options.as_json
-def finish(name: str, yes: bool, root: str | None, as_json: bool) -> int:
-    """Go to the report now, with what has arrived."""
-    from ask.api import history, steering
-
-    run = history.find_ours(name, root)
-    steering.order(run, "finish")
-    if run.is_running() or run.seal():
-        return _told(run, "It asks the seats nothing more, and goes to its report.", as_json)
-    foreign = not history.is_own(run, root)
-    return carry_out(run, as_json=as_json, preview=foreign, confirm=foreign and not yes)
-
-
-@helping.command()
-@click.argument("name", metavar="RUN")
-@options.root
-@options.as_json
-def stop(name: str, root: str | None, as_json: bool) -> int:
-    """End all of a run's calls now. What has arrived is kept, and `run` goes on from there."""
-    from ask.api import history, steering
-
-    run = history.find_ours(name, root)
-    steering.order(run, "stop")
-    return _told(run, "It has been told to stop." if run.is_running() else "Its calls have ended.", as_json)
-
-
-def _told(run: "RunDir", what: str, as_json: bool) -> int:
-    from ask.api import results
-
-    result = results.current(run)
-    if as_json:
-        output.print_json(result.model_copy(update={"ok": True}))
-    else:
-        later = ["--wait", "60"] if result.status == "RUNNING" else []
-        output.say(f"{what}\nSee it: {output.command('show', run.path, *later)}", err=False)
-    return 0

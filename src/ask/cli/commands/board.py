@@ -1,13 +1,16 @@
-"""The command that serves the board."""
+"""`ask board` serves the web board."""
 
 import click
 
 from ask import extras
-from ask.cli import helping, options, output
+from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
 
+HELP_HEADING = "Read"
+HELP_ORDER = 450
 
-@helping.command()
+
+@help_layout.command()
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: 4275, or a free one if that is taken."
 )

@@ -1,43 +1,18 @@
-"""The commands for browser seats."""
+"""Prints what `doctor --browser` finds on each chat site."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-import click
-
-from ask.cli import helping, options, output
-
-if TYPE_CHECKING:
-    from ask.handlers.browser.checkup import SiteCheck
-    from ask.records.request import Settings
-    from ask.records.seat import Seat
-    from ask.views.document import Document
+from ask.api import browsing
+from ask.cli import output
+from ask.handlers.browser.checkup import SiteCheck
+from ask.records.request import Settings
+from ask.records.seat import Seat
+from ask.views import document as d
+from ask.views.document import Document
 
 
-@helping.command()
-@click.argument("site")
-@options.roster
-@options.as_json
-def login(site: str, roster: str | None, as_json: bool) -> None:
-    """Open a chat site for you to sign in.
-
-    SITE is a built-in site, such as webgpt, or a roster's browser seat.
-    """
-    from ask.api import browsing
-
-    done = browsing.login(site, roster, output.say)
-    if as_json:
-        output.print_json({"ok": True, **done.model_dump(mode="json")})
-    else:
-        output.say(
-            f"Any sign-in is kept in {done.profile}. `{output.program()} doctor --browser` checks it.", err=False
-        )
-
-
-def check_sites(seats: Sequence["Seat"], settings: "Settings", as_json: bool) -> int:
+def check_sites(seats: Sequence[Seat], settings: Settings, as_json: bool) -> int:
     """Print what `doctor --browser` finds, and give its exit code."""
-    from ask.api import browsing
-
     checks = browsing.check_sites(seats, settings)
     ok = all(check.ok for check in checks)
     if as_json:
@@ -47,9 +22,7 @@ def check_sites(seats: Sequence["Seat"], settings: "Settings", as_json: bool) ->
     return 0 if ok else 4
 
 
-def _document(checks: Sequence["SiteCheck"]) -> "Document":
-    from ask.views import document as d
-
+def _document(checks: Sequence[SiteCheck]) -> Document:
     styles: dict[str, d.Style] = {"found": "good", "not shown": "faint"}
     blocks: Document = []
     for check in checks:
@@ -63,7 +36,7 @@ def _document(checks: Sequence["SiteCheck"]) -> "Document":
             ]
             blocks.append(d.Table(["key", "state", "selector"], found))
     advice = (
-        "Nothing was sent. Mend what is missing or invalid under the seat's `site:` in the roster. An empty chat has "
+        "Nothing was sent. Fix what is missing or invalid under the seat's `site:` in the roster. An empty chat has "
         "no answer, menu or error, so to check what is not shown, set `url` to one of your conversations for a moment."
     )
     return [*blocks, d.Paragraph(d.words(advice))]

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ask.cli import output
+from ask.cli.program import program_name
 
 # By the name of its parameter. A flag that is not listed is its command's own, and comes first.
 _HEADINGS = {
@@ -38,25 +38,20 @@ class Command(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.example:
             with formatter.section("Example"):
-                formatter.write(f"  {shlex.quote(output.program())} {self.example}\n")
+                formatter.write(f"  {shlex.quote(program_name())} {self.example}\n")
 
 
 class Group(click.Group):
     command_class = Command
 
-    def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings)
-        self._sections: dict[str, Sequence[click.Command]] = {}
-
-    def add_section(self, heading: str, *commands: click.Command) -> None:
-        self._sections[heading] = commands
-        for each in commands:
-            self.add_command(each)
+    def sections(self) -> Mapping[str, Sequence[click.Command]]:
+        """The commands that its help lists, under their headings."""
+        return {"Commands": list(self.commands.values())}
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = {
-            heading: [(each.name or "", each.get_short_help_str(80)) for each in commands if not each.hidden]
-            for heading, commands in (self._sections or {"Commands": list(self.commands.values())}).items()
+            heading: [(each.name or "", each.get_short_help_str(80)) for each in commands]
+            for heading, commands in self.sections().items()
         }
         _write(sections, formatter)
 
@@ -71,7 +66,7 @@ def explained(error: click.UsageError) -> str:
         message += ". Put text of several words in quotes."
     elif context and context.command.name == "check" and isinstance(error, click.NoSuchOption):
         message += " Put -- before your command."
-    return f"{message} See `{context.command_path if context else output.program()} --help`."
+    return f"{message} See `{context.command_path if context else program_name()} --help`."
 
 
 def _write(sections: Mapping[str, list[tuple[str, str]]], formatter: click.HelpFormatter) -> None:

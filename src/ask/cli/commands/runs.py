@@ -1,16 +1,23 @@
-"""The command that looks across runs."""
+"""`ask runs` looks across runs."""
 
 from itertools import islice
 
 import click
 
-from ask.cli import helping, options, output
+from ask.api import history
+from ask.api.stats import stats
+from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
+from ask.views import details as views
+from ask.views import stats as stats_views
+
+HELP_HEADING = "Read"
+HELP_ORDER = 420
 
 _RUNS_SHOWN = 50
 
 
-@helping.command()
+@help_layout.command()
 @click.argument("text", nargs=-1)
 @click.option("--all", "everywhere", is_flag=True, help="List every run of every project.")
 @click.option("--stats", is_flag=True, help="Show what each seat has done in those runs.")
@@ -21,9 +28,6 @@ def runs(
     text: tuple[str, ...], everywhere: bool, stats: bool, delete: str | None, root: str | None, as_json: bool
 ) -> None:
     """List this project's runs, or those that mention TEXT."""
-    from ask.api import history
-    from ask.views import details as views
-
     if delete and stats:
         raise BadInput("--stats only reads, and --delete removes a run. Give one of them.")
     if stats:
@@ -50,14 +54,11 @@ def runs(
 
 
 def _print_stats(root: str | None, text: str, everywhere: bool, as_json: bool) -> None:
-    from ask.api.stats import stats
-    from ask.views import stats as views
-
     found = stats(root, text, everywhere=everywhere)
     if as_json:
         output.print_json(found)
     elif found.seats:
-        output.draw(views.stats(found))
+        output.draw(stats_views.stats(found))
     else:
         wider = "" if everywhere else " --all looks in every project."
         output.say(f"No seat has been called in {'those runs' if text else 'any run yet'}.{wider}", err=False)

@@ -1,18 +1,23 @@
-"""The commands for pre-registered experiments."""
+"""`ask experiment` registers, runs and rules on experiments."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ask.cli import convene, helping, options, output
-from ask.cli.run import carry_out
+from ask.api import details, experiments, results
+from ask.cli import help_layout, options, output
+from ask.cli.execute import execute_and_report
+from ask.cli.flag_values import wanted_by
+from ask.panel.experiments import record
 from ask.records.errors import BadInput
+from ask.rundir import RunDir
+from ask.views import document as d
 
-if TYPE_CHECKING:
-    from ask.rundir import RunDir
+HELP_HEADING = "Other workflows"
+HELP_ORDER = 250
 
 
-@click.group(cls=helping.Group)
+@click.group(cls=help_layout.Group)
 def experiment() -> None:
     """Register an experiment, run it once, and let code rule."""
 
@@ -29,8 +34,6 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
 
     FILE is YAML, with the hypothesis, the command, and the criteria of success and failure. It cannot be edited later.
     """
-    from ask.api import experiments
-
     return _show(experiments.preregister(file, timeout, root), as_json)
 
 
@@ -41,10 +44,8 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
 @options.as_json
 def run(name: str, detach: bool, root: str | None, as_json: bool) -> int:
     """Execute an experiment, once, in a worktree at its commit."""
-    from ask.api import experiments
-
     experiments.require_unrun(found := experiments.find(name, root))
-    return carry_out(found, as_json=as_json, preview=False, confirm=False, detach=detach)
+    return execute_and_report(found, as_json=as_json, preview=False, confirm=False, detach=detach)
 
 
 @experiment.command()
@@ -60,12 +61,10 @@ def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: An
     Code evaluates the plain comparisons. Only if other criteria remain are seats asked: one or two that you name, or
     the first and last of the panel.
     """
-    from ask.api import experiments
-
-    wanted = convene.wanted_by(flags)
+    wanted = wanted_by(flags)
     found = experiments.interpretation(experiments.find(name, root), wanted)
     calls = bool(found.dag.calls()) and not found.seal()
-    return carry_out(found, wanted.settings, as_json=as_json, preview=calls, confirm=calls and not yes)
+    return execute_and_report(found, wanted.settings, as_json=as_json, preview=calls, confirm=calls and not yes)
 
 
 @experiment.command("list")
@@ -73,10 +72,6 @@ def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: An
 @options.as_json
 def listing(root: str | None, as_json: bool) -> None:
     """List every experiment that you have registered."""
-    from ask.api import experiments
-    from ask.panel.experiments import record
-    from ask.views import document as d
-
     rows: list[dict[str, Any]] = []
     for each in experiments.registered(root):
         try:
@@ -99,8 +94,6 @@ def listing(root: str | None, as_json: bool) -> None:
 @options.as_json
 def show(name: str, root: str | None, as_json: bool) -> int:
     """Print an experiment's registration, metrics and ruling."""
-    from ask.api import details, experiments
-
     found = experiments.latest(experiments.find(name, root))
     try:
         experiments.require_unaltered(found)
@@ -112,9 +105,7 @@ def show(name: str, root: str | None, as_json: bool) -> int:
     return _show(found, as_json)
 
 
-def _show(found: "RunDir", as_json: bool) -> int:
-    from ask.api import results
-
+def _show(found: RunDir, as_json: bool) -> int:
     result = results.current(found)
     if result.preview and not found.dag.calls():
         for warning in found.request.warnings:

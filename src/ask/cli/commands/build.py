@@ -1,17 +1,24 @@
-"""The command that builds a slice under test."""
+"""`ask build` makes a change and tests it."""
 
 from typing import Any
 
 import click
 
-from ask.cli import convene, helping, options
-from ask.cli.run import carry_out
+from ask.api import building, history
+from ask.cli import help_layout, options
+from ask.cli.briefs import run_brief
+from ask.cli.execute import execute_and_report
+from ask.cli.flag_values import wanted_by
 from ask.records.errors import BadInput
+from ask.request.building import WantedBuild
+
+HELP_HEADING = "Other workflows"
+HELP_ORDER = 240
 
 _ROLES = {"proposer": "plans it", "critic": "tests the plan", "engineer": "writes it", "validator": "cites the proof"}
 
 
-@helping.command(example="build brief.md --repo . --test-command 'pytest -q'", unfit=("--grace",))
+@help_layout.command(example="build brief.md --repo . --test-command 'pytest -q'", unfit=("--grace",))
 @click.argument("brief", required=False)
 @click.option("--from", "after", metavar="RUN", help="Build that run's next slice, or the plan that it locked.")
 @click.option("--repo", "folder", metavar="DIR", help="The repository or folder. Without it, an empty one.")
@@ -43,8 +50,6 @@ def build(brief: str | None, after: str | None, plan_only: bool, test_command: s
     This runs code that a model wrote on your machine. Your branch and working tree are never touched, and nothing
     is merged. Roles that you do not name go to the panel's seats in order.
     """
-    from ask.request.building import WantedBuild
-
     if brief is None and after is None:
         raise BadInput("Say what to build: give a BRIEF, or --from RUN.")
     if not (plan_only or (test_command and test_command.strip())):
@@ -57,10 +62,7 @@ def build(brief: str | None, after: str | None, plan_only: bool, test_command: s
         **{name: flags.pop(name) for name in ("folder", "passes", "attempts", "checklist")},
     )
     if after is None:
-        return convene.convene(brief or "", flags)
-
-    from ask.api import building, history
-
+        return run_brief(brief or "", flags)
     yes, detach, root, as_json = (flags.pop(name) for name in ("yes", "detach", "root", "as_json"))
-    run = building.from_run(history.find_ours(after, root), brief, convene.wanted_by(flags), root)
-    return carry_out(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
+    run = building.from_run(history.find_ours(after, root), brief, wanted_by(flags), root)
+    return execute_and_report(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)

@@ -1,23 +1,22 @@
-"""The commands by which coding agents use ask."""
+"""`ask setup` connects a coding agent to ask."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from ask import extras
-from ask.cli import helping, options, output
+from ask.api import setup as setting_up
+from ask.cli import help_layout, options, output
+from ask.cli.commands.mcp import require_sdk
+from ask.cli.program import program_name
 from ask.records.errors import BadInput
+
+HELP_HEADING = "Connect a coding agent"
+HELP_ORDER = 710
 
 _CLIENTS = ("claude", "codex", "gemini", "agy")
 
 
-def _require_sdk() -> None:
-    if problem := extras.missing("mcp"):
-        raise BadInput(f"The MCP server cannot run: {problem}.")
-
-
-@helping.command(example="setup --client claude")
+@help_layout.command(example="setup --client claude")
 @click.option(
     "--client",
     "chosen",
@@ -35,14 +34,12 @@ def setup(chosen: tuple[str, ...], check: bool, remove: bool, home: Path | None,
 
     The rest of its config file stays as it is. Whatever you have edited is left alone, and then this exits 1.
     """
-    from ask.api import setup as setting_up
-
     if not chosen:
         raise BadInput(f"Name the agent with --client: {', '.join(_CLIENTS)} or all.")
     if check and remove:
         raise BadInput("--check changes nothing, and --remove does. Give one of them.")
     if not remove:
-        _require_sdk()
+        require_sdk()
     mode: setting_up.Mode = "check" if check else "remove" if remove else "install"
     home = home and home.expanduser().absolute()
     names = [name for name in _CLIENTS if {name, "all"} & set(chosen)]
@@ -58,19 +55,5 @@ def setup(chosen: tuple[str, ...], check: bool, remove: bool, home: Path | None,
     if check and any(part.state in ("absent", "outdated") for part in parts):
         output.say("Run this again without --check to install what is absent or outdated.")
     elif any(part.state in ("installed", "updated") for part in parts):
-        output.say(f"Restart the agent. It may call only your roster's seats, which `{output.program()} doctor` lists.")
+        output.say(f"Restart the agent. It may call only your roster's seats, which `{program_name()} doctor` lists.")
     return int(not ok)
-
-
-@helping.command()
-def mcp() -> None:
-    """Serve MCP on standard input and output.
-
-    A coding agent starts this itself, once `setup` has told it how.
-    """
-    _require_sdk()
-    from ask import mcp_server
-
-    if sys.stdin.isatty():
-        output.say(f"Waiting for an MCP client. To connect one, press Ctrl-D and run `{output.program()} setup`.")
-    mcp_server.serve()

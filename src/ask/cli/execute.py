@@ -1,73 +1,23 @@
-"""The command that executes a run, and the steps that every executing command shares."""
+"""The steps that every command which executes a run shares."""
 
-import copy
+import asyncio
 import signal
 from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import click
-
-from ask.cli import helping, options, output
-
-if TYPE_CHECKING:
-    from ask.handlers.keys import Keyring
-    from ask.records.request import Settings
-    from ask.rundir import RunDir
-
-_REPLACE = "--replace takes SEAT=SPEC, such as --replace skeptic=openai:gpt-5.5."
+from ask.api import executing, results
+from ask.cli import output
+from ask.cli.progress import progress
+from ask.handlers.keys import Keyring
+from ask.records.request import Settings
+from ask.rundir import RunDir
+from ask.system import STOP_SIGNALS
+from ask.views import chart, document
 
 
-@helping.command(example="run latest --retry")
-@click.argument("name", metavar="RUN")
-@options.detach
-@click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")
-@click.option("--replace", metavar="SEAT=SPEC", multiple=True, help="Put another model in a seat. Repeats.")
-@options.synthesizer
-@options.yes
-@options.attendance
-@options.settings
-@options.roster
-@options.gateway
-@options.root
-@options.as_json
-def run(
-    name: str, detach: bool, retry: bool, replace: tuple[str, ...], synthesizers: tuple[str, ...], **flags: Any
-) -> int:
-    """Execute a previewed run, or what a stopped one has left.
-
-    --retry, --replace and --synthesizer make a new run that keeps the other answers, so only what changes is paid
-    for. RUN is a run's id, its path, or `latest`.
-    """
-    from ask.api import history
-
-    settings = options.take_settings(flags)
-    found = history.find_ours(name, flags["root"], executed=False)
-    foreign, child = not history.is_own(found, flags["root"]), bool(retry or replace or synthesizers)
-    if child:
-        from ask.api.children import retried
-        from ask.request.seats import Seating
-
-        seating, pairs = Seating.load(flags["roster"], flags["scillm_base_url"]), options.pairs(replace, _REPLACE)
-        found = retried(
-            found, flags["root"], seating, settings, retry=retry, replace=dict(pairs), synthesizers=synthesizers
-        )
-    return carry_out(
-        found,
-        settings,
-        as_json=flags["as_json"],
-        preview=child or (foreign and not found.seal()),
-        confirm=foreign and not flags["yes"] and not found.seal(),
-        detach=detach,
-    )
-
-
-resume = copy.copy(run)
-resume.name, resume.hidden = "resume", True
-
-
-def carry_out(
-    run: "RunDir",
-    settings: "Settings | None" = None,
+def execute_and_report(
+    run: RunDir,
+    settings: Settings | None = None,
     *,
     as_json: bool,
     preview: bool,
@@ -75,9 +25,6 @@ def carry_out(
     detach: bool = False,
 ) -> int:
     """Preview, ask, execute and report."""
-    from ask.api import executing, results
-    from ask.records.request import Settings
-
     settings = settings or Settings()
     keys = None if confirm or detach else executing.read_keys(run, settings)  # or the preview could print one
     if preview:
@@ -104,26 +51,18 @@ def carry_out(
         output.say(f"RUNNING: {run.id}\nFollow it: {output.command('show', run.path, '--wait', '60')}", err=False)
         return 0
     if not detach and result.status != "BLOCKED":
-        from ask.views import chart, document
-
         output.draw([document.Verbatim(chart.text(run, verdicts=True))], err=True)
         output.say()
     return output.print_result(result, as_json)
 
 
-def execute_watched(run: "RunDir", settings: "Settings", keys: "Keyring | None" = None) -> None:
-    from ask.api import executing
-    from ask.cli.progress import progress
-
+def execute_watched(run: RunDir, settings: Settings, keys: Keyring | None = None) -> None:
     with progress(run) as watcher:
         until_stopped(executing.execute_run(run, settings, watcher, keys))
 
 
 def until_stopped(work: Coroutine[Any, Any, None]) -> None:
     """Do the work. A signal cancels it, and is no error."""
-    import asyncio
-
-    from ask.system import STOP_SIGNALS
 
     async def main() -> None:
         loop, task = asyncio.get_running_loop(), asyncio.create_task(work)

@@ -1,4 +1,4 @@
-"""The command that puts a file of briefs to one panel."""
+"""`ask batch` puts a file of briefs to one panel."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,14 +6,20 @@ from typing import Any
 
 import click
 
-from ask.cli import helping, options, output
-from ask.cli.convene import wanted_by
-from ask.cli.run import until_stopped
+from ask.api.batch import opened
+from ask.cli import help_layout, options, output
+from ask.cli.batch_progress import progress
+from ask.cli.execute import until_stopped
+from ask.cli.flag_values import wanted_by
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
+from ask.views import batch as views
+
+HELP_HEADING = "Ask a panel"
+HELP_ORDER = 140
 
 
-@helping.command(example="batch tickets.csv --out results.csv --max-spend 5")
+@help_layout.command(example="batch tickets.csv --out results.csv --max-spend 5")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The results, as .csv or .jsonl.")
 @click.option("--parallel", metavar="[PROVIDER=]N", multiple=True, help="Calls at once for each provider. Repeats.")
@@ -26,10 +32,6 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
     FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
     """
-    from ask.api.batch import opened
-    from ask.cli.batch_progress import progress
-    from ask.views import batch as views
-
     root, as_json = flags.pop("root"), flags.pop("as_json")
     with opened(file, wanted_by(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
         if yes:  # or the preview could print one
@@ -52,7 +54,7 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
             result = briefs.report()
     output.print_json(result) if as_json else output.draw(views.summary(result))
     if "BLOCKED" in result.counts:
-        output.say("Mend that and give the command again. No finished call is repeated.")
+        output.say("Fix that and give the command again. No finished call is repeated.")
     elif result.counts.keys() & {"READY", "NEEDS_ATTENTION"}:
         output.say("The same command goes on with whatever has not finished.")
     if result.counts.keys() & {"DEGRADED", "NEEDS_ATTENTION"}:

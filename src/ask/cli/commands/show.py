@@ -1,14 +1,20 @@
-"""The commands that read one run."""
+"""`ask show` prints one run."""
 
 import sys
 
 import click
 
-from ask.cli import helping, options, output
+from ask.api import details, history, results
+from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
+from ask.views import details as views
+from ask.views.markdown import to_markdown
+
+HELP_HEADING = "Read"
+HELP_ORDER = 410
 
 
-@helping.command(example="show latest --format html > report.html")
+@help_layout.command(example="show latest --format html > report.html")
 @click.argument("name", metavar="RUN")
 @click.option("--wait", type=options.number, default=0, metavar="S", help="Wait up to S seconds for it to finish.")
 @click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
@@ -27,10 +33,6 @@ def show(
     name: str, wait: float, calls: bool, failed: bool, node: str | None, form: str, root: str | None, as_json: bool
 ) -> int:
     """Print a run's report, or what it has so far."""
-    from ask.api import details, history, results
-    from ask.views import details as views
-    from ask.views.markdown import to_markdown
-
     if calls + failed + bool(node) > 1:
         raise BadInput("--calls, --failed and --node are different views. Give one.")
     if form == "html" and (calls or failed or node):
@@ -71,44 +73,3 @@ def show(
     else:
         output.draw(document)
     return output.exit_code(result)
-
-
-@helping.command()
-@click.argument("name", metavar="RUN")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "dot", "mermaid", "svg"]),
-    default="text",
-    metavar="NAME",
-    help="text, dot, mermaid, or svg, which needs Graphviz.",
-)
-@options.root
-@options.as_json
-def chart(name: str, form: str, root: str | None, as_json: bool) -> None:
-    """Draw a run's graph, with each node's verdict."""
-    from ask.api import history
-    from ask.views import chart as charts
-
-    run = history.find_ours(name, root)
-    drawn = charts.FORMATS[form](run, verdicts=run.was_executed() or run.execution() is not None)
-    output.print_json({"ok": True, "format": form, "chart": drawn}) if as_json else click.echo(drawn, nl=False)
-
-
-@helping.command("panel-audit")
-@click.argument("name", metavar="RUN")
-@click.option("--mode", type=click.Choice(["roundtable", "compete"]), help="Whose rules apply, if not its own.")
-@click.option("--seal", metavar="HASH", help="Also check that the run has this seal, which you kept elsewhere.")
-@options.root
-@options.as_json
-def panel_audit(name: str, mode: str | None, seal: str | None, root: str | None, as_json: bool) -> int:
-    """Check a run from its files alone. Exits 1 if a rule is broken."""
-    from ask.api import history
-    from ask.views import details as views
-
-    try:
-        audit = history.audit(name, mode=mode, seal=seal, run_output_root=root)
-    except BadInput as error:
-        return output.fail(str(error), code=1, compliant=False)
-    output.print_json(audit) if as_json else output.draw(views.audit(audit))
-    return 0 if audit.compliant else 1

@@ -1,0 +1,37 @@
+"""The steps that every command which starts from a brief shares."""
+
+from dataclasses import replace
+from typing import Any
+
+from ask.api import history
+from ask.api.compiling import compile_subject
+from ask.api.following import follow
+from ask.cli import output
+from ask.cli.execute import execute_and_report
+from ask.cli.flag_values import wanted_by
+from ask.records.errors import NeedsInterview
+from ask.request.compiler import Subject
+from ask.rundir import RunDir
+
+
+def run_brief(brief: str, flags: dict[str, Any]) -> int:
+    """Compile, preview, ask once, and execute."""
+    yes, detach, as_json = flags.pop("yes"), flags.pop("detach"), flags.pop("as_json")
+    run = compile_brief(brief, flags, interview=not yes)
+    return execute_and_report(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
+
+
+def compile_brief(brief: str, flags: dict[str, Any], *, interview: bool) -> RunDir:
+    """With `interview`, a missing goal is asked for on the terminal."""
+    root, after = flags.pop("root"), flags.pop("after", None)
+    wanted = wanted_by(flags)
+    subject = Subject.of_brief(brief, wanted)
+    if after is not None:
+        return follow(history.find_ours(after, root), subject, wanted, root)
+    try:
+        return compile_subject(subject, wanted, root)
+    except NeedsInterview as gap:
+        if not (interview and gap.field == "immutable_goal" and output.has_terminal()):
+            raise
+        goal = output.prompt(f"The brief has no goal. {gap.question}", otherwise=str(gap))
+        return compile_subject(subject, replace(wanted, immutable_goal=goal), root)

@@ -1,0 +1,49 @@
+"""`ask prove-workflow` tries a workflow on real seats."""
+
+from typing import Any
+
+import click
+
+from ask.api import proving, results
+from ask.cli import help_layout, options, output
+from ask.cli.execute import execute_watched
+from ask.cli.flag_values import take_settings
+from ask.request.compiler import Wanted
+
+HELP_HEADING = "Set up seats"
+HELP_ORDER = 640
+
+
+@help_layout.command("prove-workflow")
+@click.argument("name")
+@click.option("--timeout", type=options.number, hidden=True)
+@options.seats
+@options.settings
+@options.root
+@options.as_json
+def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: bool, **flags: Any) -> int:
+    """Run a workflow on your seats with a token to echo.
+
+    NAME is `roundtable`, `compete`, or one seat. Exits 0 if a quorum repeats the token and the audit holds, else 1.
+    """
+    flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
+    wanted = Wanted(settings=take_settings(flags), **flags)
+    proof = proving.compile_proof(name, wanted, root)
+    output.print_preview(results.preview(proof.run), proof.run.id, err=True)
+    execute_watched(proof.run, wanted.settings)
+    result, echoed, holds = results.current(proof.run), proof.echoed(), proof.holds()
+    names = [seat for seat, did in echoed.items() if did]
+    if as_json:
+        facts = {"ok": holds, "workflow": name, "required": proof.required, "echoed": names, "token": proof.token}
+        output.print_json({"status": result.status, **facts, "bundle": {"run_dir": str(proof.run.path)}})
+        return 0 if holds else 1
+    why = {seat.seat: seat.detail for seat in result.synthesis.absent} if result.synthesis else {}
+    verdict = "PROVEN" if holds else "NOT PROVEN"
+    lines = [f"{verdict}: {len(names)} of {len(echoed)} seats repeated the token; {proof.required} must."]
+    lines += [
+        f"  {seat}: {why.get(seat, 'it did not repeat the token')}"
+        for seat, did in echoed.items()
+        if not did and result.synthesis
+    ]
+    output.say("\n".join([*lines, f"{result.status}: {result.detail}"]), err=False)
+    return 0 if holds else 1

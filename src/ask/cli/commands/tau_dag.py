@@ -1,0 +1,50 @@
+"""`ask tau-dag` compiles a brief without executing it."""
+
+from typing import Any
+
+import click
+
+from ask.cli import compat, help_layout, output
+from ask.records.errors import BadInput
+
+HELP_HEADING = "Ask a panel"
+HELP_ORDER = 130
+
+_GATE_EXIT = 3
+
+
+@help_layout.command("tau-dag", example="tau-dag brief.md --panel openrouter --json")
+@click.argument("words", metavar="BRIEF", nargs=-1)
+@click.option(
+    "--topology",
+    type=click.Choice(["concurrent", "sequential"]),
+    metavar="NAME",
+    help="concurrent, or sequential for a chain.",
+)
+@click.option("--dag-template", "--pattern", metavar="NAME", help=f"One of {', '.join(compat.TEMPLATES)}.")
+@click.option("--workflow-mode", type=click.Choice(["roundtable", "compete"]), hidden=True)
+@click.option("--join-handler", "--reviewer-model", "reader", hidden=True)
+@click.option("--solver-model", "solvers", multiple=True, hidden=True)
+@click.option("--local-fixture", is_flag=True, hidden=True)
+@click.option("--allow-provider-calls", is_flag=True, hidden=True)
+@compat.competition_flags
+@compat.older_tool_flags
+def tau_dag(words: tuple[str, ...], solvers: tuple[str, ...], reader: str | None, **flags: Any) -> int:
+    """Compile a brief and show the preview, calling nothing.
+
+    BRIEF is text, a file, or - for standard input. The preview ends with the command that executes it.
+    """
+    if len(words) == 2 and words[0] == "compete":
+        flags["workflow_mode"], words = "compete", words[1:]
+    if len(words) > 1:
+        raise BadInput(f"BRIEF is one argument, and there are {len(words)}. Put it in quotes.")
+    gated = not flags.pop("allow_provider_calls") and solvers and not flags["handlers"]
+    if flags.pop("local_fixture"):
+        output.say("Notice: --local-fixture only compiles here, since ask has no scripted models.")
+        flags["execute"] = flags["yes"] = False
+    if gated and flags["execute"]:
+        gate = "--solver-model needs --allow-provider-calls to execute. Or name the seats with --handler."
+        return output.fail(gate, "BLOCKED", code=_GATE_EXIT)
+    flags["handlers"] += solvers
+    flags["synthesizers"] += (reader,) if reader else ()
+    return compat.compile_or_run("".join(words), flags, ask=False)

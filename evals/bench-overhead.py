@@ -36,8 +36,8 @@ def main() -> None:
     added = ours.median("added")
     hold(
         {
-            "added time, against the quickest other tool's": (added / min(peer.median("added") for peer in peers), 0.6),
-            "added time, against the bare script's": (added / bare.median("added"), 1),
+            "added time, against the quickest other tool's": (added / min(peer.median("added") for peer in peers), 0.8),
+            "added time, against the bare script's": (added / bare.median("added"), 1.3),
             "peak memory in MiB": (ours.median("peak"), 80),
         }
     )

@@ -42,11 +42,13 @@ class Attempts:
                 self._save(SavedReply(attempt=entry.attempt.model_copy(update=lost)))
         self._unused = [saved for saved in self.saved if saved.attempt.failure != "interrupted"]
         # Done once no more is to be asked. For a part of the synthesis that is never.
-        self.cut = asyncio.get_running_loop().create_future() if question.closing else execution.cuts.of(self.node)
+        self.early_end = (
+            asyncio.get_running_loop().create_future() if question.closing else execution.early_ends.of(self.node)
+        )
 
     def is_over(self) -> bool:
         """Whether no call may be made, and no reply of an earlier process is left to use."""
-        return self.cut.done() and not self._unused
+        return self.early_end.done() and not self._unused
 
     def earlier(self, seat: Seat, prompt: Prompt) -> SavedReply | None:
         """What an earlier process got for this same call."""
@@ -67,7 +69,7 @@ class Attempts:
             async with self._until(TimeLimit(execution.time_left())):
                 await execution.budget.admit(execution.plan.key(self.node), charge)
         except TimeoutError:
-            raise execution.unsent(self.cut) from None
+            raise execution.unsent(self.early_end) from None
         if closed := execution.pool.closed(seat, execution.plan):
             execution.budget.withdraw(charge)
             raise closed
@@ -95,12 +97,12 @@ class Attempts:
         def cut_short(_: object) -> None:
             limit.expire()
 
-        self.cut.add_done_callback(cut_short)
+        self.early_end.add_done_callback(cut_short)
         try:
             async with limit:
                 yield
         finally:
-            self.cut.remove_done_callback(cut_short)
+            self.early_end.remove_done_callback(cut_short)
 
     async def _exchange(
         self, seat: Seat, prompt: Prompt, attempt: Attempt, timeout_s: float, place: Place | None, allowed: Bound | None
@@ -149,8 +151,8 @@ class Attempts:
                 raise heard.disk_error from None
             if not limit.expired():
                 return keep(None, Failure("failed", f"its handler broke ({type(error).__name__}: {error})"))
-            if self.cut.done():
-                return keep(None, self.cut.result().sent)
+            if self.early_end.done():
+                return keep(None, self.early_end.result().sent)
             if allowed_s < timeout_s:
                 return keep(None, Failure("timed_out", "the run's deadline ran out; raise --execution-timeout-seconds"))
             seconds = execution.plan.timeout_s(seat)

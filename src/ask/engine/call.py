@@ -83,13 +83,13 @@ class CallNode:
             second = await self._ask(seat, self._gated(turn.verdict.repair), "repair")
         except (Failure, OverBudget) as reason:
             return _noted(turn, f"{'it was not asked again' if lacks_vote else 'no repair was tried'}: {reason}")
-        mended = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
-        if mended.outcome not in ("responded", "abstained"):
+        repaired = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
+        if repaired.outcome not in ("responded", "abstained"):
             if lacks_vote:
-                return _noted(turn, f"it was asked to restate its vote, and that failed: {mended.detail}")
-            how = " in the same way" if mended.detail == turn.verdict.detail else f": {mended.detail}"
+                return _noted(turn, f"it was asked to restate its vote, and that failed: {repaired.detail}")
+            how = " in the same way" if repaired.detail == turn.verdict.detail else f": {repaired.detail}"
             return _noted(turn, f"its repair failed{how}")
-        return _Turn(seat, mended, saved, repaired=True)
+        return _Turn(seat, repaired, saved, repaired=True)
 
     async def _ask(self, seat: Seat, prompt: Prompt, purpose: Purpose) -> SavedReply:
         """One prompt, sent again while it fails in a way that passes. All tries share the seat's time limit."""
@@ -101,9 +101,9 @@ class CallNode:
             else:
                 if saved:
                     execution.watcher.working(self.node.id, f"{saved.attempt.failure}; trying again in {pause:g} s")
-                    await asyncio.wait([self.attempts.cut], timeout=pause)
+                    await asyncio.wait([self.attempts.early_end], timeout=pause)
                 try:
-                    await execution.clear(seat, self.attempts.cut)
+                    await execution.wait_until_ready(seat, self.attempts.early_end)
                     saved = await self.attempts.send(seat, prompt, purpose, limit - self._time_used)
                 except (Failure, OverBudget) as reason:
                     if saved is None:

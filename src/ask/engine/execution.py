@@ -5,10 +5,10 @@ import math
 from typing import Any
 
 from ask.clock import Alarm, awake_time
-from ask.engine.cuts import Cut, Cuts
+from ask.engine.early_end import EarlyEnd, EarlyEnds
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
-from ask.engine.tasks import Watcher
+from ask.engine.watcher import Watcher
 from ask.records.call import Failure
 from ask.records.seat import Seat
 
@@ -33,8 +33,8 @@ class Execution:
                 plan.block(seat, failure.detail)
                 self.lost_keys = True
         self.journal = self.run.journal()
-        self.cuts = Cuts(self.run, plan.settings.grace)
-        self.finishing = self.cuts.finishing
+        self.early_ends = EarlyEnds(self.run, plan.settings.grace)
+        self.finishing = self.early_ends.finishing
         self._began = next(entry.at for entry in reversed(self.journal) if entry.event == "start")
         self.budget.reserve(plan.first_calls(plan.due()))
         seconds = plan.settings.execution_timeout_seconds or math.inf
@@ -46,7 +46,7 @@ class Execution:
         """A `finish` holds for every later execution, and a `stop` only for the one that it was sent to."""
         for message in self.run.inbox():
             if message.order == "finish":
-                self.cuts.finish()
+                self.early_ends.finish()
             elif message.order == "stop" and message.at >= self._began:
                 raise Stopped
 
@@ -55,31 +55,31 @@ class Execution:
             await asyncio.sleep(POLL_S)
             self.read_inbox()
 
-    async def clear(self, seat: Seat, cut: asyncio.Future[Cut]) -> None:
-        """Wait until this seat can be called. Raises Failure if it cannot, or once `cut` is done."""
-        if cut.done():
-            raise self.unsent(cut)
+    async def wait_until_ready(self, seat: Seat, early_end: asyncio.Future[EarlyEnd]) -> None:
+        """Wait until this seat can be called. Raises Failure if it cannot, or once `early_end` is done."""
+        if early_end.done():
+            raise self.unsent(early_end)
         if problem := self.plan.routes[seat.name].problem:
             raise Failure("blocked", problem)
         ready = [each for each in self._wanted.values() if not self.plan.routes[each.name].problem]
         prepared = self.pool.prepared(seat, ready, self.watcher.preparing)
-        endings: list[asyncio.Future[Any]] = [prepared, cut, self._expired]
+        endings: list[asyncio.Future[Any]] = [prepared, early_end, self._expired]
         await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        if cut.done() or self.time_left() <= 0 or not prepared.done():
-            raise self.unsent(cut)
+        if early_end.done() or self.time_left() <= 0 or not prepared.done():
+            raise self.unsent(early_end)
         if error := prepared.exception():
             known = isinstance(error, Failure)  # without its traceback, which would grow with each run of a batch
             raise error.with_traceback(None) if known else Failure("blocked", f"its set-up failed ({error!r})")
 
-    def unsent(self, cut: asyncio.Future[Cut]) -> Failure:
+    def unsent(self, early_end: asyncio.Future[EarlyEnd]) -> Failure:
         """Why a call ran out of time before it was sent."""
-        return cut.result().unsent if cut.done() else Failure("not_run", _TOO_LATE)
+        return early_end.result().unsent if early_end.done() else Failure("not_run", _TOO_LATE)
 
     def time_left(self) -> float:
         return self._deadline - awake_time()
 
     def close(self) -> None:
         self._alarm.cancel()
-        self.cuts.close()
+        self.early_ends.close()
         for node in self.plan.pending:
             self.budget.release(self.plan.key(node.id))

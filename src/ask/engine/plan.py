@@ -148,8 +148,8 @@ class Plan:
             problems: dict[str | None, list[str]] = {}
             for node in unready:
                 problems.setdefault(self.routes[node.seats[node.skip]].problem, []).append(node.seats[node.skip])
-            told = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
-            return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {told}."
+            reasons = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
+            return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {reasons}."
         if excess := self.budget().would_pass(self.first_calls(self.due())):
             return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
         return None

@@ -19,7 +19,7 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
     run, stopped = execution.run, []
     ended: dict[str, asyncio.Task[bool]] = {}
 
-    async def see_through(node: Node) -> bool:
+    async def run_node(node: Node) -> bool:
         if run.is_done(node.id):
             return True
         if not all([await ended[need] for need in node.needs]):
@@ -32,7 +32,7 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
         finally:
             execution.budget.release(execution.plan.key(node.id))
         receipt = conclude(run, node, ruling)
-        execution.cuts.note(receipt)
+        execution.early_ends.note(receipt)
         execution.watcher.finished(receipt)
         return True
 
@@ -41,7 +41,7 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
             execution.read_inbox()
             listener = group.create_task(execution.listen())
             for layer in run.dag.layers():
-                ended |= {node.id: group.create_task(see_through(node)) for node in layer}
+                ended |= {node.id: group.create_task(run_node(node)) for node in layer}
             await asyncio.wait(ended.values())
             listener.cancel()
     except ExceptionGroup as errors:
@@ -60,10 +60,10 @@ async def _rule(execution: Execution, tasks: Tasks, node: Node) -> Ruling:
         return await tasks.live_steps[node.task](execution, node)
     if node.kind == "step":
         return tasks.steps[node.task](run, node)
-    errand = tasks.jobs[node.task](run, node) if node.kind == "command" else tasks.questions[node.task](run, node)
-    if why := errand.needless():
+    task = tasks.jobs[node.task](run, node) if node.kind == "command" else tasks.questions[node.task](run, node)
+    if why := task.needless():
         return _skipped(node, why)
-    return await (run_command(execution, errand) if isinstance(errand, Job) else CallNode(execution, errand).run())
+    return await (run_command(execution, task) if isinstance(task, Job) else CallNode(execution, task).run())
 
 
 def _skipped(node: Node, why: str) -> Ruling:

@@ -1,22 +1,20 @@
-"""What a workflow gives the engine for each kind of node, and what the engine tells whoever is watching."""
+"""What a workflow gives the engine for each kind of node."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ask.engine.execution import Execution
+from ask.engine.watcher import Watcher as Watcher
 from ask.records.call import Delivery, Outcome, Reply
 from ask.records.command import CommandRun
 from ask.records.dag import Node
-from ask.records.hearing import Hearing
-from ask.records.receipt import Receipt, Status
+from ask.records.receipt import Status
 from ask.records.seat import Seat
 from ask.rundir import RunDir
-
-if TYPE_CHECKING:
-    from ask.engine.execution import Execution
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Verdict:
     vote: str | None = None
     delivery: Delivery = "unconfirmed"
     warnings: tuple[str, ...] = ()
-    repair: str | None = None  # the prompt that could mend its format, or fetch the vote that it lacks
+    repair: str | None = None  # the prompt that could fix its format, or fetch the vote that it lacks
     restatement: str = ""  # the second reply, if the vote comes from that
 
 
@@ -54,7 +52,7 @@ class Place:
     edits: Callable[[], str] | None = None  # saves the folder as it now is, and gives the git tree
 
 
-class Errand:
+class ExternalTask:
     """The workflow's side of a node that reaches outside ask."""
 
     def __init__(self, run: RunDir, node: Node) -> None:
@@ -65,7 +63,7 @@ class Errand:
         return None
 
 
-class Job(Errand, ABC):
+class Job(ExternalTask, ABC):
     """For a command node: where it runs, and what its ending means."""
 
     once = False  # one that was cut short is not run again
@@ -82,7 +80,7 @@ class Job(Errand, ABC):
     def rule(self, ended: CommandRun) -> Ruling: ...
 
 
-class Question(Errand, ABC):
+class Question(ExternalTask, ABC):
     """For a call node: what is asked, and whether a reply answers it."""
 
     packet = ""  # with which a seat's prompt begins
@@ -111,7 +109,7 @@ class Question(Errand, ABC):
 
 
 Step = Callable[[RunDir, Node], Ruling]  # a function of the run's files alone
-LiveStep = Callable[["Execution", Node], Awaitable[Ruling]]  # one that needs the clock, the budget or the inbox
+LiveStep = Callable[[Execution, Node], Awaitable[Ruling]]  # one that needs the clock, the budget or the inbox
 
 
 @dataclass(frozen=True)
@@ -120,17 +118,3 @@ class Tasks:
     live_steps: Mapping[str, LiveStep] = field(default_factory=dict)
     questions: Mapping[str, Callable[[RunDir, Node], Question]] = field(default_factory=dict)
     jobs: Mapping[str, Callable[[RunDir, Node], Job]] = field(default_factory=dict)
-
-
-class Watcher:
-    """Hears of progress. This one ignores it."""
-
-    patience_s = 0.0  # how long questions wait for whoever is watching, if the run's settings do not say
-
-    def preparing(self, what: str, done: int, total: int | None) -> None: ...
-
-    def working(self, node: str, words: str, chars: int = 0) -> None: ...
-
-    def asking(self, hearing: Hearing) -> None: ...
-
-    def finished(self, receipt: Receipt) -> None: ...

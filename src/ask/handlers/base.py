@@ -30,7 +30,7 @@ class Emit(Protocol):
         """The browser window that this call has to itself."""
 
 
-class Unheard:
+class SilentEmit:
     """The Emit of a request that is only put together, and never sent."""
 
     def text(self, text: str, *, replace: bool = False) -> None: ...

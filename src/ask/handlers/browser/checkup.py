@@ -6,11 +6,11 @@ from typing import Literal
 
 from playwright.async_api import Error
 
-from ask.handlers.browser import BrowserHandler, composing
+from ask.handlers.browser import BrowserHandler, prompt_entry
 from ask.handlers.browser.chromium import reason
 from ask.handlers.browser.page import POLL_S, ChatPage, WindowLost
+from ask.handlers.browser.page_problems import ProblemWatcher
 from ask.handlers.browser.sites import row_of
-from ask.handlers.browser.trouble import Lookout
 from ask.records.base import Record
 from ask.records.call import Failure
 from ask.records.seat import Seat
@@ -59,11 +59,11 @@ async def _inspect(page: ChatPage, seat: Seat) -> SiteCheck:
     problem = editor = model = None
     await page.open(page.row.url)
     try:
-        await composing.check_selectors(page)
-        editor = (await composing.wait_for_composer(page, Lookout(seat, page.row.place))).editor
+        await prompt_entry.check_selectors(page)
+        editor = (await prompt_entry.wait_for_composer(page, ProblemWatcher(seat, page.row.place))).editor
         model = (await page.do("labels"))["model_picker"]
     except Failure as failure:
-        problem = failure.detail.removesuffix(f"; {composing.MEND}")
+        problem = failure.detail.removesuffix(f"; {prompt_entry.HOW_TO_FIX}")
     counts: dict[str, int | None] = await page.do("count")
     if editor and not counts["send"]:
         counts["send"] = await _count_send(page)

@@ -8,13 +8,13 @@ from typing import Any
 from playwright.async_api import Error
 
 from ask.handlers.base import Emit
-from ask.handlers.browser import composing, picker, readback
+from ask.handlers.browser import picker, prompt_entry, readback
 from ask.handlers.browser.chromium import reason
-from ask.handlers.browser.composing import MEND
 from ask.handlers.browser.markdown import is_copy_of, markdown
 from ask.handlers.browser.page import POLL_S, ChatPage, Look, Part, WindowLost
+from ask.handlers.browser.page_problems import ProblemWatcher, is_sign_in
+from ask.handlers.browser.prompt_entry import HOW_TO_FIX
 from ask.handlers.browser.sites import Row
-from ask.handlers.browser.trouble import Lookout, is_sign_in
 from ask.records.call import Call, Failure, Reply
 
 # The resume token from just before the send until the conversation has an address, which some never get.
@@ -41,7 +41,7 @@ def check_token(token: str | None, row: Row) -> None:
 class Turn:
     def __init__(self, page: ChatPage, call: Call, emit: Emit) -> None:
         self._page, self._row, self._call, self._emit = page, page.row, call, emit
-        self._lookout = Lookout(call.seat, page.row.place, call.prompt)
+        self._problems = ProblemWatcher(call.seat, page.row.place, call.prompt)
         self._which: dict[str, Any] = readback.ends(call.prompt)  # how page.js finds this turn
         self._collecting = bool(call.resume_token)
         self._sent = self._collecting
@@ -55,7 +55,7 @@ class Turn:
 
     async def run(self) -> Reply:
         try:
-            await composing.check_selectors(self._page)
+            await prompt_entry.check_selectors(self._page)
             await (self._reopen() if self._collecting else self._send())
             await self._wait()
             return await self._take()
@@ -80,10 +80,10 @@ class Turn:
         page, seat = self._page, self._call.seat
         self._emit.status(f"opening {self._row.place}")
         await page.open(self._row.url)
-        empty = await composing.wait_for_composer(page, self._lookout)
+        empty = await prompt_entry.wait_for_composer(page, self._problems)
         await picker.choose(page, seat)
         self._emit.status("pasting")
-        draft = await composing.fill(page, self._call.prompt, empty)
+        draft = await prompt_entry.fill(page, self._call.prompt, empty)
         self._attached = not readback.same_draft(self._call.prompt, draft)
         labels = await self._press_send(draft)
         self._reply = picker.confirmed(labels, seat, self._row)
@@ -93,13 +93,13 @@ class Turn:
     async def _press_send(self, draft: str) -> picker.Labels:
         self._awaited = "the send button"
         end = time.monotonic() + self._row.wait_s
-        while not (self._lookout.clear(look := await self._page.look()) and look.can_send):
+        while not (self._problems.clear(look := await self._page.look()) and look.can_send):
             if time.monotonic() > end and not look.can_send:
-                cause = "its attachment never became ready" if self._attached else MEND
+                cause = "its attachment never became ready" if self._attached else HOW_TO_FIX
                 raise Failure("failed", f"no enabled `send` button showed, so nothing was sent; {cause}")
             await asyncio.sleep(POLL_S)
         self._which["before"], self._start, self._sent = look.before, look.url, True
-        self._lookout.sending(look)
+        self._problems.sending(look)
         self._emit.resume_token(UNADDRESSED)
         try:
             labels: picker.Labels | None = await self._page.once("send", draft=draft)
@@ -128,7 +128,7 @@ class Turn:
         self._emit.status("waiting for the first word")
         while True:
             look, now = await self._page.look(**self._which), time.monotonic()
-            clear, changed = self._lookout.clear(look), False
+            clear, changed = self._problems.clear(look), False
             if look.ours:
                 self._seen_at = look.url
             if self._is_ours(look.url):
@@ -155,7 +155,7 @@ class Turn:
         """Pass on the answer so far, and say whether it has changed."""
         self._awaited = "the answer to finish"
         if not look.busy and not look.done:
-            self._awaited = f"the site's `{'done' if look.parts else 'answer'}` selector to match ({MEND})"
+            self._awaited = f"the site's `{'done' if look.parts else 'answer'}` selector to match ({HOW_TO_FIX})"
         if look.parts == self._parts or not look.parts:
             return False
         self._parts, text = look.parts, markdown(look.parts)
@@ -172,7 +172,7 @@ class Turn:
     def _never_started(self) -> Failure:
         if self._collecting:
             return Failure("failed", f"{self._address} no longer shows the conversation; `run --retry` asks anew")
-        return Failure("failed", f"pressing `send` did nothing that shows, and it was not pressed again; {MEND}")
+        return Failure("failed", f"pressing `send` did nothing that shows, and it was not pressed again; {HOW_TO_FIX}")
 
     async def _take(self) -> Reply:
         reply, prompt = self._reply, self._call.prompt

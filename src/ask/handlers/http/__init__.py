@@ -11,7 +11,7 @@ import httpx
 from httpx_sse import EventSource
 
 from ask.clock import TimeLimit
-from ask.handlers.base import Emit, Handler, Unheard
+from ask.handlers.base import Emit, Handler, SilentEmit
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body, parsed
@@ -47,7 +47,7 @@ class HttpHandler(Handler):
         )
 
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
-        return wire_for(seat)(Call(seat, "", 0, schema=schema), Unheard()).bound()
+        return wire_for(seat)(Call(seat, "", 0, schema=schema), SilentEmit()).bound()
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         address, wire = Address.of(call.seat), wire_for(call.seat)(call, emit)

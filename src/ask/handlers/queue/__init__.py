@@ -54,14 +54,14 @@ class QueueHandler(Handler):
 
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
         """That of the seat as this roster has it. Under a cap, a worker refuses to send a request that passes it."""
-        from ask.handlers.http import HttpHandler
+        from ask.handlers.http import HttpHandler  # This loads httpx, which a run without API seats never needs.
 
         own = (HttpHandler if seat.provider in PROVIDERS else Handler)(self.settings).call_bound(seat, None)
         added = own.added_bytes + _WORKERS_OWN_BYTES + len(json.dumps(schema))
         return own.model_copy(update={"added_bytes": added})
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
-        from ask.handlers.queue.errand import Errand
+        from ask.handlers.queue.remote_call import RemoteCall
 
         self._server = self._server or find_server()
-        return await Errand(self._server, call, emit).run()
+        return await RemoteCall(self._server, call, emit).run()

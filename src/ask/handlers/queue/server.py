@@ -25,7 +25,7 @@ class Server:
         except (RuntimeError, ValueError, OSError) as error:
             # The rest of the message quotes the file, which may hold a key.
             reason = str(error).partition("\n")[0]
-            raise BadInput(f"Temporal's settings cannot be read ({reason}); mend its temporal.toml") from error
+            raise BadInput(f"Temporal's settings cannot be read ({reason}); fix its temporal.toml") from error
         self.place = self._config["target_host"] = self._config.get("target_host") or _DEFAULT_ADDRESS
         try:
             address = urlsplit(f"//{self.place}")

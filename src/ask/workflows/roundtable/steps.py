@@ -4,7 +4,7 @@ import asyncio
 from datetime import timedelta
 
 from ask import rundir
-from ask.engine.cuts import TOLD_TO_FINISH
+from ask.engine.early_end import TOLD_TO_FINISH
 from ask.engine.execution import POLL_S, Execution
 from ask.engine.tasks import Ruling
 from ask.panel import hearing, synthesis

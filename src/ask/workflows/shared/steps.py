@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ask import panel_compliance, rundir
-from ask.engine.cuts import TOLD_TO_FINISH
+from ask.engine.early_end import TOLD_TO_FINISH
 from ask.engine.execution import Execution
 from ask.engine.tasks import Ruling
 from ask.panel.packet import count_words

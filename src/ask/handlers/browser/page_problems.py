@@ -61,7 +61,7 @@ class Trouble:
                 return Failure("failed", f"{place} shows an error{said}; see the screenshot, then `run --retry`")
 
 
-class Lookout:
+class ProblemWatcher:
     """Watches one page over time."""
 
     def __init__(self, seat: Seat, place: str, prompt: str = "") -> None:

@@ -5,10 +5,10 @@ import time
 
 from ask.handlers.browser import readback
 from ask.handlers.browser.page import POLL_S, ChatPage, Look
-from ask.handlers.browser.trouble import Lookout
+from ask.handlers.browser.page_problems import ProblemWatcher
 from ask.records.call import Failure
 
-MEND = "`doctor --browser` shows which selectors to mend in the roster"
+HOW_TO_FIX = "`doctor --browser` shows which selectors to fix in the roster"
 
 _LOAD_S = 5  # a page with a request that hangs never counts as loaded
 _SETTLE_S = 3
@@ -18,15 +18,15 @@ _PLACEHOLDER_CHARS = 60  # such as "[Pasted text #1]"
 async def check_selectors(page: ChatPage) -> None:
     counts: dict[str, int | None] = await page.do("count")
     if wrong := [key for key, count in counts.items() if count is None]:
-        detail = f"its site's `{wrong[0]}` is not a CSS selector: {page.row.selectors[wrong[0]]}; mend it in the roster"
+        detail = f"its site's `{wrong[0]}` is not a CSS selector: {page.row.selectors[wrong[0]]}; fix it in the roster"
         raise Failure("failed", detail)
 
 
-async def wait_for_composer(page: ChatPage, lookout: Lookout) -> Look:
+async def wait_for_composer(page: ChatPage, problems: ProblemWatcher) -> Look:
     end, usable_since = time.monotonic() + page.row.wait_s, None
     while True:
         look, now = await page.look(), time.monotonic()
-        clear = lookout.clear(look)
+        clear = problems.clear(look)
         if clear and look.editor:
             # Only from the second look on, so that the page's scripts have taken the composer over.
             if usable_since and (look.loaded or now - usable_since > _LOAD_S):
@@ -35,7 +35,9 @@ async def wait_for_composer(page: ChatPage, lookout: Lookout) -> Look:
         else:
             usable_since = None
             if clear and now > end:
-                raise Failure("failed", f"no `composer` showed on {page.row.place} in {page.row.wait_s:g} s; {MEND}")
+                raise Failure(
+                    "failed", f"no `composer` showed on {page.row.place} in {page.row.wait_s:g} s; {HOW_TO_FIX}"
+                )
         await asyncio.sleep(POLL_S)
 
 

@@ -39,7 +39,7 @@ _PASSING = {
 }
 
 
-class Errand:
+class RemoteCall:
     def __init__(self, server: Server, call: Call, emit: Emit) -> None:
         self._server, self._call, self._emit = server, call, emit
         self._queue = call.seat.queue or ""
@@ -144,12 +144,12 @@ class Errand:
     async def _ending(self, handle: Handle) -> Report:
         """It is read from the history, because with its last worker gone a workflow never gets to its result."""
         async for event in handle.fetch_history_events(wait_new_event=True):
-            if report := self._told_by(event):
+            if report := self._report_in(event):
                 return report
         detail = f"its workflow {handle.id} was ended before a worker answered; ask again with `run --retry`"
         return Report(failure="timed_out", detail=detail)
 
-    def _told_by(self, event: HistoryEvent) -> Report | None:
+    def _report_in(self, event: HistoryEvent) -> Report | None:
         if event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
             return Report.unpacked(event.activity_task_completed_event_attributes.result.payloads[0].data)
         if event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_FAILED:

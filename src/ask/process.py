@@ -59,9 +59,17 @@ def detach(argv: Sequence[str], log: Path) -> subprocess.Popen[bytes]:
 async def group(argv: Sequence[str], **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
     """Run a program in its own process group, all of which ends with the block, or if this process is killed."""
     with _watchdog() as enlist:
-        child = await asyncio.create_subprocess_exec(
-            argv[0], *argv[1:], preexec_fn=enlist, **options, **system.OWN_GROUP
+        # This is what create_subprocess_exec does, but it keeps the transport, which alone can close unread pipes.
+        loop = asyncio.get_running_loop()
+        streams: dict[str, Any] = {"stdin": None, "stdout": None, "stderr": None}
+        transport, protocol = await loop.subprocess_exec(
+            lambda: asyncio.subprocess.SubprocessStreamProtocol(_CHUNK_BYTES, loop),
+            *argv,
+            preexec_fn=enlist,
+            **streams | options,
+            **system.OWN_GROUP,
         )
+        child = asyncio.subprocess.Process(transport, protocol, loop)
         try:
             yield child
         finally:
@@ -71,8 +79,7 @@ async def group(argv: Sequence[str], **options: Any) -> AsyncIterator[asyncio.su
             finally:
                 system.end_group(child.pid, force=True)
                 await exit_code(child, patience=_GRACE_S)
-                # Process has no public way to close pipes that were not read to their end.
-                child._transport.close()  # type: ignore[attr-defined]
+                transport.close()
 
 
 async def exit_code(child: asyncio.subprocess.Process, *, patience: float | None = None) -> int | None:

@@ -1,6 +1,7 @@
 """Puts one entry into a client's config file, or takes it out, and leaves every other byte as it was.
 
-Libraries that keep comments still lay a file out anew, so the text is spliced, and then parsed to prove the splice.
+The entry is spliced into the text, which is then parsed to prove the splice. tomlkit finds and writes a TOML entry.
+It is not asked to delete one, since it would take the comments above the next table with it.
 """
 
 import json
@@ -11,6 +12,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import tomlkit
+from tomlkit.items import Table
+
 NAME = "ask"
 
 Entry = dict[str, Any]
@@ -18,7 +22,6 @@ Entry = dict[str, Any]
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _JSON_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|\A\ufeff", re.DOTALL)
 _BETWEEN = re.compile(r"[\s,:]*")
-_TOML_HEADER = re.compile(rf"(?:\A\ufeff?|(?<=\n))([ \t]*\[mcp_servers\.{NAME}\])")
 
 
 class Config(ABC):
@@ -75,7 +78,7 @@ class Toml(Config):
 
     def is_annotated(self) -> bool:
         start, end = self._span()
-        return "#" in re.sub(rf"{_STRING}|'[^'\n]*'", "", self.text[start:end])
+        return self.text.count("#", start, end) > json.dumps(self.entry, default=str).count("#")
 
     def _parsed(self) -> Any:
         return tomllib.loads(self.text.removeprefix("\ufeff"))
@@ -94,16 +97,18 @@ class Toml(Config):
         return (before.removesuffix(self.newline) if spaced else before) + after
 
     def _written(self, entry: Entry) -> str:
-        pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items())
-        return self.newline.join([f"[{self.table}.{NAME}]", *pairs, ""])
+        return tomlkit.dumps({self.table: {NAME: entry}}).replace("\n", self.newline)
 
     def _span(self) -> tuple[int, int]:
         """From its header to its last value. A comment after that belongs to whatever follows."""
-        if header := _TOML_HEADER.search(self.text):
-            for line_end in re.compile(r"\n|\Z").finditer(self.text, header.end()):
-                with suppress(ValueError):
-                    if Toml(self.text[header.start(1) : line_end.end()]).entry == self.entry:
-                        return header.start(1), line_end.end()
+        document: Any = tomlkit.parse(self.text.removeprefix("\ufeff"))
+        if isinstance(table := document[self.table][NAME], Table):
+            body, trivia = table.value.body, table.trivia
+            while body and body[-1][0] is None:  # a blank line or a comment
+                body.pop()
+            header = f"{trivia.indent}[{table.display_name}]{trivia.comment_ws}{trivia.comment}{trivia.trail}"
+            if (start := self.text.find(own := header + table.as_string())) >= 0:
+                return start, start + len(own)
         raise ValueError(f"its entry for {NAME} is not a table [{self.table}.{NAME}]")
 
 

@@ -1,14 +1,8 @@
 """What a call costs. A price that is not known is None, never zero."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
-from importlib import import_module
-from types import ModuleType
 
+from ask.handlers import price_list
 from ask.handlers.providers import PROVIDERS
 from ask.records.base import now
 from ask.records.call import Usage
@@ -36,44 +30,9 @@ def cost(seat: Seat, usage: Usage | None, served_model: str | None = None) -> Co
         return None
     tokens = usage.input_tokens, usage.output_tokens, min(usage.cached_tokens or 0, usage.input_tokens)
     minute = now().replace(second=0, microsecond=0)  # some prices change with the time of day
-    return _listed(PROVIDERS[seat.provider].prices, (served_model, seat.model), tokens, minute)
-
-
-@lru_cache(maxsize=1024)  # a plan asks for each worst case many times
-def _listed(
-    provider: str, models: tuple[str | None, ...], tokens: tuple[int, int, int], minute: datetime
-) -> Cost | None:
-    with _put_off("httpx2"):  # it is there to download new prices, which is never done
-        import genai_prices
-
-    used = genai_prices.Usage(input_tokens=tokens[0], output_tokens=tokens[1], cache_read_tokens=tokens[2])
-    for model in filter(None, models):
-        try:
-            found = genai_prices.calc_price(used, model, provider_id=provider, genai_request_timestamp=minute)
-        except LookupError:
-            continue
+    for model in filter(None, (served_model, seat.model)):
+        rates = price_list.rates(PROVIDERS[seat.provider].prices, model, minute)
         # A model that is listed without prices comes out as zero, which is not the same as free.
-        if found.total_price or model.endswith(":free"):
-            return Cost(float(found.total_price), f"genai-prices {genai_prices.__version__} for {found.model.id}")
+        if rates and ((usd := rates.usd(*tokens)) or model.endswith(":free")):
+            return Cost(float(usd), f"{price_list.source()} for {rates.model_id}")
     return None
-
-
-@contextmanager
-def _put_off(name: str) -> Iterator[None]:
-    """Whatever imports that module inside the block gets a stand-in, which loads it on first use."""
-
-    def withdraw() -> None:
-        if sys.modules.get(name) is stand_in:
-            del sys.modules[name]
-
-    def load(attribute: str) -> object:
-        withdraw()
-        return getattr(import_module(name), attribute)
-
-    stand_in = ModuleType(name)
-    vars(stand_in)["__getattr__"] = load
-    sys.modules.setdefault(name, stand_in)
-    try:
-        yield
-    finally:
-        withdraw()

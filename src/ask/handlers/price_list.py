@@ -1,0 +1,95 @@
+"""A model's rates in the genai-prices list. Loading that is slow, so what was looked up is kept in the user's cache."""
+
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from functools import cache, lru_cache
+from importlib.metadata import version
+
+from pydantic import Field
+
+from ask import files, system
+from ask.records.base import Record
+
+
+class Tier(Record):
+    """The dollars for each token of a call that reads at least `start` tokens."""
+
+    start: int
+    per_call: Decimal
+    input: Decimal
+    output: Decimal
+    cache_discount: Decimal
+
+
+class Rates(Record):
+    model_id: str
+    tiers: list[Tier] = Field(min_length=1)
+
+    def usd(self, read: int, written: int, cached: int) -> Decimal:
+        tier = next(tier for tier in reversed(self.tiers) if read >= tier.start)
+        return tier.per_call + read * tier.input + written * tier.output - cached * tier.cache_discount
+
+
+class _Cache(Record):
+    """It holds for one version of the list and one day in UTC, since a price can start on a date."""
+
+    stamp: str
+    models: dict[str, Rates | None] = {}
+
+
+@cache
+def source() -> str:
+    return f"genai-prices {version('genai-prices')}"
+
+
+@lru_cache(maxsize=256)
+def rates(provider: str, model: str, minute: datetime) -> Rates | None:
+    """The rates in that minute of UTC, or None for a model that is not listed."""
+    path, name = system.user_folder("cache") / "prices.json", f"{provider} {model}"
+    kept = _Cache(stamp=f"{source()} on {minute.date()}")
+    with suppress(OSError, ValueError):  # a cache that is missing or damaged is made again
+        if (stored := _Cache.model_validate_json(path.read_bytes())).stamp == kept.stamp:
+            kept = stored
+    if name in kept.models:
+        return kept.models[name]
+    found, holds_all_day = _look_up(provider, model, minute)
+    if holds_all_day:
+        kept.models[name] = found
+        with suppress(OSError, ValueError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with files.replacing(path, files.PRIVATE, durable=False) as file:
+                file.write(kept.to_json().encode())
+    return found
+
+
+def _look_up(provider: str, model: str, minute: datetime) -> tuple[Rates | None, bool]:
+    """The rates, and whether they hold all day. They come from the library's own prices for a few sample calls."""
+    from genai_prices import Usage, calc_price, types
+
+    def priced(read: int, written: int = 0, cached: int = 0) -> types.PriceCalculation:
+        usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached)
+        return calc_price(usage, model, provider_id=provider, genai_request_timestamp=minute)
+
+    def tier(start: int) -> Tier:
+        read = start + 1
+        base = priced(read).total_price
+        each = priced(read + 1).total_price - base
+        return Tier(
+            start=start,
+            per_call=base - read * each,
+            input=each,
+            output=priced(read, written=1).total_price - base,
+            cache_discount=base - priced(read, cached=1).total_price,
+        )
+
+    try:
+        listed = priced(1)
+    except LookupError:
+        return None, True
+    tiered = [price for price in vars(listed.model_price).values() if isinstance(price, types.TieredPrices)]
+    starts = {0, *(each.start + 1 for price in tiered for each in price.tiers)}
+    conditions = [each.constraint for each in listed.model.prices] if isinstance(listed.model.prices, list) else []
+    holds_all_day = all(isinstance(each, types.StartDateConstraint | None) for each in conditions)
+    found = Rates(model_id=listed.model.id, tiers=[tier(start) for start in sorted(starts)])
+    return found, holds_all_day and listed.auto_update_timestamp is None

@@ -3,24 +3,20 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING
 
 from ask.api.doctor import examine
 from ask.clock import TimeLimit
 from ask.handlers.base import Handler, Progress
-from ask.handlers.keys import Keyring, cleaned, cleaned_detail
+from ask.handlers.guarded_call import CallResult, ReplyCollector, call_handler
+from ask.handlers.keys import Keyring
 from ask.handlers.queue import find_server
 from ask.handlers.queue.messages import STATED, Order, Report
 from ask.handlers.registry import Handlers
 from ask.records.call import Bound, Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
-from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.request.seats import Seating
-
-if TYPE_CHECKING:
-    from ask.handlers.queue.worker import Notes
 
 _TEMPORAL_SECRETS = {"TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"}
 
@@ -99,16 +95,19 @@ class Worker:
         names, update = {seat.name for seat in seats}, {"ready": False, "problem": failure.detail}
         self.health = [row.model_copy(update=update) if row.seat in names else row for row in self.health]
 
-    async def _answer(self, order: Order, notes: "Notes") -> Report:
+    async def _answer(self, order: Order, notes: ReplyCollector) -> Report:
         clock = asyncio.get_running_loop().time
         began = clock()
         try:
-            report = Report(reply=cleaned(await self._call(self._seat_for(order), order, notes), cut=False))
-        except Failure as failure:
+            result = await self._call(self._seat_for(order), order, notes)
+        except Failure as refusal:
+            result = CallResult.failed(refusal, notes)
+        report = Report(reply=result.reply)
+        if failure := result.failure:
             report = Report(
                 failure=failure.outcome,
-                detail=f"on its worker: {cleaned_detail(failure)}",
-                reply=cleaned(failure.reply or notes.reply(), cut=True),
+                detail=f"on its worker: {result.detail}",
+                reply=result.reply,
                 retry_after=failure.retry_after,
                 lasting=failure.lasting,
                 unbilled=failure.unbilled,
@@ -136,7 +135,7 @@ class Worker:
             raise refused(f"the run's caps cannot hold for it, because {excess}; make the rosters agree")
         return seat
 
-    async def _call(self, seat: Seat, order: Order, notes: "Notes") -> Reply:
+    async def _call(self, seat: Seat, order: Order, notes: ReplyCollector) -> CallResult:
         handler = self._handlers.of(seat)
         seconds = min(order.seconds, seat.timeout_s or handler.timeout_s)
         limit = TimeLimit(seconds)
@@ -154,20 +153,17 @@ class Worker:
             seed=order.seed,
             resume_token=order.resume_token or None,
         )
-        try:
-            async with limit:
-                self._limits.add(limit)
-                reply = await handler(call, notes)
-        except Failure:
-            raise
-        except Exception as error:
-            if not limit.expired():
-                raise Failure("failed", f"its handler broke ({type(error).__name__}: {error})") from error
+
+        def why_late() -> Failure:
             if self._abandoned:
-                raise Failure("failed", "it was stopped during the call; ask again with `run --retry`") from error
-            raise Failure("timed_out", f"no finished reply in {seconds:.0f} s; raise the seat's timeout_s") from error
+                return Failure("failed", "it was stopped during the call; ask again with `run --retry`")
+            return Failure("timed_out", f"no finished reply in {seconds:.0f} s; raise the seat's timeout_s")
+
+        def complete(reply: Reply) -> Reply:
+            return reply.model_copy(update={"repairable": reply.repairable and handler.repairs})
+
+        self._limits.add(limit)
+        try:
+            return await call_handler(handler, call, notes, limit, why_late=why_late, complete=complete)
         finally:
             self._limits.discard(limit)
-        if len(reply.text.encode()) > MAX_REPLY_BYTES:
-            raise Failure("cut_off", REPLY_TOO_LONG, reply=reply)
-        return reply.model_copy(update={"repairable": reply.repairable and handler.repairs})

@@ -2,8 +2,8 @@
 
 import asyncio
 import string
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 from ask import key_gate, rundir
@@ -12,11 +12,10 @@ from ask.engine.budget import Charge
 from ask.engine.execution import Execution
 from ask.engine.tasks import Place, Question
 from ask.handlers import prices
-from ask.handlers.keys import cleaned, cleaned_detail
+from ask.handlers.guarded_call import CallResult, ReplyCollector, call_handler, masked_reply
 from ask.key_gate import Origin
 from ask.records.base import sha256
 from ask.records.call import Bound, Call, Failure, Prompt, Reply
-from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.receipt import Attempt, Glimpse, SavedReply
 from ask.records.seat import Seat
 from ask.rundir import attempt_file, node_file
@@ -66,8 +65,9 @@ class Attempts:
         charge = Charge.at_worst(seat, route.billing, bound, size)
         allowed = bound if execution.plan.is_capped(charge) else None
         try:
-            async with self._until(TimeLimit(execution.time_left())):
-                await execution.budget.admit(execution.plan.key(self.node), charge)
+            with self._brought_forward(TimeLimit(execution.time_left())) as limit:
+                async with limit:
+                    await execution.budget.admit(execution.plan.key(self.node), charge)
         except TimeoutError:
             raise execution.unsent(self.early_end) from None
         if closed := execution.pool.closed(seat, execution.plan):
@@ -90,24 +90,23 @@ class Attempts:
             execution.pool.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, attempt.detail)
         return saved
 
-    @asynccontextmanager
-    async def _until(self, limit: TimeLimit) -> AsyncIterator[None]:
-        """The limit, which a cut brings forward."""
+    @contextmanager
+    def _brought_forward(self, limit: TimeLimit) -> Iterator[TimeLimit]:
+        """Inside this block, an early end makes the limit run out at once."""
 
-        def cut_short(_: object) -> None:
+        def expire(_: object) -> None:
             limit.expire()
 
-        self.early_end.add_done_callback(cut_short)
+        self.early_end.add_done_callback(expire)
         try:
-            async with limit:
-                yield
+            yield limit
         finally:
-            self.early_end.remove_done_callback(cut_short)
+            self.early_end.remove_done_callback(expire)
 
     async def _exchange(
         self, seat: Seat, prompt: Prompt, attempt: Attempt, timeout_s: float, place: Place | None, allowed: Bound | None
     ) -> SavedReply:
-        execution, began, heard = self.execution, awake_time(), _Heard(self, seat, attempt)
+        execution, began, emit = self.execution, awake_time(), _RunEmit(self, seat, attempt)
         allowed_s = min(timeout_s, execution.time_left())
         limit = TimeLimit(allowed_s)
         parent = self.run.request.parent
@@ -127,42 +126,36 @@ class Attempts:
             resume_token=self.tokens.get(seat.name) if attempt.purpose == "ask" or seat.queue else None,
         )
 
-        def keep(reply: Reply | None, failure: Failure | None = None) -> SavedReply:
-            fields = {"seconds": round(awake_time() - began, 3), "window_id": heard.window_id}
-            reply = (reply or heard.reply()).with_plausible_figures()
-            return self._keep(seat, attempt.model_copy(update=fields), reply, failure)
+        def why_late() -> Failure:
+            if self.early_end.done():
+                return self.early_end.result().sent
+            if allowed_s < timeout_s:
+                return Failure("timed_out", "the run's deadline ran out; raise --execution-timeout-seconds")
+            seconds = execution.plan.timeout_s(seat)
+            return Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout")
 
-        heard.status("sending")
+        def complete(reply: Reply) -> Reply:
+            return reply.model_copy(update={"edits": place.edits() if place and place.edits else None})
+
+        def keep(result: CallResult) -> SavedReply:
+            fields = {"seconds": round(awake_time() - began, 3), "window_id": emit.window_id}
+            return self._keep(seat, attempt.model_copy(update=fields), result)
+
+        handler = execution.plan.handlers.of(seat)
+        emit.status("sending")
         try:
-            async with self._until(limit):
-                reply = await execution.plan.handlers.of(seat)(call, heard)
-            if len(reply.text.encode()) > MAX_REPLY_BYTES:
-                raise Failure("cut_off", REPLY_TOO_LONG, reply=reply)
-            reply = reply.model_copy(update={"edits": place.edits() if place and place.edits else None})
-        except Failure as failure:
-            return keep(failure.reply, failure)
+            with self._brought_forward(limit):
+                return keep(await call_handler(handler, call, emit, limit, why_late=why_late, complete=complete))
         except asyncio.CancelledError:
             attempt = attempt.model_copy(update={"failure": "interrupted", "detail": "the run was stopped"})
-            if partial := keep(None).reply.text:
+            if partial := keep(CallResult(masked_reply(emit.reply(), cut=True))).reply.text:
                 self.run.write(node_file(self.node, rundir.RAW_RESPONSE), partial)
             raise
-        except Exception as error:  # a fault in one handler must not take the other seats' answers with it
-            if heard.disk_error:
-                raise heard.disk_error from None
-            if not limit.expired():
-                return keep(None, Failure("failed", f"its handler broke ({type(error).__name__}: {error})"))
-            if self.early_end.done():
-                return keep(None, self.early_end.result().sent)
-            if allowed_s < timeout_s:
-                return keep(None, Failure("timed_out", "the run's deadline ran out; raise --execution-timeout-seconds"))
-            seconds = execution.plan.timeout_s(seat)
-            return keep(None, Failure("timed_out", f"no finished reply in {seconds:g} s; raise --seat-timeout"))
         finally:
-            heard.close()
-        return keep(reply)
+            emit.close()
 
-    def _keep(self, seat: Seat, attempt: Attempt, reply: Reply, failure: Failure | None) -> SavedReply:
-        reply = cleaned(reply, cut=failure is not None or attempt.failure is not None)
+    def _keep(self, seat: Seat, attempt: Attempt, result: CallResult) -> SavedReply:
+        reply, failure = result.reply.with_plausible_figures(), result.failure
         fields: dict[str, Any] = {"usage": reply.usage}
         if reply.cost_usd is not None:
             fields |= {"cost_usd": reply.cost_usd, "price_source": "the provider's own figure"}
@@ -172,7 +165,7 @@ class Attempts:
             return self._save(SavedReply(attempt=attempt.model_copy(update=fields), reply=reply))
         fields |= {
             "failure": failure.outcome,
-            "detail": _clipped(cleaned_detail(failure)),
+            "detail": _clipped(result.detail),
             "unbilled": failure.unbilled,
         }
         attempt = attempt.model_copy(update=fields)
@@ -198,30 +191,15 @@ def _clipped(detail: str) -> str:
     return detail if len(detail) <= _DETAIL_CHARS else f"{detail[:half]} … {detail[-half:]}"
 
 
-class _Heard:
-    """Takes what a handler emits during one call."""
+class _RunEmit(ReplyCollector):
+    """Takes what a handler emits during one call, and passes it on to the watcher and the run directory."""
 
     def __init__(self, attempts: Attempts, seat: Seat, attempt: Attempt) -> None:
+        super().__init__()
         self._attempts, self._seat, self._attempt = attempts, seat, attempt
-        self._pieces: list[str] = []
-        self._chars = self._bytes = 0
         self.window_id: int | None = None
-        self.disk_error: OSError | None = None
         self._doing = ""
         self._due: asyncio.TimerHandle | None = None
-
-    def reply(self) -> Reply:
-        return Reply(text="".join(self._pieces))
-
-    def text(self, text: str, *, replace: bool = False) -> None:
-        if replace:
-            self._pieces, self._chars, self._bytes = [], 0, 0
-        self._bytes += len(text.encode(errors="replace"))
-        self._chars += len(text)
-        self._pieces.append(text)
-        if self._bytes > MAX_REPLY_BYTES:
-            raise Failure("cut_off", REPLY_TOO_LONG)
-        self.status("answering")
 
     def status(self, words: str) -> None:
         attempts = self._attempts
@@ -232,15 +210,15 @@ class _Heard:
         )
         doing = f"{words} (repair)" if self._attempt.purpose == "repair" else words
         self._doing = f"{who} {doing}".strip()
-        attempts.execution.watcher.working(attempts.node, self._doing, self._chars)
+        attempts.execution.watcher.working(attempts.node, self._doing, self.chars)
         self._due = self._due or asyncio.get_running_loop().call_later(_GLIMPSE_S, self._leave_glimpse)
 
     def _leave_glimpse(self) -> None:
         self._due = None
         # The last word is held back, since half a key cannot be recognised.
-        recent = key_gate.masked("".join(self._pieces)[-_SEARCHED_CHARS:], Origin.MODEL, cut=True)
+        recent = key_gate.masked(self.text_so_far()[-_SEARCHED_CHARS:], Origin.MODEL, cut=True)
         tail = recent.rstrip(_KEY_CHARS)[-_GLIMPSE_CHARS:].encode(errors="replace").decode()
-        glimpse = Glimpse(doing=key_gate.masked(self._doing, Origin.PROGRAM), chars=self._chars, tail=tail)
+        glimpse = Glimpse(doing=key_gate.masked(self._doing, Origin.PROGRAM), chars=self.chars, tail=tail)
         self._attempts.run.leave_glimpse(self._attempts.node, glimpse)
 
     def close(self) -> None:

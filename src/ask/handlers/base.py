@@ -31,7 +31,7 @@ class Emit(Protocol):
 
 
 class SilentEmit:
-    """The Emit of a request that is only put together, and never sent."""
+    """An Emit that ignores everything, as for a request that is only put together and never sent."""
 
     def text(self, text: str, *, replace: bool = False) -> None: ...
 

@@ -8,9 +8,7 @@ from contextlib import suppress
 
 from ask import key_gate, process
 from ask.handlers.providers import PROVIDERS
-from ask.key_gate import Origin
-from ask.records.call import Failure, Reply
-from ask.records.limits import MAX_REPLY_BYTES
+from ask.records.call import Failure
 from ask.records.seat import Seat
 
 _COMMAND_TIMEOUT_S = 120  # long enough to type a passphrase
@@ -41,26 +39,6 @@ def keys_in_environment(seats: Iterable[Seat]) -> dict[str, str]:
     variables = {seat.name: variable for seat in seats if (variable := key_variable(seat))}
     key_gate.watch(variables.values())
     return {name: os.environ.get(variable, "").strip() for name, variable in variables.items()}
-
-
-def cleaned(reply: Reply, *, cut: bool) -> Reply:
-    """The reply as it may be kept: with no key in it, and within the limits. One that was `cut` did not finish."""
-    text = key_gate.masked(reply.text, Origin.MODEL, cut=cut or not reply.end_proven)
-    served, effort = (
-        each and key_gate.masked(each, Origin.MODEL)[:200] for each in (reply.served_model, reply.selected_reasoning)
-    )
-    return reply.model_copy(
-        update={
-            "text": text.encode()[:MAX_REPLY_BYTES].decode(errors="ignore"),
-            "served_model": served,
-            "selected_reasoning": effort,
-            "warnings": [key_gate.masked(each, Origin.PROGRAM) for each in reply.warnings],
-        }
-    )
-
-
-def cleaned_detail(failure: Failure) -> str:
-    return key_gate.masked(failure.detail, Origin.PROGRAM)
 
 
 class Keyring:

@@ -13,33 +13,23 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.service import RPCError
 from temporalio.worker import Worker
 
+from ask.handlers.guarded_call import ReplyCollector
 from ask.handlers.queue.messages import Order, Report
 from ask.handlers.queue.server import Server, Unreachable
 from ask.handlers.queue.workflow import ACTIVITY, CallWorkflow, order_in
-from ask.records.call import Failure, Reply
 from ask.records.errors import BadInput
-from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 
 _BEAT_S = 1.0
 _SCREENSHOT_BYTES = 700_000  # what fits in a payload beside the longest reply
 
 
-class Notes:
+class Notes(ReplyCollector):
     """Takes what the worker's handler emits."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.news = Report()
         self.picture: str | None = None
-        self._text = bytearray()
-
-    def reply(self) -> Reply:
-        return Reply(text=self._text.decode(errors="replace"))
-
-    def text(self, text: str, *, replace: bool = False) -> None:
-        self._text[0 if replace else len(self._text) :] = text.encode(errors="replace")
-        if len(self._text) > MAX_REPLY_BYTES:
-            raise Failure("cut_off", REPLY_TOO_LONG)
-        self.status("answering")
 
     def status(self, words: str) -> None:
         self.news = self.news.model_copy(update={"status": words})
@@ -51,9 +41,6 @@ class Notes:
     def screenshot(self, png: bytes) -> None:
         if len(png) <= _SCREENSHOT_BYTES:
             self.picture = base64.b64encode(png).decode()
-
-    def window(self, window_id: int) -> None:
-        """A window's id means nothing on another machine."""
 
 
 @asynccontextmanager

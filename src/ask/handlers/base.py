@@ -30,8 +30,8 @@ class Emit(Protocol):
         """The browser window that this call has to itself."""
 
 
-class Unheard:
-    """The Emit of a request that is only put together, and never sent."""
+class SilentEmit:
+    """An Emit that ignores everything, as for a request that is only put together and never sent."""
 
     def text(self, text: str, *, replace: bool = False) -> None: ...
 

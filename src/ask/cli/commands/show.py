@@ -1,0 +1,75 @@
+"""`ask show` prints one run."""
+
+import sys
+
+import click
+
+from ask.api import details, history, results
+from ask.cli import help_layout, options, output
+from ask.records.errors import BadInput
+from ask.views import details as views
+from ask.views.markdown import to_markdown
+
+HELP_HEADING = "Read"
+HELP_ORDER = 410
+
+
+@help_layout.command(example="show latest --format html > report.html")
+@click.argument("name", metavar="RUN")
+@click.option("--wait", type=options.number, default=0, metavar="S", help="Wait up to S seconds for it to finish.")
+@click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
+@click.option("--failed", is_flag=True, help="List the nodes that did not pass, and why.")
+@click.option("--node", metavar="ID", help="Show one node or seat: its receipt and what it wrote.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "md", "html"]),
+    default="text",
+    help="Default: text. html is one self-contained file.",
+)
+@options.root
+@options.as_json
+def show(
+    name: str, wait: float, calls: bool, failed: bool, node: str | None, form: str, root: str | None, as_json: bool
+) -> int:
+    """Print a run's report, or what it has so far."""
+    if calls + failed + bool(node) > 1:
+        raise BadInput("--calls, --failed and --node are different views. Give one.")
+    if form == "html" and (calls or failed or node):
+        raise BadInput("--format html is the whole report. Leave out --calls, --failed and --node.")
+    run = history.find_ours(name, root)
+    history.wait(run, wait)
+    result = results.current(run)
+    if problem := details.tampering(run):
+        output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
+    if form == "html":
+        from ask.views.html import Page, in_pieces, to_html
+
+        page = Page(run, results.with_registration(run, result), problem)
+        if as_json:
+            output.print_json({"status": result.status, "ok": result.ok, "html": to_html(page)})
+        else:
+            sys.stdout.writelines(in_pieces(page))
+            print(flush=True)
+        return output.exit_code(result)
+    if node:
+        found = details.node(run, node)
+        data, document = found.model_dump(mode="json"), views.node(found)
+    elif calls:
+        made = details.calls(run)
+        data, document = {"calls": [call.model_dump(mode="json") for call in made]}, views.calls(made)
+    elif failed:
+        nodes = details.failed(run)
+        data, document = {"failed": [each.model_dump(mode="json") for each in nodes]}, views.failed(nodes)
+    elif form == "md" and not as_json:
+        data, document = {}, output.document_of(result, 80)
+    else:
+        return output.print_result(result, as_json)
+
+    if as_json:
+        output.print_json({"status": result.status, "ok": result.ok, **data})
+    elif form == "md":
+        click.echo(to_markdown(document), nl=False)
+    else:
+        output.draw(document)
+    return output.exit_code(result)

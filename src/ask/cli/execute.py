@@ -1,0 +1,84 @@
+"""The steps that every command which executes a run shares."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from typing import Any
+
+from ask.api import executing, results
+from ask.cli import output
+from ask.cli.progress import progress
+from ask.handlers.keys import Keyring
+from ask.records.request import Settings
+from ask.rundir import RunDir
+from ask.system import STOP_SIGNALS
+from ask.views import chart, document
+
+
+def execute_and_report(
+    run: RunDir,
+    settings: Settings | None = None,
+    *,
+    as_json: bool,
+    preview: bool,
+    confirm: bool,
+    detach: bool = False,
+) -> int:
+    """Preview, ask, execute and report."""
+    settings = settings or Settings()
+    keys = None if confirm or detach else executing.read_keys(run, settings)  # or the preview could print one
+    if preview:
+        planned = results.preview(run, settings)
+        output.print_preview(planned, run.id, err=True)
+        if confirm and not planned.blocked:
+            later = output.command("run", run.path)
+            if not output.leave_to_send("it"):
+                output.say(f"Nothing was called. To execute it later:\n{later}")
+                if as_json:
+                    output.print_json(results.previewed(run, settings))
+                return 0
+    try:
+        if detach:
+            executing.detach(run, settings)
+        else:
+            execute_watched(run, settings, keys)
+    except OSError as error:
+        again = output.command("run", run.path)
+        message = f"Cannot write the run: {error.strerror or error}. Saved answers are kept. Make room, then: {again}"
+        return output.fail(message, "NEEDS_ATTENTION", code=4, bundle={"run_dir": str(run.path)})
+    result = results.current(run)
+    if detach and result.status == "RUNNING" and not as_json:
+        output.say(f"RUNNING: {run.id}\nFollow it: {output.command('show', run.path, '--wait', '60')}", err=False)
+        return 0
+    if not detach and result.status != "BLOCKED":
+        output.draw([document.Verbatim(chart.text(run, verdicts=True))], err=True)
+        output.say()
+    return output.print_result(result, as_json)
+
+
+def execute_watched(run: RunDir, settings: Settings, keys: Keyring | None = None) -> None:
+    with progress(run) as watcher:
+        until_stopped(executing.execute_run(run, settings, watcher, keys))
+
+
+def until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """Do the work. A signal cancels it, and is no error."""
+
+    async def main() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
+
+        def stop(*_: object) -> None:
+            if not task.cancelling():  # a second signal must not cut the clean-up short
+                loop.call_soon_threadsafe(task.cancel)
+
+        ignored = signal.getsignal(STOP_SIGNALS[-1]) == signal.SIG_IGN  # as under nohup
+        before = {number: signal.signal(number, stop) for number in STOP_SIGNALS[: -1 if ignored else None]}
+        try:
+            await asyncio.wait([task])
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if not task.cancelled():
+            task.result()
+
+    asyncio.run(main())

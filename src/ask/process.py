@@ -64,7 +64,8 @@ async def group(argv: Sequence[str], **options: Any) -> AsyncIterator[asyncio.su
         streams: dict[str, Any] = {"stdin": None, "stdout": None, "stderr": None}
         transport, protocol = await loop.subprocess_exec(
             lambda: asyncio.subprocess.SubprocessStreamProtocol(_CHUNK_BYTES, loop),
-            *argv,
+            argv[0],
+            *argv[1:],
             preexec_fn=enlist,
             **streams | options,
             **system.OWN_GROUP,

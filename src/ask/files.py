@@ -12,10 +12,13 @@ PRIVATE = 0o600
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o666, *, durable: bool = True, **text: Any) -> Iterator[IO[Any]]:
+def replacing(
+    path: Path, mode: int = 0o666, *, durable: bool = True, sync_folder: bool = True, **text: Any
+) -> Iterator[IO[Any]]:
     """A hidden file that takes the place of `path` when the block ends well. With an `encoding`, it takes text.
 
-    A durable one is on disk by then.
+    A durable one is on disk by then. Without `sync_folder` only its content is, and its name follows when the folder
+    is next synced, so that several files can share that sync.
     """
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -31,7 +34,7 @@ def replacing(path: Path, mode: int = 0o666, *, durable: bool = True, **text: An
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
-    if durable:
+    if durable and sync_folder:
         system.sync_folder(path.parent)
 
 

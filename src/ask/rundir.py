@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import ValidationError
 
 from ask import files, key_gate, system
+from ask.hashing import PrefixHasher
 from ask.records.addendum import Addendum
-from ask.records.base import FORMAT_VERSION, Record, now, sha256
+from ask.records.base import FORMAT_VERSION, Record, now
 from ask.records.dag import JOIN, Dag
 from ask.records.errors import BadInput
 from ask.records.hearing import Hearing, Message
@@ -73,6 +74,7 @@ _GLIMPSE = ".glimpse.json"  # hidden, so that no receipt covers it
 RECOVERED_RESPONSE = "response.recovered.md"  # only in the older tool's runs
 
 R = TypeVar("R", bound=Record)
+AnyReceipt = TypeVar("AnyReceipt", bound=Receipt)
 
 
 class Damaged(BadInput):
@@ -118,6 +120,8 @@ class RunDir:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self.id = self.path.name
+        self._hasher = PrefixHasher()
+        self._receipts: dict[str, tuple[bytes, Receipt]] = {}
 
     @classmethod
     def create(cls, root: Path, title: str, name: str | None = None) -> "RunDir":
@@ -166,11 +170,17 @@ class RunDir:
         return self.data(name).decode(errors="replace")
 
     def hash(self, name: str) -> str:
-        return sha256(self.data(name))
+        return self.hash_of(self.data(name))
+
+    def hash_of(self, data: bytes) -> str:
+        return self._hasher.sha256(data)
 
     def load(self, name: str, model: type[R]) -> R:
+        return self._parsed(name, self.data(name), model)
+
+    def _parsed(self, name: str, data: bytes, model: type[R]) -> R:
         try:
-            return model.model_validate_json(self.data(name))
+            return model.model_validate_json(data)
         except ValidationError as error:
             first = error.errors()[0]
             raise Damaged(name, f"is damaged ({'.'.join(map(str, first['loc'])) or 'JSON'}: {first['msg']})") from error
@@ -186,12 +196,21 @@ class RunDir:
         path = self.locate(folder)
         return sorted(entry.name for entry in path.iterdir() if entry.name[0] != ".") if path.is_dir() else []
 
-    def write(self, name: str, content: str | bytes) -> None:
-        """The file is whole or absent, and on disk when this returns."""
+    def write(self, name: str, content: str | bytes, *, sync_folder: bool = True) -> None:
+        """The file is whole or absent, and on disk when this returns.
+
+        A node's file that nothing rests on until its receipt can leave `sync_folder` to `write_receipt`.
+        """
         path = self.locate(name)
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with files.replacing(path, files.PRIVATE) as file:
+        if not path.parent.is_dir():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with files.replacing(path, files.PRIVATE, sync_folder=sync_folder) as file:
             file.write(content.encode() if isinstance(content, str) else content)
+
+    def write_receipt(self, node: str, content: str | bytes) -> None:
+        """One sync puts the names of all the node's files on disk first, so no receipt is ever there without them."""
+        system.sync_folder(self.locate(f"{NODES}/{node}"))
+        self.write(node_file(node, RECEIPT), content)
 
     # What was compiled.
 
@@ -248,10 +267,21 @@ class RunDir:
     def receipt(self, node: str) -> Receipt | None:
         if self.dag.by_id[node].kind == "call":
             return self.call_receipt(node)
-        return self.load(node_file(node, RECEIPT), Receipt) if self.is_done(node) else None
+        return self._receipt(node, Receipt)
 
     def call_receipt(self, node: str) -> CallReceipt | None:
-        return self.load(node_file(node, RECEIPT), CallReceipt) if self.is_done(node) else None
+        return self._receipt(node, CallReceipt)
+
+    def _receipt(self, node: str, model: type[AnyReceipt]) -> AnyReceipt | None:
+        """The file is read every time, so that an edit is seen. It is parsed again only if its bytes have changed."""
+        if not self.has(name := node_file(node, RECEIPT)):
+            return None
+        data, (last_data, last) = self.data(name), self._receipts.get(node, (None, None))
+        if data == last_data and type(last) is model:
+            return last
+        receipt = self._parsed(name, data, model)
+        self._receipts[node] = data, receipt
+        return receipt
 
     def halts(self, node: str) -> Receipt | None:
         """Its receipt, if that skips the nodes which name it in `unless`."""
@@ -287,8 +317,11 @@ class RunDir:
 
     def inherit(self, parent: "RunDir", nodes: Sequence[str]) -> None:
         for node in nodes:
-            for name in [*parent.node_files(node), *([node_file(node, RECEIPT)] if parent.is_done(node) else [])]:
-                self.write(name, parent.data(name))
+            done = parent.is_done(node)
+            for name in parent.node_files(node):
+                self.write(name, parent.data(name), sync_folder=not done)
+            if done:
+                self.write_receipt(node, parent.data(node_file(node, RECEIPT)))
         if parent.locate(REPOSITORY).is_dir():
             shutil.copytree(parent.locate(REPOSITORY), self.locate(REPOSITORY), symlinks=True)
 

@@ -52,7 +52,7 @@ class Attempts:
     def earlier(self, seat: Seat, prompt: Prompt) -> SavedReply | None:
         """What an earlier process got for this same call."""
         for saved in self._unused:
-            if (saved.attempt.seat, saved.attempt.prompt_sha256) == (seat.name, sha256(str(prompt))):
+            if (saved.attempt.seat, saved.attempt.prompt_sha256) == (seat.name, self._measured(prompt)[1]):
                 self._unused.remove(saved)
                 return saved
         return None
@@ -60,7 +60,7 @@ class Attempts:
     async def send(self, seat: Seat, prompt: Prompt, purpose: Purpose, timeout_s: float) -> SavedReply:
         """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
         execution, route = self.execution, self.execution.plan.routes[seat.name]
-        size, digest = _measured(prompt)
+        size, digest = self._measured(prompt)
         bound = execution.plan.handlers.of(seat).call_bound(seat, self.question.schema)
         charge = Charge.at_worst(seat, route.billing, bound, size)
         allowed = bound if execution.plan.is_capped(charge) else None
@@ -89,6 +89,11 @@ class Attempts:
         if saved.lasting and saved.attempt.failure not in (None, "interrupted"):
             execution.pool.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, attempt.detail)
         return saved
+
+    def _measured(self, prompt: Prompt) -> tuple[int, str]:
+        """Its bytes and its hash."""
+        data = str(prompt).encode()
+        return len(data), self.run.hash_of(data)
 
     @contextmanager
     def _brought_forward(self, limit: TimeLimit) -> Iterator[TimeLimit]:
@@ -177,12 +182,6 @@ class Attempts:
         self.run.write(attempt_file(self.node, saved.attempt.number), saved.to_json())
         self.saved.append(saved)
         return saved
-
-
-def _measured(prompt: Prompt) -> tuple[int, str]:
-    """Its bytes and its hash."""
-    data = str(prompt).encode()
-    return len(data), sha256(data)
 
 
 def _clipped(detail: str) -> str:

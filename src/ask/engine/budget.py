@@ -28,8 +28,7 @@ class Charge:
     @classmethod
     def at_worst(cls, seat: Seat, billing: Billing, bound: Bound, prompt_bytes: int) -> "Charge":
         read, written = bound.input_tokens(prompt_bytes), bound.output_tokens
-        # A worst case is no report, so it is not held to the limits of a plausible one.
-        cost = prices.cost(seat, Usage.model_construct(input_tokens=read, output_tokens=written))
+        cost = prices.cost_of_tokens(seat, read, written)
         usd = cost.usd if cost else None if billing == "metered" else 0.0
         return cls(seat, None if usd and bound.doubt else usd, read + written)
 

@@ -61,7 +61,7 @@ class CallNode:
         text, packet = self.question.prompt(seat), self.question.packet
         # A packet passed the gate when it was put together, and must now reach every seat as it is on file.
         prompt = Prompt(packet, text.removeprefix(packet)) if packet else self._gated(text)
-        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), str(prompt))
+        self.execution.run.write(node_file(self.node.id, rundir.PROMPT), str(prompt), sync_folder=False)
         return prompt
 
     def _gated(self, text: str) -> Prompt:

@@ -1,7 +1,7 @@
 """What executing a run would take, worked out without a call. The preview and the engine share it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from ask.engine.budget import Budget, Charge, has_token_cap
@@ -13,14 +13,11 @@ from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.rundir import RunDir
 
-# A schema is made from the replies that it is about. Until they are in, this stands for one.
-_LARGE_SCHEMA = {"description": " " * 8000}
-
 
 def route(seat: Seat, handlers: Handlers, settings: Settings) -> Route:
     """The handler's route, with all that keeps the seat from being ready."""
     found = handlers.route(seat)
-    bound = handlers.of(seat).call_bound(seat, None)
+    bound = handlers.planned_bound(seat)
     problem = found.problem or key_problem(seat) or _cap_problem(seat, found, bound, settings)
     doubts = [f"its cost has no worst case, because {bound.doubt}"] if bound.doubt and seat.extra_body else []
     paid = Charge.at_worst(seat, found.billing, bound, 1).usd != 0
@@ -57,7 +54,6 @@ class Plan:
     settings: Settings
     handlers: Handlers
     shared: Budget | None = None  # it already counts what this run has spent
-    _bounds: dict[tuple[str, bool], Bound] = field(default_factory=dict, init=False)
 
     @property
     def dag(self) -> Dag:
@@ -100,9 +96,11 @@ class Plan:
 
     def at_worst(self, node: Node, seat: Seat, *, repair: bool = False) -> Charge:
         quoted = [self.dag.candidates(self.dag.by_id[name]) for name in node.quotes] + ([[seat]] if repair else [])
-        size = node.base_bytes + sum(max(self._bound(each).reply_tokens for each in seats) for seats in quoted)
+        size = node.base_bytes + sum(
+            max(self.handlers.planned_bound(each).reply_tokens for each in seats) for seats in quoted
+        )
         # A seat that speaks on the panel writes prose, and any other may be asked for JSON.
-        bound = self._bound(seat, with_schema=not node.letter)
+        bound = self.handlers.planned_bound(seat, with_schema=not node.letter)
         return Charge.at_worst(seat, self.routes[seat.name].billing, bound, size)
 
     def is_capped(self, charge: Charge) -> bool:
@@ -153,11 +151,6 @@ class Plan:
         if excess := self.budget().would_pass(self.first_calls(self.due())):
             return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
         return None
-
-    def _bound(self, seat: Seat, *, with_schema: bool = False) -> Bound:
-        if (key := (seat.name, with_schema)) not in self._bounds:
-            self._bounds[key] = self.handlers.of(seat).call_bound(seat, _LARGE_SCHEMA if with_schema else None)
-        return self._bounds[key]
 
     def _has_reply(self, node: Node) -> bool:
         return any(saved.attempt.failure is None for saved in self.run.saved_replies(node.id))

@@ -74,7 +74,7 @@ def _skipped(node: Node, why: str) -> Ruling:
 def conclude(run: RunDir, node: Node, ruling: Ruling) -> Receipt:
     """Write the node's files, then the receipt that covers them. The join's also covers what was compiled."""
     for name, text in ruling.files.items():
-        run.write(node_file(node.id, name), text)
+        run.write(node_file(node.id, name), text, sync_folder=False)
     covered = [*(run.compiled_files() if node.id == JOIN else []), *run.node_files(node.id)]
     receipt = (CallReceipt if node.kind == "call" else Receipt)(
         node_id=node.id,
@@ -87,5 +87,5 @@ def conclude(run: RunDir, node: Node, ruling: Ruling) -> Receipt:
         files={name: run.hash(name) for name in covered},
         **ruling.keys,
     )
-    run.write(node_file(node.id, rundir.RECEIPT), receipt.to_json())
+    run.write_receipt(node.id, receipt.to_json())
     return receipt

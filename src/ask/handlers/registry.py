@@ -7,10 +7,13 @@ from importlib.metadata import EntryPoint, entry_points
 from ask.handlers.base import Handler
 from ask.handlers.providers import PROVIDERS
 from ask.handlers.queue import QueueHandler
-from ask.records.call import Route
+from ask.records.call import Bound, Route
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.request import Settings
 from ask.records.seat import Seat
+
+# A schema is made from the replies that it is about. Until they are in, this stands for one.
+_LARGE_SCHEMA = {"description": " " * 8000}
 
 
 @cache
@@ -30,6 +33,7 @@ class Handlers:
         self._settings = settings
         self._loaded: dict[str, Handler] = {}
         self._queues = QueueHandler(settings)
+        self._bounds: dict[tuple[str, bool], tuple[Seat, Bound]] = {}
 
     def of(self, seat: Seat) -> Handler:
         if seat.queue:  # its provider is the worker's affair, and need not be installed here
@@ -52,6 +56,16 @@ class Handlers:
             return self.of(seat).route(seat)
         except BadInput as error:
             raise BadInput(f"Seat {seat.name}: {error}") from error
+
+    def planned_bound(self, seat: Seat, *, with_schema: bool = False) -> Bound:
+        """The most that a call which is not yet written can use. The runs of a batch work it out once between them."""
+        known = self._bounds.get(key := (seat.name, with_schema))
+        if known is None or (known[0] is not seat and known[0] != seat):
+            bound = self.of(seat).call_bound(seat, _LARGE_SCHEMA if with_schema else None)
+        else:
+            bound = known[1]
+        self._bounds[key] = seat, bound
+        return bound
 
     async def close(self) -> None:
         await asyncio.gather(*(handler.close() for handler in self._loaded.values()), return_exceptions=True)

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import httpx
 
@@ -20,7 +21,11 @@ class Address:
 
     @classmethod
     def of(cls, seat: Seat) -> "Address":
-        text = seat.base_url or PROVIDERS[seat.provider].base_url
+        return cls._parsed(seat.provider, seat.base_url or PROVIDERS[seat.provider].base_url)
+
+    @classmethod
+    @lru_cache(maxsize=256)  # a batch asks for each seat's address many times for each brief
+    def _parsed(cls, provider: str, text: str | None) -> "Address":
         if not text:
             raise BadInput("it has neither a provider nor a base_url. Add one of them.")
         try:
@@ -34,7 +39,7 @@ class Address:
         if url.scheme == "http" and not is_private(url.host):
             raise BadInput(f"plain http would show the packet and key to anyone on the way to {url.host}. Use https.")
         path = url.path.rstrip("/").removesuffix("/chat/completions")
-        if seat.provider == "scillm" and not path.endswith("/v1"):
+        if provider == "scillm" and not path.endswith("/v1"):
             path += "/v1"
         return cls(url.copy_with(path=path or "/"))
 
@@ -47,7 +52,12 @@ class Address:
         return self.base.netloc.decode()
 
     def url(self, path: str) -> str:
-        return str(self.base.copy_with(path=self.base.path.rstrip("/") + path))
+        return _joined(self.base, path)
+
+
+@lru_cache(maxsize=256)
+def _joined(base: httpx.URL, path: str) -> str:
+    return str(base.copy_with(path=base.path.rstrip("/") + path))
 
 
 def is_private(host: str) -> bool:

@@ -102,7 +102,8 @@ class Toml(Config):
     def _span(self) -> tuple[int, int]:
         """From its header to its last value. A comment after that belongs to whatever follows."""
         document: Any = tomlkit.parse(self.text.removeprefix("\ufeff"))
-        if isinstance(table := document[self.table][NAME], Table):
+        table = document[self.table][NAME]
+        if isinstance(table, Table) and not any(isinstance(value, Table) for value in table.values()):
             body, trivia = table.value.body, table.trivia
             while body and body[-1][0] is None:  # a blank line or a comment
                 body.pop()

@@ -96,9 +96,10 @@ def retry_of(run: RunDir) -> RunDir | None:
     for later in takewhile(lambda each: each.id != run.id, history.newest_first(run.path.parent)):
         with suppress(Damaged):
             parent = later.request.parent if later.compiled.title == run.compiled.title else None
-            if parent and parent.run_id == run.id and later.was_executed():
-                if parent.asked_again or format1.asked_again(later.request, run.request):
-                    return later
+            if not (parent and parent.run_id == run.id and later.was_executed()):
+                continue
+            if parent.asked_again or format1.asked_again(later.request, run.request):
+                return later
     return None
 
 

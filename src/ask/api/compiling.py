@@ -16,7 +16,7 @@ from ask.records.errors import BadInput, NeedsInterview
 from ask.records.request import Request
 from ask.records.result import CompileStatus, Result
 from ask.request import compiler
-from ask.request.options import Wanted, settings_of
+from ask.request.options import RunOptions, settings_of
 from ask.request.subject import Subject
 from ask.rundir import RunDir, as_json
 from ask.views import chart
@@ -64,7 +64,7 @@ def compile(
         max_spend=max_spend,
         max_calls=max_calls,
     )
-    wanted = Wanted(
+    wanted = RunOptions(
         handlers,
         panel,
         roster,
@@ -85,14 +85,14 @@ def compile(
 
 
 def compile_subject(
-    subject: Subject, wanted: Wanted, root: str | Path | None, workflow: Workflow | None = None
+    subject: Subject, wanted: RunOptions, root: str | Path | None, workflow: Workflow | None = None
 ) -> RunDir:
     request = request_of(subject, wanted, workflow)
     return save(request, graph_of(request), history.run_root(root), name=wanted.ask_id)
 
 
 def request_of(
-    subject: Subject, wanted: Wanted, workflow: Workflow | None = None, after: Request | None = None
+    subject: Subject, wanted: RunOptions, workflow: Workflow | None = None, after: Request | None = None
 ) -> Request:
     """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
     workflow = workflow or registry.named(registry.DEFAULT)

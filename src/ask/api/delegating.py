@@ -19,7 +19,7 @@ from ask.records.result import Preview
 from ask.records.seat import Seat
 from ask.request import compiler
 from ask.request.attachments import project_root
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.roster import default_path
 from ask.request.seats import Seating
 from ask.request.text import STDIN
@@ -73,7 +73,7 @@ def _require_in_project(name: str) -> None:
         raise BadInput(f"{name} is not a regular file. Leave it out.")
 
 
-def compile(workflow: Workflow, given: str | None, wanted: Wanted) -> RunDir:
+def compile(workflow: Workflow, given: str | None, wanted: RunOptions) -> RunDir:
     """`given` is the brief, or what the workflow takes in its place."""
     seating = Seating.load()
     cap, asked = seating.roster.max_spend, wanted.settings.max_spend

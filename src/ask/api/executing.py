@@ -21,7 +21,7 @@ from ask.records.base import sha256
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.request import Settings
-from ask.records.result import ExecutionStatus, NodeStatus, Result
+from ask.records.result import Cap, ExecutionStatus, NodeStatus, Result
 from ask.request import masking
 from ask.request.options import settings_of
 from ask.rundir import RunDir, node_file
@@ -78,7 +78,8 @@ async def execute_run(
             return
         plan = shared.plan(run, settings) if shared else plan_of(run, settings)
         if refusal := plan.refusal():
-            _finish(run, refusal, blocked=True)
+            excess = plan.excess()
+            _finish(run, refusal, excess.cap if excess else None, blocked=True)
             return
         pool = shared or Pool(plan.handlers, plan.budget(), keys or Keyring())
         _refuse_keys(plan, pool.keys)
@@ -94,7 +95,7 @@ async def execute_run(
                 _finish(run, stopped)
             raise
         else:
-            _finish(run, stopped, blocked=bool(refusal))
+            _finish(run, stopped, execution.stopped_by_cap, blocked=bool(refusal))
         finally:
             execution.close()
             if not shared:
@@ -130,7 +131,7 @@ def _removed_if_it_holds_a_key(run: RunDir) -> Iterator[None]:
         raise
 
 
-def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -> None:
+def _finish(run: RunDir, stopped: str | None = None, cap: Cap | None = None, *, blocked: bool = False) -> None:
     join, final = run.receipt(JOIN), chart.text(run, verdicts=True)
     status = join.status if join else "BLOCKED" if blocked else "NEEDS_ATTENTION"
     receipts = {node.id: run.receipt(node.id) for node in run.dag.calls()}
@@ -150,6 +151,7 @@ def _finish(run: RunDir, stopped: str | None = None, *, blocked: bool = False) -
             "join_receipt": join and join.model_dump(mode="json", exclude={"files", "handler_response_index"}),
             "receipt_dir": rundir.TAU_RECEIPTS,
             "receipt_path": rundir.DAG_RECEIPT,
+            "stopped_by_cap": cap,
         }
     )
     run.write(rundir.FINAL_CHART, final)

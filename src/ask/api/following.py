@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ask.api import compiling, history, results
 from ask.records.request import Parent
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.subject import Subject
 from ask.rundir import RunDir
 from ask.workflows import registry
@@ -13,7 +13,7 @@ from ask.workflows.templates import render
 
 
 def follow(
-    run: RunDir, subject: Subject, wanted: Wanted, root: str | Path | None, workflow: Workflow | None = None
+    run: RunDir, subject: Subject, wanted: RunOptions, root: str | Path | None, workflow: Workflow | None = None
 ) -> RunDir:
     name = "the result of an earlier panel"
     earlier = render("workflows/shared", "result.md", result=results.sealed(run), is_panel=registry.of(run).is_panel)

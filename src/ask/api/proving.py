@@ -7,7 +7,7 @@ from ask.api import integrity
 from ask.api.compiling import compile_subject
 from ask.panel.sitting import Sitting
 from ask.request.compiler import NO_READER
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.subject import Subject
 from ask.rundir import RunDir
 from ask.workflows import registry
@@ -28,7 +28,7 @@ class Proof:
         return sum(self.echoed().values()) >= self.required and integrity.audit(self.run.path).compliant
 
 
-def compile_proof(name: str, wanted: Wanted, root: str | None) -> Proof:
+def compile_proof(name: str, wanted: RunOptions, root: str | None) -> Proof:
     """`name` is a workflow, or one seat to prove alone."""
     token = f"proof-{secrets.token_hex(4)}"
     alone = name not in integrity.MODES

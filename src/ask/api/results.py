@@ -7,13 +7,13 @@ from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.request import Settings
-from ask.records.result import CompileStatus, Preview, Result, Status
+from ask.records.result import Cap, CompileStatus, Preview, Result, Status
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir, node_file
 from ask.workflows import registry
 from ask.workflows.shared.next_steps import NextStep
 
-_CAPS = (("--max-spend", "USD"), ("--max-calls", "N"))
+_RAISE_CAP: dict[Cap | None, tuple[str, ...]] = {"max_spend": ("--max-spend", "USD"), "max_calls": ("--max-calls", "N")}
 
 
 def preview(run: RunDir, settings: Settings | None = None) -> Preview:
@@ -112,8 +112,8 @@ def next_steps(result: Result) -> list[NextStep]:
     if synthesis and (step := registry.named(synthesis.workflow).own_next_step(synthesis)):
         return [step]
     if result.seal is None or synthesis is None:
-        caps = [cap for cap in _CAPS if f"{cap[0]} is" in result.detail]  # the same command would stop there again
-        return [NextStep("Execute it" if result.status == "READY" else "Go on with it", "run", *caps[:1])]
+        flag = _RAISE_CAP.get(result.execution.stopped_by_cap if result.execution else None, ())
+        return [NextStep("Execute it" if result.status == "READY" else "Go on with it", "run", flag)]
     return registry.named(synthesis.workflow).next_steps(synthesis)
 
 

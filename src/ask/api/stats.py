@@ -10,11 +10,11 @@ from statistics import median
 
 from ask.api import history
 from ask.panel.choices import OTHER
-from ask.panel.spending import total, total_cost
 from ask.panel.tally import tally
 from ask.records.dag import JOIN
 from ask.records.receipt import Attempt
 from ask.records.stats import Bloc, Median, SeatStats, Share, Stats
+from ask.records.totals import total, total_cost
 from ask.rundir import Damaged, RunDir
 from ask.workflows import registry
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from ask.api import children, closing, compiling, executing, results, steering
+from ask.api import children, closing, executing, results, steering
 from ask.board.form import Form
 from ask.board.place import Place
 from ask.board.watching import mark_of
 from ask.records.addendum import Action
 from ask.records.errors import BadInput
 from ask.records.request import Settings
+from ask.request.options import settings_of
 from ask.rundir import RunDir
 from ask.workflows.shared.children import Retry
 
@@ -20,7 +21,7 @@ def start(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_leave(run, form)
     waits = PATIENCE_S if run.settings().answer_timeout is None else None
     caps = {name: form.number(name) for name in ("max_spend", "max_calls")}
-    executing.detach(run, compiling.settings_of(answer_timeout=waits, **caps))
+    executing.detach(run, settings_of(answer_timeout=waits, **caps))
     return run
 
 

@@ -16,7 +16,7 @@ from ask.records.seat import Seat
 from ask.request import brief as briefs
 from ask.request import text as texts
 from ask.request.attachments import Attachments
-from ask.request.options import Wanted, settings_of
+from ask.request.options import RunOptions, settings_of
 from ask.request.seats import SUBSCRIPTIONS, Seating
 from ask.request.subject import Subject
 from ask.rundir import RunDir
@@ -75,7 +75,7 @@ def compile_form(place: Place, form: Form) -> RunDir:
         raise BadInput("No seat is chosen. Tick some: three make a panel, and five leave room for two to fail.")
     # A panel's reader and its caveat go with its seats.
     sitting = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
-    wanted = Wanted(
+    wanted = RunOptions(
         handlers=others,
         seats=seats,
         panel=form.text("panel") if sitting else None,

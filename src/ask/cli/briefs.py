@@ -10,28 +10,28 @@ from ask.cli import output
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import wanted_by
 from ask.records.errors import NeedsInterview
-from ask.request.compiler import Subject
 from ask.rundir import RunDir
+from ask.workflows.base import Workflow
 
 
-def run_brief(brief: str, flags: dict[str, Any]) -> int:
+def run_brief(workflow: Workflow, brief: str | None, flags: dict[str, Any]) -> int:
     """Compile, preview, ask once, and execute."""
     yes, detach, as_json = flags.pop("yes"), flags.pop("detach"), flags.pop("as_json")
-    run = compile_brief(brief, flags, interview=not yes)
+    run = compile_brief(workflow, brief, flags, interview=not yes)
     return execute_and_report(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
 
 
-def compile_brief(brief: str, flags: dict[str, Any], *, interview: bool) -> RunDir:
+def compile_brief(workflow: Workflow, brief: str | None, flags: dict[str, Any], *, interview: bool) -> RunDir:
     """With `interview`, a missing goal is asked for on the terminal."""
     root, after = flags.pop("root"), flags.pop("after", None)
     wanted = wanted_by(flags)
-    subject = Subject.of_brief(brief, wanted)
+    subject = workflow.subject(brief, wanted)
     if after is not None:
-        return follow(history.find_ours(after, root), subject, wanted, root)
+        return follow(history.find_ours(after, root), subject, wanted, root, workflow)
     try:
-        return compile_subject(subject, wanted, root)
+        return compile_subject(subject, wanted, root, workflow)
     except NeedsInterview as gap:
         if not (interview and gap.field == "immutable_goal" and output.has_terminal()):
             raise
         goal = output.prompt(f"The brief has no goal. {gap.question}", otherwise=str(gap))
-        return compile_subject(subject, replace(wanted, immutable_goal=goal), root)
+        return compile_subject(subject, replace(wanted, immutable_goal=goal), root, workflow)

@@ -9,7 +9,10 @@ from ask.api import compiling, results
 from ask.cli import options, output
 from ask.cli.briefs import compile_brief
 from ask.cli.execute import execute_and_report
-from ask.records.errors import NeedsInterview, did_you_mean
+from ask.records.errors import BadInput, NeedsInterview, did_you_mean
+from ask.workflows import registry
+from ask.workflows.base import Workflow
+from ask.workflows.compete import Compete
 
 # Each template's workflow, topology and fewest seats.
 TEMPLATES = {
@@ -85,7 +88,7 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool) -> int:
     try:
         if not brief.strip():
             raise NeedsInterview("There is no brief. Give it as text, a file or `-`.", "objective", "What is asked?")
-        run = compile_brief(brief, _with_workflow(flags), interview=ask and not execute)
+        run = compile_brief(_take_workflow(flags), brief, flags, interview=ask and not execute)
     except NeedsInterview as gap:
         compiling.save_interview(gap, root)
         raise
@@ -100,8 +103,8 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool) -> int:
     return output.exit_code(result)
 
 
-def _with_workflow(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags, with a workflow in place of a template, a mode and a topology."""
+def _take_workflow(flags: dict[str, Any]) -> Workflow:
+    """Remove the flags that choose a workflow (a template, a mode and a topology), and give that workflow."""
     mode, topology = flags.pop("workflow_mode"), flags.pop("topology", None)
     named = (flags.get("dag_template") or "").strip().lower().replace("_", "-")
     name = named or ("compete" if mode == "compete" else "prompt-chain" if topology == "sequential" else "roundtable")
@@ -120,10 +123,15 @@ def _with_workflow(flags: dict[str, Any]) -> dict[str, Any]:
         workflow = "chain"
     elif name == "reflection-loop":
         flags["rounds"] = max(flags["rounds"], 2)
-    if workflow != "compete" and flags["criteria"]:
+    flags["dag_template"] = named or None
+    criteria, reviewers = flags.pop("criteria"), flags.pop("reviewers")
+    if workflow == "compete":
+        return Compete(criteria, reviewers)
+    if criteria:
         output.say("Notice: --criterion does nothing here: only a competition has a judge. Put it in the goal.")
-        flags["criteria"] = ()
+    if reviewers:
+        raise BadInput(f"--reviewer means nothing to a {workflow}. It is for a compete.")
     if workflow in ("chain", "critique") and flags["synthesizers"]:
         output.say(f"Notice: a {workflow} has no reader, so none is called.")
         flags["synthesizers"] = ()
-    return flags | {"workflow": workflow, "dag_template": named or None}
+    return registry.named(workflow)

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from ask.api.compiling import settings_of
 from ask.records.errors import BadInput
 from ask.records.request import Settings
-from ask.request.compiler import Wanted
+from ask.request.options import RunOptions, settings_of
 
 
 def take_settings(flags: dict[str, Any]) -> Settings:
@@ -18,5 +17,5 @@ def take_settings(flags: dict[str, Any]) -> Settings:
     return settings_of(**given | {"headless": given.get("headless") or None})
 
 
-def wanted_by(flags: dict[str, Any]) -> Wanted:
-    return Wanted(settings=take_settings(flags), **flags)
+def wanted_by(flags: dict[str, Any]) -> RunOptions:
+    return RunOptions(settings=take_settings(flags), **flags)

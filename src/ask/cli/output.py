@@ -12,7 +12,7 @@ from typing import Any
 from rich.console import Console
 
 from ask import system
-from ask.api import results
+from ask.api import reports, results
 from ask.api.history import run_root
 from ask.api.results import next_steps
 from ask.cli.program import program_name
@@ -21,9 +21,8 @@ from ask.records.base import Record
 from ask.records.errors import BadInput
 from ask.records.result import Preview, Result
 from ask.rundir import RunDir
-from ask.views import report, terminal
+from ask.views import terminal
 from ask.views.document import Document, printable
-from ask.views.preview import preview
 
 
 @cache
@@ -88,7 +87,7 @@ def exit_code(result: Result) -> int:
 
 def print_preview(planned: Preview | None, run_id: str, *, err: bool) -> None:
     if planned:
-        draw(preview(planned, run_id), err=err)
+        draw(reports.preview(planned, run_id), err=err)
         say(err=err)
 
 
@@ -120,7 +119,7 @@ def print_steered(run: RunDir, message: str, as_json: bool) -> int:
 
 
 def document_of(result: Result, width: int | None = None) -> Document:
-    return report.of_result(result, width or terminal.width_of(console()))
+    return reports.of_result(result, width or terminal.width_of(console()))
 
 
 def _next_steps(result: Result) -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from ask.cli import dialog, output
 from ask.engine.tasks import Watcher
+from ask.handlers.base import AWAITING_TEXT
 from ask.records.errors import BadInput
 from ask.records.hearing import Hearing
 from ask.records.receipt import CallReceipt, Receipt
@@ -108,7 +109,7 @@ class _Lines(_Display):
             self.say(f"{what} {_amount(done, total)}".rstrip())
 
     def working(self, node: str, words: str, chars: int = 0) -> None:
-        if "waiting for the first" not in words and self._changed(node, words):
+        if AWAITING_TEXT not in words and self._changed(node, words):
             self.say(f"{_name(self._run, node)}: {words}")
 
     def finished(self, receipt: Receipt) -> None:

@@ -9,11 +9,25 @@ from ask.handlers import prices
 from ask.records.call import Billing, Bound, Usage, plausible_cost
 from ask.records.receipt import Attempt
 from ask.records.request import Settings
+from ask.records.result import Cap
 from ask.records.seat import Seat
 
 
+@dataclass(frozen=True)
+class Excess:
+    """A cap that would be passed. As text, it says by how much."""
+
+    cap: Cap
+    words: str
+
+    def __str__(self) -> str:
+        return self.words
+
+
 class OverBudget(Exception):
-    """Its message names the cap."""
+    def __init__(self, excess: Excess) -> None:
+        super().__init__(excess.words)
+        self.cap = excess.cap
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +80,7 @@ class Budget:
         for charge in spent:
             self._count(charge)
 
-    def excess(self, more: Iterable[Sequence[Charge]] = ()) -> str | None:
+    def excess(self, more: Iterable[Sequence[Charge]] = ()) -> Excess | None:
         """The cap that would be passed, if any, were every call to reach its worst case.
 
         Each of `more` is one further call, as the charges that it may turn out to be.
@@ -74,14 +88,15 @@ class Budget:
         caps = self._settings
         calls = [choices for choices in (*([c] for c in self._in_flight), *self._planned.values(), *more) if choices]
         if caps.max_calls is not None and (count := self.calls + len(calls)) > caps.max_calls:
-            return f"that makes {count} calls, and --max-calls is {caps.max_calls}"
+            return Excess("max_calls", f"that makes {count} calls, and --max-calls is {caps.max_calls}")
         usd = self.spent_usd + sum(max(charge.usd or 0 for charge in choices) for choices in calls)
         if caps.max_spend is not None and usd > caps.max_spend:
-            return f"that may cost ${usd:,.4f} in all, and --max-spend is {caps.max_spend:g}"
+            return Excess("max_spend", f"that may cost ${usd:,.4f} in all, and --max-spend is {caps.max_spend:g}")
         for name, cap in caps.token_caps.items():
             mine = ([c.tokens for c in choices if name in _names(c.seat)] for choices in calls)
             if (tokens := self._tokens[name] + sum(max(each, default=0) for each in mine)) > cap:
-                return f"{name} may use {tokens:,} tokens, and its cap in the roster's token_caps is {cap:,}"
+                words = f"{name} may use {tokens:,} tokens, and its cap in the roster's token_caps is {cap:,}"
+                return Excess("token_caps", words)
         return None
 
     async def admit(self, node: str, charge: Charge) -> None:
@@ -90,7 +105,7 @@ class Budget:
             await self._change()
         self.release(node)
         while (excess := self.excess([[charge]])) or self._is_busy(charge.seat.provider):
-            if not self._in_flight:
+            if excess and not self._in_flight:
                 raise OverBudget(excess)
             await self._change()  # a call in flight may cost less than its worst case
         self._in_flight.add(charge)
@@ -103,13 +118,13 @@ class Budget:
         self._in_flight.remove(charge)
         self._changed.set()
 
-    def reserve(self, planned: Mapping[str, list[Charge]]) -> str | None:
+    def reserve(self, planned: Mapping[str, list[Charge]]) -> Excess | None:
         """Keep room for what each of these nodes' first call may be, or give the cap that they would pass."""
         if not (excess := self.would_pass(planned)):
             self._planned |= planned
         return excess
 
-    def would_pass(self, planned: Mapping[str, list[Charge]]) -> str | None:
+    def would_pass(self, planned: Mapping[str, list[Charge]]) -> Excess | None:
         return self.excess(choices for node, choices in planned.items() if node not in self._planned)
 
     def release(self, node: str) -> None:

@@ -9,11 +9,11 @@ from ask.engine.attempts import Attempts, Purpose
 from ask.engine.budget import OverBudget
 from ask.engine.execution import Execution
 from ask.engine.tasks import Question, Ruling, Verdict
-from ask.panel.spending import total_cost, total_usage
 from ask.records.base import FORMAT_VERSION, sha256
 from ask.records.call import Failure, Prompt, Reply
 from ask.records.receipt import SavedReply, Status
 from ask.records.seat import Seat
+from ask.records.totals import total_cost, total_usage
 from ask.rundir import node_file
 
 _FIRST_PAUSE_S = 0.5

@@ -10,6 +10,7 @@ from ask.engine.plan import Plan
 from ask.engine.pool import Pool
 from ask.engine.watcher import Watcher
 from ask.records.call import Failure
+from ask.records.result import Cap
 from ask.records.seat import Seat
 
 POLL_S = 0.1
@@ -26,6 +27,7 @@ class Execution:
         self.keys, self.budget = pool.keys, pool.budget
         self._wanted = {seat.name: seat for node in plan.pending for seat in plan.ready(node)}
         self.lost_keys = False
+        self.stopped_by_cap: Cap | None = None
         for seat in self._wanted.values():
             try:
                 self.keys.read(seat)

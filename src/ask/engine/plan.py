@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ask.engine.budget import Budget, Charge, has_token_cap
+from ask.engine.budget import Budget, Charge, Excess, has_token_cap
 from ask.handlers.keys import key_problem
 from ask.handlers.registry import Handlers
 from ask.records.call import Bound, Route
@@ -148,9 +148,13 @@ class Plan:
                 problems.setdefault(self.routes[node.seats[node.skip]].problem, []).append(node.seats[node.skip])
             reasons = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
             return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {reasons}."
-        if excess := self.budget().would_pass(self.first_calls(self.due())):
+        if excess := self.excess():
             return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
         return None
+
+    def excess(self) -> Excess | None:
+        """The cap that the calls which are now due would pass, if any."""
+        return self.budget().would_pass(self.first_calls(self.due()))
 
     def _has_reply(self, node: Node) -> bool:
         return any(saved.attempt.failure is None for saved in self.run.saved_replies(node.id))

@@ -26,8 +26,9 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
             return False
         try:
             ruling = await _rule(execution, tasks, node)
-        except OverBudget as cap:
-            stopped.append(f"stopped before {node.id}: {cap}")
+        except OverBudget as excess:
+            stopped.append(f"stopped before {node.id}: {excess}")
+            execution.stopped_by_cap = execution.stopped_by_cap or excess.cap
             return False
         finally:
             execution.budget.release(execution.plan.key(node.id))

@@ -23,7 +23,7 @@ class Ruling:
 
     status: Status
     detail: str
-    files: Mapping[str, str] = field(default_factory=dict)  # names in the node's folder, to their text
+    files: Mapping[str, str | bytes] = field(default_factory=dict)  # names in the node's folder, to their text
     stop: bool = False
     keys: Mapping[str, Any] = field(default_factory=dict)  # more for its receipt
 

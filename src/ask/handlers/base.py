@@ -10,6 +10,8 @@ from ask.records.seat import Seat
 # (what is being done, bytes done, bytes in all or None when that is unknown)
 Progress = Callable[[str, int, int | None], None]
 
+AWAITING_TEXT = "waiting for the first word"  # a status too ordinary for a line of its own
+
 
 class Emit(Protocol):
     """How a handler reports while it works. What it emits is kept even if the call is cancelled."""

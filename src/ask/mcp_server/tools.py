@@ -11,7 +11,7 @@ from ask.mcp_server.replies import Reply
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_ROUNDS
 from ask.records.request import Settings
-from ask.request.options import Wanted, settings_of
+from ask.request.options import RunOptions, settings_of
 from ask.request.seats import Seating
 from ask.views import details as views
 from ask.views import document as d
@@ -77,7 +77,7 @@ def preview(
         raise BadInput("A review writes its own brief. Leave `brief` out, and set its bar with `immutable_goal`.")
     if revision and chosen.takes_brief:
         raise BadInput("`revision` is for the workflow `review`. Choose that, or leave it out.")
-    wanted = Wanted(
+    wanted = RunOptions(
         handlers=handlers,
         panel=panel,
         immutable_goal=immutable_goal,

@@ -1,30 +1,10 @@
-"""What a run's calls took, seat by seat. A sum with an unknown part is unknown."""
-
-from collections.abc import Iterable
-from typing import TypeVar
+"""What a run's calls took, seat by seat."""
 
 from ask.records.call import Usage
 from ask.records.receipt import Attempt
 from ask.records.synthesis import Spending
+from ask.records.totals import total, total_cost, total_usage
 from ask.rundir import RunDir
-
-N = TypeVar("N", int, float)
-
-
-def total(values: Iterable[N | None]) -> N | None:
-    listed = list(values)
-    known = [value for value in listed if value is not None]
-    return sum(known) if known and len(known) == len(listed) else None
-
-
-def total_usage(attempts: list[Attempt]) -> Usage | None:
-    used = [attempt.usage or Usage() for attempt in attempts if not attempt.unbilled]
-    usage = Usage(**{name: total(getattr(each, name) for each in used) for name in Usage.model_fields})
-    return None if usage == Usage() else usage
-
-
-def total_cost(attempts: list[Attempt]) -> float | None:
-    return total(attempt.cost_usd for attempt in attempts if not attempt.unbilled)
 
 
 def by_seat(run: RunDir) -> list[Spending]:

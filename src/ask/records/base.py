@@ -3,6 +3,7 @@
 import hashlib
 from datetime import UTC, datetime
 
+import pydantic_core
 from pydantic import BaseModel, ConfigDict
 
 FORMAT_VERSION = 2
@@ -15,7 +16,11 @@ class Record(BaseModel):
     )
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=2) + "\n"
+        return self.to_json_bytes().decode()
+
+    def to_json_bytes(self) -> bytes:
+        """For a large record: as text, one emoji would make each of its characters take four bytes."""
+        return pydantic_core.to_json(self, indent=2) + b"\n"
 
 
 class Strict(Record):

@@ -13,6 +13,7 @@ from ask.records.receipt import Attempt
 from ask.records.request import Skipped
 from ask.records.synthesis import Synthesis
 
+Cap = Literal["max_spend", "max_calls", "token_caps"]
 Status = Literal["READY", "RUNNING", "PASS", "DEGRADED", "NEEDS_ATTENTION", "BLOCKED"]
 
 
@@ -100,6 +101,7 @@ class ExecutionStatus(Record):
     join_receipt: dict[str, Any] | None = None
     receipt_dir: str
     receipt_path: str
+    stopped_by_cap: Cap | None = None  # the same command would stop there again
 
     def in_brief(self) -> dict[str, Any]:
         """What the older tool's callers read at `receipt_path`."""

@@ -18,7 +18,7 @@ from ask.records.seat import Seat
 from ask.request import masking, words
 from ask.request import text as texts
 from ask.request.attachments import Attachments, project_root
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.roster import Panel
 from ask.request.seats import SUBSCRIPTIONS, Seating
 from ask.request.subject import Subject
@@ -46,7 +46,13 @@ class Draft:
 
 
 def draft(
-    subject: Subject, wanted: Wanted, after: Request | None, *, needs_goal: bool, needs_panel: bool, with_reader: bool
+    subject: Subject,
+    wanted: RunOptions,
+    after: Request | None,
+    *,
+    needs_goal: bool,
+    needs_panel: bool,
+    with_reader: bool,
 ) -> Draft:
     """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own.
 
@@ -94,11 +100,11 @@ def draft(
     return Draft(request, seating, [*(readers or []), *researcher], inherits)
 
 
-def names_seats(wanted: Wanted, brief: Brief) -> bool:
+def names_seats(wanted: RunOptions, brief: Brief) -> bool:
     return bool(wanted.handlers or wanted.panel or brief.handlers)
 
 
-def _plan_rounds(wanted: Wanted, readers: list[Seat] | None, researcher: list[Seat]) -> list[RoundPlan]:
+def _plan_rounds(wanted: RunOptions, readers: list[Seat] | None, researcher: list[Seat]) -> list[RoundPlan]:
     """A discussion always has its round. Any other later round may be ruled unnecessary."""
     if not 1 <= wanted.rounds <= MAX_ROUNDS:
         raise BadInput(f"--rounds {wanted.rounds}: a run has from 1 to {MAX_ROUNDS} rounds.")
@@ -122,7 +128,7 @@ def require_usable(request: Request) -> None:
         raise BadInput(f"{seat.name} would see more than the packet, so it cannot sit. Pass it as --researcher.")
 
 
-def with_brief(request: Request, brief: Brief, wanted: Wanted) -> Request:
+def with_brief(request: Request, brief: Brief, wanted: RunOptions) -> Request:
     """The same seats, files and settings, for another brief."""
     brief = _complete(brief, wanted, None, needs_goal=True)
     files = (*request.attachments, *request.evidence)
@@ -178,7 +184,7 @@ def seated(request: Request, seating: Seating, newcomers: Sequence[Seat], fixed:
     return masking.masked(request.model_copy(update={"seats": seats, "others": list(everyone.values())}))
 
 
-def _complete(brief: Brief, wanted: Wanted, after: Request | None, *, needs_goal: bool) -> Brief:
+def _complete(brief: Brief, wanted: RunOptions, after: Request | None, *, needs_goal: bool) -> Brief:
     goal = texts.argument(wanted.immutable_goal or "", "--immutable-goal").strip() or brief.immutable_goal
     brief = brief.model_copy(update={"immutable_goal": goal or (after.brief.immutable_goal if after else "")})
     if wanted.options:
@@ -205,7 +211,7 @@ def _complete(brief: Brief, wanted: Wanted, after: Request | None, *, needs_goal
     return brief
 
 
-def choose_panel(seating: Seating, wanted: Wanted, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
+def choose_panel(seating: Seating, wanted: RunOptions, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
     """The seats, the panel that they come from, and any advice on a better one."""
     roster, none = seating.roster, Panel(seats=[])
     if wanted.panel or wanted.handlers or wanted.seats:

@@ -13,7 +13,7 @@ from ask.records.seat import Seat
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RunOptions:
     handlers: Sequence[str] = ()
     panel: str | None = None
     roster: str | Path | None = None

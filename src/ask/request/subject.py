@@ -9,7 +9,7 @@ from ask.request import brief as briefs
 from ask.request import text as texts
 from ask.request import words
 from ask.request.attachments import Attachments
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 
 
@@ -21,7 +21,7 @@ class Subject:
     attachments: Attachments
     evidence: list[str] = field(default_factory=list)  # those of the attachments that are evidence
 
-    def with_files(self, wanted: Wanted) -> "Subject":
+    def with_files(self, wanted: RunOptions) -> "Subject":
         self.attachments.add_all(wanted.attach_files)
         before = len(self.attachments.files)
         self.attachments.add_all(wanted.evidence, "--evidence")
@@ -29,7 +29,7 @@ class Subject:
         return self
 
     @classmethod
-    def of_brief(cls, given: str | Path, wanted: Wanted) -> "Subject":
+    def of_brief(cls, given: str | Path, wanted: RunOptions) -> "Subject":
         if [given, *set(wanted.attach_files), *set(wanted.evidence)].count(texts.STDIN) > 1:
             raise BadInput("Standard input cannot be both the brief and an attachment. Put one of them in a file.")
         text, name = briefs.source(given)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ask.panel.spending import total
 from ask.records.synthesis import Spending
+from ask.records.totals import total
 from ask.views import document as d
 
 

@@ -33,7 +33,7 @@ from ask.records.result import Status
 from ask.request import compiler, masking, rows
 from ask.request import text as texts
 from ask.request.attachments import Attachments
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.request.subject import Subject
 from ask.rundir import RunDir
@@ -56,7 +56,7 @@ class BatchWatcher(Watcher):
 
 @contextmanager
 def opened(
-    file: Path, wanted: Wanted, root: str | None, *, out: Path | None, parallel: Mapping[str, int], retry: bool
+    file: Path, wanted: RunOptions, root: str | None, *, out: Path | None, parallel: Mapping[str, int], retry: bool
 ) -> Iterator["Batch"]:
     """`parallel` has the calls at once by provider, and under "" those for any other. Nothing is called."""
     subject = Subject(Brief(objective="?", immutable_goal="?"), Attachments(0)).with_files(wanted)
@@ -71,7 +71,7 @@ class Batch:
     def __init__(
         self,
         name: str,
-        wanted: Wanted,
+        wanted: RunOptions,
         panel: Request,
         folder: Folder,
         sheet: Sheet,

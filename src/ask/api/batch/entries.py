@@ -5,10 +5,10 @@ from typing import Any
 
 from ask import key_gate
 from ask.api import integrity, results
-from ask.panel.spending import total
 from ask.records.batch import BatchRow
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
+from ask.records.totals import total
 from ask.request.rows import Row
 from ask.rundir import RunDir
 from ask.views.phrases import without_vote

@@ -4,13 +4,19 @@ from typing import Any
 
 import click
 
-from ask.api import building, history
+from ask.api import children, history, results
+from ask.api.following import follow
 from ask.cli import help_layout, options
 from ask.cli.briefs import run_brief
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import wanted_by
 from ask.records.errors import BadInput
-from ask.request.building import WantedBuild
+from ask.request.options import RunOptions
+from ask.request.seats import Seating
+from ask.rundir import RunDir
+from ask.workflows.build import Build
+from ask.workflows.build.children import next_slice, of_locked_plan
+from ask.workflows.build.inputs import BuildOptions
 
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 240
@@ -54,15 +60,25 @@ def build(brief: str | None, after: str | None, plan_only: bool, test_command: s
         raise BadInput("Say what to build: give a BRIEF, or --from RUN.")
     if not (plan_only or (test_command and test_command.strip())):
         raise BadInput("A build needs --test-command, such as --test-command 'pytest -q'. Or give --plan-only.")
-    flags["workflow"] = "build"
-    flags["build"] = WantedBuild(
+    inputs = BuildOptions(
         test_command=None if plan_only else test_command,
         roles={role: spec for role in _ROLES if (spec := flags.pop(role)) is not None},
         test_timeout_s=flags.pop("test_timeout"),
         **{name: flags.pop(name) for name in ("folder", "passes", "attempts", "checklist")},
     )
-    if after is None:
-        return run_brief(brief or "", flags)
+    if after is None or brief is not None:
+        return run_brief(Build(inputs), brief, flags | {"after": after})
     yes, detach, root, as_json = (flags.pop(name) for name in ("yes", "detach", "root", "as_json"))
-    run = building.from_run(history.find_ours(after, root), brief, wanted_by(flags), root)
+    run = _from_run(history.find_ours(after, root), inputs, wanted_by(flags), root)
     return execute_and_report(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
+
+
+def _from_run(run: RunDir, inputs: BuildOptions, wanted: RunOptions, root: str | None) -> RunDir:
+    """Builds the plan that a run locked, or else the next slice that its panel chose."""
+    synthesis = results.sealed(run)
+    if not synthesis.build:
+        return follow(run, next_slice(run, synthesis, wanted), wanted, root, Build(inputs))
+    seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+    plan = of_locked_plan(run, synthesis, inputs, wanted, seating)
+    children.require_idle(run)
+    return children.save(run, plan, root, seating, run.settings().overlaid(wanted.settings))

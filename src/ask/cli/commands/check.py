@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from ask.api import closing, history
+from ask.api import closing, history, results
 from ask.cli import help_layout, options, output
 from ask.views import document, phrases
 
@@ -42,6 +42,6 @@ def check(
         output.print_json({"ok": not code, "check": done.model_dump(mode="json")})
     else:
         output.draw([document.Rows([("Checked", phrases.check(done))])])
-        if closing.sealed(run).finding:
+        if results.sealed(run).finding:
             output.say(f"Show it to the seats: {output.command('revise', run.path)}")
     return code

@@ -7,7 +7,9 @@ import click
 from ask.cli import help_layout, options
 from ask.cli.briefs import run_brief
 from ask.records.errors import BadInput
-from ask.request.building import WantedBuild
+from ask.workflows.build import Build
+from ask.workflows.build.inputs import BuildOptions
+from ask.workflows.chain import Critique
 
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 230
@@ -29,8 +31,8 @@ def critique(brief: str, checklist: str | None, **flags: Any) -> int:
     --checklist the replies are structured, and it runs as `build --plan-only` does.
     """
     if checklist is None:
-        return run_brief(brief, flags | {"workflow": "critique"})
+        return run_brief(Critique(), brief, flags)
     if flags["researcher"]:
         raise BadInput("A critique with --checklist has no researcher. Give what you have with --evidence.")
-    plan = WantedBuild(passes=min(max(flags.pop("rounds"), 1), 3), checklist=checklist)
-    return run_brief(brief, flags | {"workflow": "build", "build": plan})
+    plan = BuildOptions(passes=min(max(flags.pop("rounds"), 1), 3), checklist=checklist)
+    return run_brief(Build(plan), brief, flags)

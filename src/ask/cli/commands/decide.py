@@ -2,13 +2,12 @@
 
 import click
 
-from ask.api import closing, history
+from ask.api import closing, history, reports, results
 from ask.cli import help_layout, options, output
 from ask.records.addendum import Action
 from ask.records.errors import BadInput
 from ask.records.synthesis import Synthesis
 from ask.views import document, phrases
-from ask.views.first_screen import first_screen
 from ask.views.terminal import width_of
 
 HELP_HEADING = "Settle it"
@@ -47,7 +46,7 @@ def decide(
     if not actions:
         if yes:
             raise BadInput("--yes needs the decision too: --accept, --choose or --close.")
-        action, choose, reason = _asked(closing.sealed(run), reason)
+        action, choose, reason = _asked(results.sealed(run), reason)
         actions = [action]
     made = closing.decision(run, actions[0], "flag" if yes else "terminal", choose, reason)
     said = phrases.decision(made)
@@ -68,7 +67,7 @@ def _asked(synthesis: Synthesis, reason: str | None) -> tuple[Action, str | None
     no_terminal = f"{_ONLY_A_PERSON} If you are that person, give --accept, --choose or --close, with --yes."
     if not output.has_terminal():
         raise BadInput(no_terminal)
-    output.draw(first_screen(synthesis, width_of(output.console(err=True))), err=True)
+    output.draw(reports.first_screen(synthesis, width_of(output.console(err=True))), err=True)
     offer = closing.on_offer(synthesis)
     ways = {"accept": " ".join(filter(None, offer))} if offer else {}
     ways |= {**synthesis.options, "close": "no choice"}

@@ -8,6 +8,7 @@ from ask.cli import help_layout, options
 from ask.cli.briefs import run_brief
 from ask.cli.next_round import add_round
 from ask.records.errors import BadInput
+from ask.workflows.roundtable import Roundtable
 
 HELP_HEADING = "Settle it"
 HELP_ORDER = 520
@@ -30,4 +31,4 @@ def discuss(name: str, focus: str, new: bool, turns: int, **flags: Any) -> int:
         return add_round(name, focus, turns, flags)
     if focus:
         raise BadInput("--new takes one BRIEF. Put it in quotes, with what you want settled inside it.")
-    return run_brief(name, flags | {"rounds": max(flags["rounds"], 2), "turns": turns})
+    return run_brief(Roundtable(), name, flags | {"rounds": max(flags["rounds"], 2), "turns": turns})

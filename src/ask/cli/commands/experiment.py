@@ -1,17 +1,24 @@
 """`ask experiment` registers, runs and rules on experiments."""
 
+import asyncio
 from typing import Any
 
 import click
 
-from ask.api import details, experiments, results
+from ask.api import compiling, executing, integrity, results
+from ask.api.history import run_root
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import wanted_by
-from ask.panel.experiments import record
+from ask.engine.tasks import Watcher
+from ask.records.command import START
 from ask.records.errors import BadInput
+from ask.records.request import Settings
+from ask.request.options import RunOptions
 from ask.rundir import RunDir
 from ask.views import document as d
+from ask.workflows.experiment import catalogue
+from ask.workflows.experiment.ruling import TRIAL, record
 
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 250
@@ -34,7 +41,8 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
 
     FILE is YAML, with the hypothesis, the command, and the criteria of success and failure. It cannot be edited later.
     """
-    return _show(experiments.preregister(file, timeout, root), as_json)
+    request = catalogue.registration_request(file, timeout, run_root(root))
+    return _show(compiling.save(request, compiling.graph_of(request), run_root(root), name=request.target), as_json)
 
 
 @experiment.command()
@@ -44,7 +52,7 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
 @options.as_json
 def run(name: str, detach: bool, root: str | None, as_json: bool) -> int:
     """Execute an experiment, once, in a worktree at its commit."""
-    experiments.require_unrun(found := experiments.find(name, root))
+    catalogue.require_unrun(found := catalogue.find(name, run_root(root)))
     return execute_and_report(found, as_json=as_json, preview=False, confirm=False, detach=detach)
 
 
@@ -62,7 +70,7 @@ def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: An
     the first and last of the panel.
     """
     wanted = wanted_by(flags)
-    found = experiments.interpretation(experiments.find(name, root), wanted)
+    found = _interpretation(catalogue.find(name, run_root(root)), wanted)
     calls = bool(found.dag.calls()) and not found.seal()
     return execute_and_report(found, wanted.settings, as_json=as_json, preview=calls, confirm=calls and not yes)
 
@@ -73,9 +81,9 @@ def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: An
 def listing(root: str | None, as_json: bool) -> None:
     """List every experiment that you have registered."""
     rows: list[dict[str, Any]] = []
-    for each in experiments.registered(root):
+    for each in catalogue.registered(run_root(root)):
         try:
-            found = record(experiments.latest(each))
+            found = record(catalogue.latest(each))
             state = found.ruling or ("running" if each.is_running() else "ran" if found.run else "registered")
             rows.append({"id": each.id, "state": state, "hypothesis": found.registration.hypothesis})
         except BadInput as damage:
@@ -94,10 +102,10 @@ def listing(root: str | None, as_json: bool) -> None:
 @options.as_json
 def show(name: str, root: str | None, as_json: bool) -> int:
     """Print an experiment's registration, metrics and ruling."""
-    found = experiments.latest(experiments.find(name, root))
+    found = catalogue.latest(catalogue.find(name, run_root(root)))
     try:
-        experiments.require_unaltered(found)
-        problem = details.tampering(found)
+        catalogue.require_unaltered(found)
+        problem = integrity.tampering(found)
     except BadInput as error:
         problem = str(error)
     if problem:
@@ -105,9 +113,26 @@ def show(name: str, root: str | None, as_json: bool) -> int:
     return _show(found, as_json)
 
 
+def _interpretation(found: RunDir, wanted: RunOptions) -> RunDir:
+    """The run that rules on an experiment: one that is there already, or a new child."""
+    integrity.require_intact(found)
+    catalogue.require_unaltered(found)
+    if not found.has_begun(TRIAL) or found.is_running():
+        raise BadInput(f"{found.id} has not finished running. Start it with `experiment run {found.id}`, or wait.")
+    if not found.seal():  # it was killed, and this only records how it ended
+        asyncio.run(executing.execute_run(found, Settings(), Watcher()))
+    reading = catalogue.interpretation(found, wanted)
+    if isinstance(reading, RunDir):
+        return reading
+    integrity.require_intact(reading.parent)
+    dag = compiling.graph_of(reading.request).with_nodes_of(reading.parent.dag, reading.kept)
+    keep = [START, TRIAL, *reading.kept]
+    return compiling.save(reading.request, dag, found.path.parent, name=reading.name, parent=reading.parent, keep=keep)
+
+
 def _show(found: RunDir, as_json: bool) -> int:
     result = results.current(found)
     if result.preview and not found.dag.calls():
         for warning in found.request.warnings:
             output.say(f"Warning: {warning}")
-    return output.print_result(results.with_registration(found, result), as_json)
+    return output.print_result(results.with_inputs(found, result), as_json)

@@ -11,6 +11,7 @@ from ask.cli.briefs import compile_brief
 from ask.cli.execute import execute_and_report
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
+from ask.workflows.one_shot import LANES, OneShot
 
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 210
@@ -43,12 +44,12 @@ def one_shot(brief: str, out_dir: Path | None, timeout: float | None, as_json: b
         raise BadInput("--out-dir is written when the run ends, and --detach does not wait for that. Give one.")
     if out_dir:
         out_dir.mkdir(parents=True, exist_ok=True)
-    flags |= {"workflow": "one-shot", "seat_timeout": flags["seat_timeout"] or timeout}
-    run = compile_brief(brief, flags, interview=False)
+    flags["seat_timeout"] = flags["seat_timeout"] or timeout
+    run = compile_brief(OneShot(flags.pop("min_answered")), brief, flags, interview=False)
     code = execute_and_report(run, as_json=as_json, preview=True, confirm=False, detach=detach)
-    if detach or not run.has(lanes := rundir.node_file(JOIN, rundir.LANES)):
+    if detach or not run.has(lanes := rundir.node_file(JOIN, LANES)):
         return _TOO_FEW_EXIT if (ended := run.execution()) and ended.status == "BLOCKED" else code
     if out_dir:
-        (out_dir / rundir.LANES).write_bytes(run.data(lanes))
+        (out_dir / LANES).write_bytes(run.data(lanes))
     verdict = run.json(lanes)
     return 1 if verdict["dishonest"] else _TOO_FEW_EXIT if verdict["readiness"] == "NOT_READY" else 0

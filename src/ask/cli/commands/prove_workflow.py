@@ -8,7 +8,7 @@ from ask.api import proving, results
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_watched
 from ask.cli.flag_values import take_settings
-from ask.request.compiler import Wanted
+from ask.request.options import RunOptions
 
 HELP_HEADING = "Set up seats"
 HELP_ORDER = 640
@@ -27,7 +27,7 @@ def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: 
     NAME is `roundtable`, `compete`, or one seat. Exits 0 if a quorum repeats the token and the audit holds, else 1.
     """
     flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
-    wanted = Wanted(settings=take_settings(flags), **flags)
+    wanted = RunOptions(settings=take_settings(flags), **flags)
     proof = proving.compile_proof(name, wanted, root)
     output.print_preview(results.preview(proof.run), proof.run.id, err=True)
     execute_watched(proof.run, wanted.settings)

@@ -27,6 +27,7 @@ def roundtable(brief: str, **flags: Any) -> int:
       Immutable goal: No accepted job is ever lost.
       Options: Redis; PostgreSQL; a managed queue
     """
-    from ask.cli.briefs import run_brief  # This loads every heavy library, and `roundtable --help` needs none.
+    from ask.cli.briefs import run_brief  # These load every heavy library, and `roundtable --help` needs none.
+    from ask.workflows.roundtable import Roundtable
 
-    return run_brief(brief, flags)
+    return run_brief(Roundtable(), brief, flags)

@@ -10,6 +10,7 @@ from ask.cli import help_layout, options
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import take_settings
 from ask.request.seats import Seating
+from ask.workflows.shared.children import Retry
 
 HELP_HEADING = "Execute and steer"
 HELP_ORDER = 310
@@ -43,9 +44,7 @@ def run(
     foreign, child = not history.is_own(found, flags["root"]), bool(retry or replace or synthesizers)
     if child:
         seating, pairs = Seating.load(flags["roster"], flags["scillm_base_url"]), options.pairs(replace, _REPLACE)
-        found = retried(
-            found, flags["root"], seating, settings, retry=retry, replace=dict(pairs), synthesizers=synthesizers
-        )
+        found = retried(found, flags["root"], seating, settings, Retry(retry, dict(pairs), synthesizers))
     return execute_and_report(
         found,
         settings,

@@ -4,11 +4,12 @@ import sys
 
 import click
 
-from ask.api import details, history, results
+from ask.api import details, history, integrity, results
 from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
 from ask.views import details as views
 from ask.views.markdown import to_markdown
+from ask.workflows import registry
 
 HELP_HEADING = "Read"
 HELP_ORDER = 410
@@ -40,12 +41,12 @@ def show(
     run = history.find_ours(name, root)
     history.wait(run, wait)
     result = results.current(run)
-    if problem := details.tampering(run):
+    if problem := integrity.tampering(run):
         output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
     if form == "html":
         from ask.views.html import Page, in_pieces, to_html
 
-        page = Page(run, results.with_registration(run, result), problem)
+        page = Page(run, results.with_inputs(run, result), problem, registry.of(run).view)
         if as_json:
             output.print_json({"status": result.status, "ok": result.ok, "html": to_html(page)})
         else:

@@ -9,7 +9,7 @@ from ask.handlers.agents.child import WORKSPACE, Child, Start, empty_folders, ru
 from ask.handlers.agents.login import Login
 from ask.handlers.agents.programs import ASIDE, PROGRAMS, WITH_ACCESS, Program, installed_programs
 from ask.handlers.agents.readers import Reader, Transcript
-from ask.handlers.base import Emit, Handler
+from ask.handlers.base import AWAITING_TEXT, Emit, Handler
 from ask.records.call import Call, Failure, Outcome, Reply, Route
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.seat import Seat
@@ -54,7 +54,7 @@ class CliHandler(Handler):
                 _furnish(start, program, login)
             heard.warnings += start.warnings
             async with running(start, output_to_file=bool(program and program.loses_piped_output)) as child:
-                emit.status("waiting for the first word")
+                emit.status(AWAITING_TEXT)
                 try:
                     await (_read_events(child, heard) if isinstance(heard, Reader) else _read_text(child, heard))
                     await _check_ending(child, heard, login)

@@ -20,6 +20,7 @@ from ask.handlers.agents import failures
 from ask.handlers.agents.child import Child
 from ask.handlers.agents.login import Login
 from ask.handlers.agents.readers import Json, Transcript
+from ask.handlers.base import AWAITING_TEXT
 from ask.records.call import Failure, token_counts
 
 Option = SessionConfigOptionSelect | SessionConfigOptionBoolean
@@ -65,7 +66,7 @@ class Turn:
             raise Failure("failed", detail)
         session = await agent.new_session(cwd=cwd, mcp_servers=[])
         await self._configure(agent, session)
-        self._heard.emit.status("waiting for the first word")
+        self._heard.emit.status(AWAITING_TEXT)
         self.prompted = True
         return await agent.prompt(session_id=session.session_id, prompt=[TextContentBlock(type="text", text=prompt)])
 

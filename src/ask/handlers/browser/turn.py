@@ -7,7 +7,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
-from ask.handlers.base import Emit
+from ask.handlers.base import AWAITING_TEXT, Emit
 from ask.handlers.browser import picker, prompt_entry, readback
 from ask.handlers.browser.chromium import reason
 from ask.handlers.browser.markdown import is_copy_of, markdown
@@ -125,7 +125,7 @@ class Turn:
         """Until the turn's done sign shows, with no busy or error sign, and the text has then stayed quiet."""
         began = present = active = restless = time.monotonic()
         started = False
-        self._emit.status("waiting for the first word")
+        self._emit.status(AWAITING_TEXT)
         while True:
             look, now = await self._page.look(**self._which), time.monotonic()
             clear, changed = self._problems.clear(look), False

@@ -11,7 +11,7 @@ import httpx
 from httpx_sse import EventSource
 
 from ask.clock import TimeLimit
-from ask.handlers.base import Emit, Handler, SilentEmit
+from ask.handlers.base import AWAITING_TEXT, Emit, Handler, SilentEmit
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body, parsed
@@ -115,7 +115,7 @@ async def _listen(response: httpx.Response, wire: Wire, emit: Emit) -> None:
     if "text/event-stream" not in response.headers.get("content-type", ""):
         wire.hear(await body.whole(), whole=True)
         return
-    emit.status("waiting for the first word")
+    emit.status(AWAITING_TEXT)
     events = EventSource(httpx.Response(200, headers={"Content-Type": "text/event-stream"}, stream=body))
     with suppress(TimeoutError):
         async with TimeLimit(math.inf) as patience:

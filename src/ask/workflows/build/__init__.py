@@ -1,34 +1,29 @@
 """A build: a plan that has survived a critic, a change made in a worktree, real tests, and a validator's citations."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ask import key_gate, panel_compliance
+from ask import panel_compliance
 from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
 from ask.engine.tasks import Tasks
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble, obstacle
 from ask.records.build import CRITIC, ENGINEER, PROPOSER, VALIDATOR
-from ask.records.command import START
 from ask.records.dag import Dag
-from ask.records.errors import BadInput, NeedsInterview
+from ask.records.errors import BadInput
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
 from ask.request import source
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.rundir import RunDir
-from ask.views import document as d
-from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.base import Workflow
 from ask.workflows.build import audit, children, implementation, inputs, plan
 from ask.workflows.build.graph import compile_dag
 from ask.workflows.build.inputs import BuildOptions
-from ask.workflows.build.prompts import FILES_BYTES, LISTING_BYTES, OUTPUT_BYTES
 from ask.workflows.build.report import BuildView
 from ask.workflows.build.state import COMMIT, LOCK, TEST, Building
-from ask.workflows.shared import next_steps, steps
+from ask.workflows.shared import next_steps
 from ask.workflows.shared.children import ChildPlan, Retry
 from ask.workflows.shared.graph import Chairs
 from ask.workflows.shared.next_steps import NextStep
@@ -56,7 +51,7 @@ class Build(Workflow):
     def needs_panel(self) -> bool:
         return not self.own.names_every_role
 
-    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
         named = {role: seating.seat(spec) for role, spec in self.own.roles.items()}
         roles = inputs.dealt(request.seats or list(named.values())) | named
         files, doubts = source.find(self.own.folder, self.own.test_command)

@@ -8,7 +8,7 @@ from ask.records.errors import BadInput
 from ask.records.request import Brief
 from ask.records.synthesis import Quote, Synthesis
 from ask.request.attachments import Attachments
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.request.subject import Subject
 from ask.rundir import RunDir
@@ -42,7 +42,7 @@ def rebuilt(run: RunDir, seating: Seating, specs: Mapping[str, str], tests: Mapp
 
 
 def of_locked_plan(
-    run: RunDir, synthesis: Synthesis, build: BuildOptions, wanted: Wanted, seating: Seating
+    run: RunDir, synthesis: Synthesis, build: BuildOptions, wanted: RunOptions, seating: Seating
 ) -> ChildPlan:
     if not (synthesis.build and synthesis.build.criteria_sha256):
         raise BadInput(f"Run {run.id} locked no plan. To plan anew in the light of it: `build --from RUN BRIEF`.")
@@ -56,7 +56,7 @@ def of_locked_plan(
     return rebuilt(run, seating, build.roles, tests)
 
 
-def next_slice(run: RunDir, synthesis: Synthesis, wanted: Wanted) -> Subject:
+def next_slice(run: RunDir, synthesis: Synthesis, wanted: RunOptions) -> Subject:
     """The slice that a panel chose to do first, as the subject of a build."""
     if not isinstance(synthesis.next_slice, Quote):
         raise BadInput(f"Run {run.id} chose no next slice. Say what to build: `build --from RUN BRIEF`.")

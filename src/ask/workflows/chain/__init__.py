@@ -1,10 +1,9 @@
 """Chains, in which each seat sees those before it. A critique is the two-seat form. Neither is a panel."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
-from ask import key_gate, panel_compliance
+from ask import panel_compliance
 from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
 from ask.engine.execution import Execution
@@ -17,11 +16,9 @@ from ask.records.errors import BadInput, NeedsInterview
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
 from ask.request import compiler
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.rundir import RunDir
-from ask.views import document as d
-from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.base import Workflow
 from ask.workflows.chain.report import ChainView, CritiqueView
 from ask.workflows.roundtable import Roundtable
@@ -118,7 +115,7 @@ class Chain(_InTurn):
     name = "chain"
     view = ChainView()
 
-    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
         """One seat has nobody to hand its work to, so it gives a single answer."""
         alone = {"workflow_mode": Roundtable.name, "topology": Roundtable.topology}
         return request.model_copy(update=alone) if len(request.seats) == 1 else request
@@ -132,7 +129,7 @@ class Critique(_InTurn):
     view = CritiqueView()
     flags = ("--rounds",)
 
-    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
         if wanted.handlers or request.brief.handlers:
             return request
         return request.model_copy(update={"seats": compiler.ends_of(request.seats)})

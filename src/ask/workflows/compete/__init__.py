@@ -1,9 +1,9 @@
 """A competition: isolated candidates, judged under letters. Only a candidate that answered can win."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from ask import key_gate, panel_compliance, rundir
+from ask import key_gate, panel_compliance
 from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
 from ask.engine.tasks import Ruling, Tasks
@@ -16,11 +16,9 @@ from ask.records.request import Request
 from ask.records.scorecard import Candidate, Scorecard
 from ask.records.synthesis import Synthesis
 from ask.request import text as texts
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.rundir import RunDir, node_file
-from ask.views import document as d
-from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.base import Workflow
 from ask.workflows.compete.audit import MIN_ANSWERING, RULE, SCORECARD
 from ask.workflows.compete.judge import JUDGE, JudgeQuestion, judgement, reviews, scores
@@ -47,7 +45,7 @@ class Compete(Workflow):
     flags = ("--synthesizer",)
     min_answering = MIN_ANSWERING
 
-    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
         reviewers = [(seating.seat(spec), criterion) for spec, criterion in self.reviewers]
         given = [one_line(texts.argument(each, "--criterion")) for each in self.criteria] + [c for _, c in reviewers]
         inputs = {

@@ -1,45 +1,25 @@
 """A registered experiment. Its first run executes the command; a child run keeps that, and interprets it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from ask import key_gate, panel_compliance, rundir
+from ask import panel_compliance
 from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
-from ask.engine.tasks import Job, Place, Ruling, Tasks
-from ask.panel import reading
-from ask.panel.schemas import TEXT, many, maybe, one_of, record
+from ask.engine.tasks import Tasks
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble
-from ask.records.command import START, CommandRun
-from ask.records.dag import Dag, Node
-from ask.records.errors import BadInput, NeedsInterview
-from ask.records.experiment import Interpretation, Metrics
-from ask.records.limits import MAX_REPLY_BYTES
-from ask.records.request import Request
+from ask.records.command import START
+from ask.records.dag import Dag
+from ask.records.errors import BadInput
 from ask.records.synthesis import Synthesis
-from ask.request.options import Wanted
 from ask.request.seats import Seating
 from ask.rundir import RunDir
-from ask.views import document as d
-from ask.views.document import plural
-from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.base import Workflow
 from ask.workflows.experiment import audit, catalogue, ruling
 from ask.workflows.experiment.nodes import SHOWN_BYTES, Interpreter, Trial
-from ask.workflows.experiment.printed import final_metrics
 from ask.workflows.experiment.report import ExperimentView, awaits_ruling
 from ask.workflows.experiment.ruling import TRIAL
-from ask.workflows.shared import next_steps, steps
 from ask.workflows.shared.children import ChildPlan, Retry
 from ask.workflows.shared.graph import Chairs
 from ask.workflows.shared.next_steps import NextStep
-from ask.workflows.shared.questions import JsonQuestion
-from ask.workflows.shared.source import checked_out, started
-from ask.workflows.templates import render
 
 
 class Experiment(Workflow):

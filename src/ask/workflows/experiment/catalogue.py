@@ -14,7 +14,7 @@ from ask.records.seat import Seat
 from ask.request import compiler, masking, source
 from ask.request import text as texts
 from ask.request.attachments import project_root
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.rundir import RunDir
 from ask.workflows.experiment import registration, ruling
@@ -142,7 +142,7 @@ class NewReading(NamedTuple):
     kept: list[str]  # the nodes of the seats whose readings stand
 
 
-def interpretation(run: RunDir, wanted: Wanted) -> RunDir | NewReading:
+def interpretation(run: RunDir, wanted: RunOptions) -> RunDir | NewReading:
     """The run that interprets it. A reading that counted stands, so a ruling cannot be shopped for."""
     if ruling.measured(run)[1].problem:
         return run
@@ -178,7 +178,7 @@ def interpretation(run: RunDir, wanted: Wanted) -> RunDir | NewReading:
     return NewReading(f"{run.id}-{_numbers(earlier[-1].id)[1] + 1 if earlier else 1}", request, last, list(kept))
 
 
-def _readers(run: RunDir, seating: Seating, wanted: Wanted) -> tuple[list[Seat], str | None, list[str]]:
+def _readers(run: RunDir, seating: Seating, wanted: RunOptions) -> tuple[list[Seat], str | None, list[str]]:
     """The seats that read what code cannot evaluate, any caveat on their panel, and any advice on a better one."""
     if all(map(ruling.comparison, of(run).registration.criteria.values())):
         return [], None, []

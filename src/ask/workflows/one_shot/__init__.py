@@ -1,24 +1,19 @@
 """One-shot: independent answers, side by side. Nothing is tallied, read or judged."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from ask import key_gate, panel_compliance, rundir
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.packet import check_words
 from ask.panel.sitting import Sitting
 from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.records.dag import Dag, Node
-from ask.records.errors import BadInput, NeedsInterview
+from ask.records.errors import BadInput
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
-from ask.request.options import Wanted
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.rundir import RunDir, as_json
-from ask.views import document as d
-from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.base import Workflow
 from ask.workflows.shared import next_steps, steps
 from ask.workflows.shared.graph import Chairs
@@ -41,7 +36,7 @@ class OneShot(Workflow):
     needs_goal = False
     degraded_is_ok = True  # it asks only for --min-answered
 
-    def add_inputs(self, request: Request, wanted: Wanted, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
         return request.model_copy(update={"min_answered": self.min_answered})
 
     def check(self, request: Request) -> None:

@@ -1,30 +1,17 @@
 """One tiny call to each seat, to learn whether it can be reached. It is no panel, and makes no finding."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-
-from ask import key_gate, panel_compliance, rundir
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask import rundir
 from ask.engine.tasks import Question, Ruling, Tasks, Verdict
 from ask.panel.reasoning import without_reasoning
 from ask.panel.sitting import called
 from ask.panel.synthesis import assemble, counted_of
 from ask.records.call import Reply
 from ask.records.dag import JOIN, Dag, Node, Round
-from ask.records.errors import BadInput, NeedsInterview
-from ask.records.request import Request
 from ask.records.seat import Seat
 from ask.records.synthesis import Synthesis
-from ask.request.options import Wanted
-from ask.request.seats import Seating
 from ask.rundir import RunDir
-from ask.views import document as d
-from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.base import Workflow
-from ask.workflows.shared import next_steps
 from ask.workflows.shared.graph import Chairs
-from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.templates import render
 
 

@@ -54,7 +54,7 @@ def go_on(execution: Execution, node: Node, settled: str | None) -> Ruling:
         why = "the deadline leaves less time than the last round took"
     else:
         excess = execution.budget.reserve(execution.plan.first_calls(execution.plan.due(node)))
-        why = excess and f"the budget does not cover another round: {excess}"
+        why = f"the budget does not cover another round: {excess}" if excess else None
     return Ruling("PASS", why or "it is not settled, and there is time and budget", stop=bool(why))
 
 
@@ -83,5 +83,5 @@ def join(run: RunDir, synthesis: Synthesis, view: WorkflowView, files: Mapping[s
         ],
         "handler_response_index": [run.json(node_file(seat.node_id, rundir.RECEIPT)) for seat in synthesis.seats],
     }
-    files = {rundir.SYNTHESIS: synthesis.to_json(), **summary, **files}
-    return Ruling(synthesis.status, synthesis.headline, files, keys=keys)
+    written: dict[str, str | bytes] = {rundir.SYNTHESIS: synthesis.to_json_bytes(), **summary, **files}
+    return Ruling(synthesis.status, synthesis.headline, written, keys=keys)

@@ -201,7 +201,7 @@ def bomb(wbits=31):
 
 
 def peak_mib(ask, *args):
-    with ask.start(*args, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with ask.start(*args, fresh=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         return os.wait4(process.pid, 0)[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 

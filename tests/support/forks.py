@@ -1,7 +1,7 @@
-"""Runs `python -m ask` as a fork of a process that has done the imports, which are most of a short command's cost.
+"""Runs `python -m ask` as a fork of a warm process, since starting and ending Python is most of a command's cost.
 
 The fork is a real process, with its own session, environment, folder, pipes and exit code. What Python settles as it
-starts cannot differ between forks, so `run` declines a command that sets any of that.
+starts cannot differ between forks, so `start` declines a command that sets any of that.
 """
 
 import atexit
@@ -15,123 +15,156 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
+from itertools import cycle
+from pathlib import Path
 
 _LOCALE = {"LANG": "C.UTF-8"}
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_")
-_PACKAGES = ("cli", "api", "request", "workflows", "engine", "views", "handlers.http", "handlers.agents")
-_LIBRARIES = ("networkx", "genai_prices", "httpcore", "anyio._backends._asyncio", "rich.live")  # ask loads these late
+_STREAMS = ("stdin", "stdout", "stderr")
+# These are slow to load and would make every fork dearer, so the few commands that need one load it for themselves.
+_LEFT_OUT = ("acp", "gguf", "huggingface_hub", "mcp", "numpy", "playwright", "starlette", "temporalio", "xllamacpp")
+_LOADED_LATE = ("genai_prices", "networkx", "rich.live")
 _MESSAGE_BYTES = 100_000
 
 
-def run(args, cwd, env, stdin, timeout):
-    """The exit code, output and errors of one command, or None if it needs an interpreter of its own."""
+def start(args, cwd, env, options):
+    """The running command, or None if it needs an interpreter of its own. `options` are those of `subprocess.Popen`."""
     request = json.dumps([args, str(cwd), {name: os.fspath(value) for name, value in env.items()}]).encode()
     at_start = {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
     # Evals and benchmarks are no tests, and pay what a user pays.
-    wanted = "PYTEST_CURRENT_TEST" in os.environ and not os.environ.get("ASK_TEST_FRESH")
-    if not wanted or sys.platform != "linux" or at_start != _LOCALE or len(request) > _MESSAGE_BYTES:
+    wanted = "PYTEST_CURRENT_TEST" in os.environ and not os.environ.get("ASK_TEST_FRESH") and sys.platform == "linux"
+    if not wanted or at_start != _LOCALE or len(request) > _MESSAGE_BYTES or options.keys() != set(_STREAMS):
         return None
-    try:
-        parent = _idle().popleft()
-    except IndexError:
-        return None
-    try:
-        return parent.run(request, stdin, timeout)
-    finally:
-        _idle().append(parent)
+    return Fork(next(_parents()), request, options)
+
+
+class Fork:
+    """The part of `subprocess.Popen` that tests use. Each stream is `subprocess.PIPE` or an open file."""
+
+    def __init__(self, parent, request, streams):
+        self._parent, self.returncode, theirs = parent, None, []
+        with ExitStack() as handed_over:
+            for name in _STREAMS:
+                ours, given = None, streams[name]
+                if given == subprocess.PIPE:
+                    reading, writing = os.pipe()
+                    ends = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+                    given, ours = ends if name == "stdin" else reversed(ends)
+                    handed_over.enter_context(given)
+                setattr(self, name, ours)
+                theirs.append(given.fileno())
+            self.pid = parent.reply_to(request, theirs)
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = self._parent.reply_to(b"%d" % self.pid)
+        return self.returncode
+
+    def wait(self, timeout=600):
+        deadline, pause = time.monotonic() + timeout, 0.002
+        while self.poll() is None:
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired("ask", timeout)
+            time.sleep(pause := min(pause * 2, 0.05))
+        return self.returncode
+
+    def communicate(self, stdin=b"", timeout=600):
+        deadline, unsent = time.monotonic() + timeout, memoryview(stdin)
+        heard = {self.stdout: bytearray(), self.stderr: bytearray()}
+        with selectors.DefaultSelector() as waiting:
+            for pipe in (self.stdin, *heard):
+                if pipe and not pipe.closed:
+                    os.set_blocking(pipe.fileno(), False)
+                    waiting.register(pipe, selectors.EVENT_READ if pipe in heard else selectors.EVENT_WRITE)
+            while waiting.get_map():
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise TimeoutError(f"the command did not end. It said: {heard[self.stderr][-2000:]}")
+                for key, _ in waiting.select(left):
+                    if key.fileobj is self.stdin:
+                        with suppress(BrokenPipeError):
+                            if unsent := unsent[os.write(key.fd, unsent) :]:
+                                continue
+                    elif chunk := os.read(key.fd, 65536):
+                        heard[key.fileobj] += chunk
+                        continue
+                    waiting.unregister(key.fileobj)
+                    key.fileobj.close()
+        self.wait(deadline - time.monotonic())
+        return bytes(heard[self.stdout]), bytes(heard[self.stderr])
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
 
 
 @cache
-def _idle():
+def _parents():
     # Two take turns, so that a run and its audit differ in hash seed as they do for a user.
-    return deque([_Parent(), _Parent()])
+    return cycle([_Parent(), _Parent()])
 
 
 class _Parent:
+    """The test's end of the line to a warm process."""
+
     def __init__(self):
+        self._lock = threading.Lock()
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)  # so that sys.stdout is made for a pipe
+        pipes = dict.fromkeys(_STREAMS, subprocess.PIPE)  # so that sys.stdout is made for a pipe
+        self._home = tempfile.TemporaryDirectory()
         with theirs:
-            argv = [sys.executable, "-P", __file__, str(theirs.fileno())]
             self._process = subprocess.Popen(
-                argv, env=_LOCALE, pass_fds=[theirs.fileno()], start_new_session=True, **pipes
+                [sys.executable, "-P", __file__, str(theirs.fileno())],
+                cwd=self._home.name,
+                env=_LOCALE | {"HOME": self._home.name, "PATH": self._home.name},
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                **pipes,
             )
+        atexit.register(self._home.cleanup)
         atexit.register(self._last_words)
 
+    @cache  # noqa: B019
     def _last_words(self):
         self._line.close()
         return self._process.communicate()[1].decode()
 
-    def run(self, request, stdin, timeout):
-        deadline = time.monotonic() + timeout
-        (their_in, feed), (out, their_out), (err, their_err) = os.pipe(), os.pipe(), os.pipe()
-        try:
-            socket.send_fds(self._line, [request], [their_in, their_out, their_err])
-            pid = int(self._line.recv(16))
-        except (OSError, ValueError):
-            raise AssertionError(f"ask could not be imported:\n{self._last_words()}") from None
-        finally:
-            for descriptor in (their_in, their_out, their_err):
-                os.close(descriptor)
-        try:
-            printed = _exchange(feed, stdin, (out, err), self._line, deadline)
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-            raise
-        finally:
-            code = int(self._line.recv(16))
-        return code, *printed
+    def reply_to(self, request, descriptors=()):
+        """A command and its three streams get the id of a new fork. An id gets that fork's exit code, or None."""
+        with self._lock:
+            try:
+                socket.send_fds(self._line, [request], descriptors)
+                return json.loads(self._line.recv(16))
+            except (OSError, ValueError):
+                raise AssertionError(f"ask could not be imported and run:\n{self._last_words()}") from None
 
 
-def _exchange(feed, stdin, outputs, ended, deadline):
-    """Write `stdin` and read `outputs`, until they have closed and `ended` has something to say."""
-    heard, unsent = {descriptor: bytearray() for descriptor in outputs}, memoryview(stdin)
-    os.set_blocking(feed, False)
-    with selectors.DefaultSelector() as waiting:
-        waiting.register(feed, selectors.EVENT_WRITE)
-        for source in (*outputs, ended):
-            waiting.register(source, selectors.EVENT_READ)
-
-        def close(key):
-            waiting.unregister(key.fileobj)
-            if key.fileobj is not ended:
-                os.close(key.fd)
-
-        try:
-            while waiting.get_map():
-                if (left := deadline - time.monotonic()) <= 0:
-                    raise TimeoutError(f"the command did not end. It said: {heard[outputs[-1]][-2000:]}")
-                for key, _ in waiting.select(left):
-                    if key.fd == feed:
-                        with suppress(BrokenPipeError):
-                            if unsent := unsent[os.write(feed, unsent) :]:
-                                continue
-                    elif key.fd in heard and (chunk := os.read(key.fd, 65536)):
-                        heard[key.fd] += chunk
-                        continue
-                    close(key)
-        finally:
-            for key in list(waiting.get_map().values()):
-                close(key)
-    return [bytes(heard[descriptor]) for descriptor in outputs]
+# The rest of this file runs in the warm process.
 
 
 def _import_ask():
-    for name in _PACKAGES:
-        package = import_module(f"ask.{name}")
-        for module in pkgutil.walk_packages(package.__path__, f"ask.{name}."):
-            if not module.name.endswith("acp_turn"):  # its SDK is slow to load, and few commands need it
+    sys.modules.update(dict.fromkeys(_LEFT_OUT))
+    for module in pkgutil.walk_packages(import_module("ask").__path__, "ask."):
+        if module.name != "ask.__main__":
+            with suppress(ImportError):  # a command that needs this module meets the error again
                 import_module(module.name)
-    for name in _LIBRARIES:
-        import_module(name)
+    for name in _LEFT_OUT:
+        del sys.modules[name]
+    for name in _LOADED_LATE:
+        with suppress(ImportError):
+            import_module(name)
     _build(import_module("pydantic").BaseModel)
-    gc.freeze()  # or each fork's collector copies every page
 
 
 def _build(model):
@@ -142,33 +175,65 @@ def _build(model):
         _build(record)
 
 
+def _rehearse():
+    """Hold one roundtable, so that every fork finds the templates and regular expressions compiled."""
+    ask = import_module("ask")
+    with runpy.run_path(str(Path(__file__).with_name("server.py")))["ModelServer"]() as server:
+        seats = server.seats("one", "two", "three")
+        Path("roster.yaml").write_text(json.dumps({"seats": seats}))
+        brief = "# Objective\nWhich queue?\n\nOptions:\n- Keep Redis\n- Use PostgreSQL\n\nImmutable goal: Lose no job."
+        ask.execute(ask.compile(brief, handlers=list(seats), roster="roster.yaml", run_output_root="runs"))
+    tempfile.tempdir = None  # each fork finds its own
+
+
 def _serve(line):
-    """Fork for each request. This returns only in a fork, with what it is to run."""
+    """Answer each request. This returns only in a fork, with what it is to run."""
     while True:
-        request, pipes, *_ = socket.recv_fds(line, _MESSAGE_BYTES, 3)
+        request, streams, *_ = socket.recv_fds(line, _MESSAGE_BYTES, len(_STREAMS))
         if not request:
             os._exit(0)
-        if (pid := os.fork()) == 0:
+        if not streams:
+            ended, status = os.waitpid(int(request), os.WNOHANG)
+            reply = os.waitstatus_to_exitcode(status) if ended else None
+        elif (reply := os.fork()) == 0:
             line.close()
             os.setsid()
-            for number, pipe in enumerate(pipes):
-                os.dup2(pipe, number)
-                os.close(pipe)
+            for number, stream in enumerate(streams):
+                os.dup2(stream, number)
+                os.close(stream)
             return json.loads(request)
-        for pipe in pipes:
-            os.close(pipe)
-        line.send(b"%d" % pid)
-        line.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+        for stream in streams:
+            os.close(stream)
+        line.send(json.dumps(reply).encode())
+
+
+def _leave(codes):
+    """Threads are joined and exit hooks have run. Freeing every object now would copy every page of the parent."""
+    if codes:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(*codes)
 
 
 def _main():
+    atexit.register(_leave, codes := [])  # the first hook to be registered is the last to run
+    gc.disable()
     _import_ask()
+    _rehearse()
+    gc.freeze()  # or each fork's collector copies every page
+    gc.enable()
     args, cwd, env = _serve(socket.socket(fileno=int(sys.argv[1])))
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
     sys.argv[1:] = args
-    runpy.run_module("ask", run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module("ask", run_name="__main__", alter_sys=True)
+    except SystemExit as ended:
+        if isinstance(ended.code, int):
+            codes.append(ended.code)
+        raise
 
 
 if __name__ == "__main__":

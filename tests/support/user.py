@@ -105,15 +105,15 @@ class User:
         self.env["ASK_ROSTER"] = str(path)
         return path
 
-    def start(self, *args, env=None, **options):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(
-            [*([self.program] if self.program else [sys.executable, "-P", "-m", "ask"]), *map(str, args)],
-            cwd=self.cwd,
-            env=self.env | (env or {}),
-            start_new_session=True,  # no controlling terminal
-            **pipes | options,
-        )
+    def start(self, *args, env=None, fresh=False, **options):
+        """Start a command, as a fork where that is the same. With `fresh`, it always gets a new interpreter."""
+        args, env = [*map(str, args)], self.env | (env or {})
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
+        if not (fresh or self.program) and (fork := forks.start(args, self.cwd, env, options)):
+            return fork
+        program = [self.program] if self.program else [sys.executable, "-P", "-m", "ask"]
+        # A new session has no controlling terminal.
+        return subprocess.Popen([*program, *args], cwd=self.cwd, env=env, start_new_session=True, **options)
 
     def finish(self, process, stdin=b"", timeout=300):
         try:
@@ -123,10 +123,7 @@ class User:
         return _done(process.returncode, out, err)
 
     def __call__(self, *args, stdin=b"", env=None, timeout=300):
-        """Run a command to its end, as a fork where that is the same. `start` always gives a new interpreter."""
-        stdin = stdin.encode() if isinstance(stdin, str) else stdin
-        if ended := not self.program and forks.run([*map(str, args)], self.cwd, self.env | (env or {}), stdin, timeout):
-            return _done(*ended)
+        """Run a command to its end."""
         return self.finish(self.start(*args, env=env), stdin, timeout)
 
     def roundtable(self, *args, brief=QUEUE, **options):

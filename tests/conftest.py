@@ -6,6 +6,14 @@ from tests.support.user import User
 FIVE = ("alpha", "bravo", "charlie", "delta", "echo")
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(items):
+    """A file's tests share a Chromium or a model server only if one worker runs them all. Such groups start first."""
+    for item in items:
+        if {"browser", "drive", "llama"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.fixture
 def server():
     with ModelServer() as running:

@@ -20,8 +20,6 @@ from ask.workflows.templates import render
 from tests.support.models import GRANITE, SMOL, llama_server, starter_models
 from tests.support.user import CACHE, ROOT, wait_until
 
-pytestmark = pytest.mark.xdist_group("local")
-
 CAPITAL = "What is the capital of France? Answer in one word."
 
 

@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.models import llama_server
 
-pytestmark = pytest.mark.xdist_group("local")
-
 
 @pytest.fixture(scope="module")
 def llama():

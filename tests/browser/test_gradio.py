@@ -12,8 +12,6 @@ from tests.browser.chat_site import PAGES
 from tests.browser.driving import long_packet, running
 from tests.support.user import wait_until
 
-pytestmark = pytest.mark.xdist_group("gradio")
-
 ANSWER = """## POSITION
 
 CHOICE: opt-2

@@ -1,6 +1,7 @@
-"""On the real starter models, with one of them reading: both charts are left, and each verdict is its receipt's.
+"""On three seats of a real model, with one of them reading: both charts are left, and each verdict is its receipt's.
 
 A model this small may give a reading that code refuses. The chart must then say so, and that is a pass here.
+The whole starter panel sits in tests/test_local_models.py.
 """
 
 import json
@@ -30,9 +31,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         ask = User(folder)
         ask.env |= starter_models()
-        process = ask.start(
-            "roundtable", QUEUE, "--yes", "--json", "--panel", "starter", "--synthesizer", "granite-risk"
-        )
+        seats = [f"--handler={seat}" for seat in ("granite-risk", "granite-cost", "granite-simple")]
+        process = ask.start("roundtable", QUEUE, "--yes", "--json", *seats, "--synthesizer", "granite-risk")
         wait_until(lambda: list(ask.runs.glob("*/*/handler-*/node-receipt.json")), "a first answer", timeout=600)
         process.send_signal(signal.SIGINT)
         run = ask.finish(process).run_dir

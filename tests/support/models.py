@@ -24,8 +24,8 @@ def starter_models():
     """The variables with which a `User` runs the starter models offline: `ask.env |= starter_models()`."""
     if problem := _problem():
         missing(f"a starter model ({problem})")
-    # Beside other workers, a second thread would mostly wait for a core, and keep the first waiting for it.
-    threads = {"OMP_THREAD_LIMIT": "1"} if "PYTEST_XDIST_WORKER" in os.environ else {}
+    # Beside other tests, a second thread would mostly wait for a core, and keep the first waiting for it.
+    threads = {"OMP_THREAD_LIMIT": "1"} if {"PYTEST_XDIST_WORKER", "CI"} & os.environ.keys() else {}
     return _OWN_CACHE | {"HF_HUB_OFFLINE": "1"} | threads
 
 

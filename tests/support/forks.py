@@ -33,9 +33,9 @@ _LOADED_LATE = ("genai_prices", "networkx", "rich.live")
 _MESSAGE_BYTES = 100_000
 
 
-def start(args, cwd, env, options):
+def start(prelude, args, cwd, env, options):
     """The running command, or None if it needs an interpreter of its own. `options` are those of `subprocess.Popen`."""
-    request = json.dumps([args, str(cwd), {name: os.fspath(value) for name, value in env.items()}]).encode()
+    request = json.dumps([prelude, args, cwd, env], default=os.fspath).encode()
     at_start = {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
     # Evals and benchmarks are no tests, and pay what a user pays.
     wanted = "PYTEST_CURRENT_TEST" in os.environ and not os.environ.get("ASK_TEST_FRESH") and sys.platform == "linux"
@@ -223,11 +223,13 @@ def _main():
     _rehearse()
     gc.freeze()  # or each fork's collector copies every page
     gc.enable()
-    args, cwd, env = _serve(socket.socket(fileno=int(sys.argv[1])))
+    prelude, args, cwd, env = _serve(socket.socket(fileno=int(sys.argv[1])))
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
     sys.argv[1:] = args
+    sys.stdout.reconfigure(line_buffering=sys.stdout.isatty())
+    exec(prelude, {})
     try:
         runpy.run_module("ask", run_name="__main__", alter_sys=True)
     except SystemExit as ended:

@@ -2,29 +2,23 @@
 
 import json
 import signal
-import subprocess
-import sys
 
 # Every file of a run is renamed into place, and Python announces each rename to an audit hook before it happens.
 _DOOMED = """
-import os, runpy, signal, sys
-ending, left = sys.argv.pop(1), [int(sys.argv.pop(1))]
+import os, signal, sys
+ending, left = {ending!r}, [{at}]
 def hook(event, args):
     if event == "os.rename" and str(args[1]).endswith(ending):
         left[0] -= 1
         if not left[0]:
             os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(hook)
-runpy.run_module("ask", run_name="__main__", alter_sys=True)
 """
 
 
 def killed(ask, *args, at, ending="node-receipt.json"):
     """Run a command, and SIGKILL it just before it writes its `at`-th file with that ending. False if it ends first."""
-    argv = [sys.executable, "-P", "-c", _DOOMED, ending, str(at), *map(str, args)]
-    done = subprocess.run(argv, cwd=ask.cwd, env=ask.env, capture_output=True, start_new_session=True, timeout=300)
-    assert b"Traceback" not in done.stderr, done.stderr.decode()
-    return done.returncode == -signal.SIGKILL
+    return ask.finish(ask.start(*args, prelude=_DOOMED.format(ending=ending, at=at))).code == -signal.SIGKILL
 
 
 def finished_calls(run):

@@ -3,8 +3,6 @@
 import os
 import pty
 import select
-import subprocess
-import sys
 from contextlib import suppress
 
 
@@ -13,19 +11,10 @@ class Terminal:
 
     def __init__(self, ask, *args, stdin=b""):
         self.master, slave = pty.openpty()
-        takes_it = (
-            "import fcntl, os, sys, termios; fcntl.ioctl(1, termios.TIOCSCTTY); os.execv(sys.argv[1], sys.argv[1:])"
-        )
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", takes_it, sys.executable, "-P", "-m", "ask", *map(str, args)],
-            env={"TERM": "xterm", "COLUMNS": "80", "LINES": "24"} | ask.env,
-            cwd=ask.cwd,
-            stdin=subprocess.PIPE,
-            stdout=slave,
-            stderr=slave,
-            start_new_session=True,
-        )
-        os.close(slave)
+        env = {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"} | ask.env
+        takes_it = "import fcntl, termios; fcntl.ioctl(1, termios.TIOCSCTTY)"
+        with os.fdopen(slave, "wb") as screen:
+            self.process = ask.start(*args, env=env, prelude=takes_it, stdout=screen, stderr=screen)
         self.process.stdin.write(stdin)
         self.process.stdin.close()
         self.seen = b""

@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 QUEUE = str(ROOT / "examples" / "queue.md")
 # Programs and models that the tests install for themselves, kept from one test run to the next.
 CACHE = Path(os.environ.get("ASK_TEST_CACHE") or Path.home() / ".cache" / "ask-tests")
+_RUN_ASK = "import runpy; runpy.run_module('ask', run_name='__main__', alter_sys=True)"
 
 # Under nohup or `&` every child would ignore these too. A handler that does nothing is not inherited.
 for _stop in (signal.SIGHUP, signal.SIGINT):
@@ -105,13 +106,17 @@ class User:
         self.env["ASK_ROSTER"] = str(path)
         return path
 
-    def start(self, *args, env=None, fresh=False, **options):
-        """Start a command, as a fork where that is the same. With `fresh`, it always gets a new interpreter."""
+    def start(self, *args, env=None, fresh=False, prelude="", **options):
+        """Start a command, as a fork where that is the same. With `fresh`, it always gets a new interpreter.
+
+        `prelude` is Python code that runs in the command's process before `ask` does.
+        """
         args, env = [*map(str, args)], self.env | (env or {})
         options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
-        if not (fresh or self.program) and (fork := forks.start(args, self.cwd, env, options)):
+        if not (fresh or self.program) and (fork := forks.start(prelude, args, self.cwd, env, options)):
             return fork
-        program = [self.program] if self.program else [sys.executable, "-P", "-m", "ask"]
+        launch = ["-c", f"{prelude}\n{_RUN_ASK}"] if prelude else ["-m", "ask"]
+        program = [self.program] if self.program else [sys.executable, "-P", *launch]
         # A new session has no controlling terminal.
         return subprocess.Popen([*program, *args], cwd=self.cwd, env=env, start_new_session=True, **options)
 

@@ -77,8 +77,17 @@ case ${1:-} in
     job=$1
     shift
     cd "$here"
+    # Or every process that the checks start compiles every module for itself.
+    unset PYTHONDONTWRITEBYTECODE
     case $job in
-      test) exec "$python" -m pytest -n 4 --dist loadgroup "$@" ;;
+      test)
+        if [ "${1:-}" = --fast ]; then
+          shift
+          set -f # the brackets in a test's name are no pattern
+          set -- -n 2 $(grep '^tests/' tests/fast.txt) "$@"
+        fi
+        exec "$python" -m pytest -n 4 --dist loadgroup "$@"
+        ;;
       eval) exec "$python" -m evals "$@" ;;
       bench) exec "$python" -m evals --bench "$@" ;;
       lint)

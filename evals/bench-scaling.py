@@ -22,7 +22,9 @@ def main() -> None:
         def attached(mib, count=5):
             user, size = User(Path(folder, f"files-{mib}")), int(mib * MIB)
             user.write("code.txt", (code * (size // len(code) + 1))[:size].decode(errors="ignore"))
-            return roundtable(f"{count} seats, {mib:g} MiB attached", user, server, count, QUEUE, "--attach-file", "code.txt")
+            return roundtable(
+                f"{count} seats, {mib:g} MiB attached", user, server, count, QUEUE, "--attach-file", "code.txt"
+            )
 
         pairs = {"10 to 100 seats": (seats(10), seats(100)), "0.4 to 4 MiB": (attached(0.4), attached(4))}
         race([command for pair in pairs.values() for command in pair], server, REPEATS)

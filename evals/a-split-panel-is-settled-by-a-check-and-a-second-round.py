@@ -65,7 +65,8 @@ def story(ask, server, execute):
     server.received.clear()
     execute(run)
     packets = {got.prompt.partition("\nHandler:")[0] for got in server.calls(readings=False)}
-    assert len(packets) == 1 and "Check 1: REFUTED" in packets.pop()
+    assert len(packets) == 1
+    assert "Check 1: REFUTED" in packets.pop()
     done = ask("show", run, "--json")
     blind, second = done.synthesis["rounds"]
     assert (done.json["status"], blind["agreement"], second["agreement"]) == ("PASS", "majority", "unanimous")

@@ -42,5 +42,6 @@ def main():
                 ask.start(*command, stdin=subprocess.DEVNULL, stdout=output, stderr=output).wait(120)
             assert bool(at_each_call) == (command in ALSO_EXECUTES), command
             for chart, shown in at_each_call or [what_the_user_has()]:
-                assert chart.count("handler-") == len(SEATS) and "PASS" not in chart, command
+                assert chart.count("handler-") == len(SEATS), command
+                assert "PASS" not in chart, command
                 assert chart in shown, command

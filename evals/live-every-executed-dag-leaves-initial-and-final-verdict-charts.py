@@ -42,6 +42,7 @@ def main():
         drawn = verdicts(run)
         assert sum(verdict == "PASS" for node, verdict in drawn.items() if node.startswith("handler-")) >= 3
         reading = json.loads((run / "node-artifacts/reader-1/node-receipt.json").read_bytes())
-        assert reading["served_model"] == "ibm-granite/granite-4.0-350m" and reading["usage"]["output_tokens"] > 0
+        assert reading["served_model"] == "ibm-granite/granite-4.0-350m"
+        assert reading["usage"]["output_tokens"] > 0
         assert ask("panel-audit", run).code == 0
         print(f"{done.json['status']}; the reader: {reading['detail']}")

@@ -64,7 +64,8 @@ def taken_up(ask, server, commands):
     assert saved.items() <= finished_calls(run).items(), "a saved reply was lost or changed"
     assert_none_repeated(run, server)
     if done.json["status"] != "PASS":  # its command runs once, so a kill inside it is the result
-        assert commands[0][:2] == ["experiment", "run"] and done.synthesis["verdict"] == "INCONCLUSIVE", done.out
+        assert commands[0][:2] == ["experiment", "run"], done.out
+        assert done.synthesis["verdict"] == "INCONCLUSIVE", done.out
         return "in an experiment's command", 0
     stage = "after the seal" if sealed else "while executing" if compiled else "while compiling"
     return stage, len(saved)

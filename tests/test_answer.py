@@ -91,7 +91,8 @@ def test_a_list_item_keeps_its_sub_items_and_a_slice_its_fields():
 def test_a_long_paragraph_is_cut_at_sentences():
     paragraph = " ".join(f"This is sentence number {number} of many." for number in range(60))
     parts = [each.text for each in read(f"POSITION\n{paragraph}").statements]
-    assert " ".join(parts) == paragraph and len(parts) >= 4
+    assert " ".join(parts) == paragraph
+    assert len(parts) >= 4
     assert all(len(part) <= 500 and part.endswith(".") for part in parts)
 
 
@@ -180,5 +181,6 @@ PIECES = [
 def test_statements_are_exact_spans_that_cover_every_word(pieces):
     text = "".join(piece or f" w{index}x " for index, piece in enumerate(pieces))
     answer = read(text)
-    assert all(each.text in text for each in answer.statements) and (answer.position or "") in text
+    assert all(each.text in text for each in answer.statements)
+    assert (answer.position or "") in text
     assert re.findall(r"w\d+x", " ".join(each.text for each in answer.statements)) == re.findall(r"w\d+x", text)

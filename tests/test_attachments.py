@@ -45,7 +45,8 @@ def test_a_folder_leaves_out_keys_binaries_links_and_what_git_ignores(ask, serve
     assert skipped >= {"app/debug.log", "app/tls.pem", "app/notes.txt", "app/logo.png", "app/link.txt"}
     done = ask.roundtable("--attach-file", given)
     assert ("app/.env (may hold keys)" in done.err) == (given == "app")
-    assert server.received and not any("SECRET" in got.prompt for got in server.received)
+    assert server.received
+    assert not any("SECRET" in got.prompt for got in server.received)
 
 
 def test_the_limit_on_attachments_is_exact_enough_to_use(ask, five):
@@ -54,21 +55,26 @@ def test_the_limit_on_attachments_is_exact_enough_to_use(ask, five):
     ask.write("c.txt", "z " * 2000)
     assert len(preview(ask, "--attach-file", "[ab].txt")["files"]) == 2
     done = ask("tau-dag", QUEUE, "--attach-file", "*.txt")
-    assert done.code == 2 and "8 MiB" in done.err
+    assert done.code == 2
+    assert "8 MiB" in done.err
 
 
 def test_a_target_that_is_named_but_not_attached_draws_a_warning(ask, five):
     ask.write("src/queue.py", "x")
     brief = "Is it sound?\nImmutable goal: x\nTarget files/artifacts: src/queue.py, `docs/plan.md`"
     [warning] = preview(ask, "--attach-file", "src", brief=brief)["warnings"]
-    assert "docs/plan.md" in warning and "queue.py" not in warning
+    assert "docs/plan.md" in warning
+    assert "queue.py" not in warning
 
 
 def test_a_seats_own_key_is_not_sent_to_the_panel(ask, server):
     ask.roster(server.seats("alpha", "bravo", "charlie", key_env="HOUSE_KEY"))
     ask.write("deploy.sh", "export HOUSE_KEY=dummy-0123456789abcdef")
     done = ask.roundtable("--attach-file", "deploy.sh", env={"HOUSE_KEY": "dummy-0123456789abcdef"})
-    assert done.code == 2 and "deploy.sh" in done.err and "0123456789" not in done.err and not server.received
+    assert done.code == 2
+    assert "deploy.sh" in done.err
+    assert "0123456789" not in done.err
+    assert not server.received
 
 
 @pytest.fixture
@@ -150,8 +156,10 @@ def test_review_puts_the_diff_to_the_panel_without_key_files(ask, server, five, 
     assert done.json["status"] == "PASS"
     assert list(done.synthesis["options"].values()) == ["Merge", "Fix first", "Reject"]
     prompt = server.received[0].prompt
-    assert "-print('old')\n+print('new')" in prompt and "SECRET" not in prompt
-    assert ".env (may hold keys)" in done.err and "fresh.py (not in the diff" in done.err
+    assert "-print('old')\n+print('new')" in prompt
+    assert "SECRET" not in prompt
+    assert ".env (may hold keys)" in done.err
+    assert "fresh.py (not in the diff" in done.err
 
     git("commit", "-am", "Second")
     assert ask("review", "HEAD~1", "--yes").code == 0
@@ -163,4 +171,6 @@ def test_review_puts_the_diff_to_the_panel_without_key_files(ask, server, five, 
 )
 def test_review_with_nothing_to_review_is_bad_input(ask, server, five, git, args, cause):
     done = ask("review", "--yes", *args)
-    assert done.code == 2 and cause in done.err and not server.received
+    assert done.code == 2
+    assert cause in done.err
+    assert not server.received

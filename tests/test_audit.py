@@ -27,7 +27,8 @@ def problems(run):
 def test_every_sealed_file_is_named_when_it_changes_or_goes(run):
     unsealed = {"journal.jsonl", ".lock", ".door.lock", "execution-status.json"}
     files = [path for path in run.rglob("*") if path.is_file() and path.name not in unsealed]
-    assert len(files) > 40 and not problems(run)
+    assert len(files) > 40
+    assert not problems(run)
     for path in files:
         name, kept = path.relative_to(run).as_posix(), path.read_bytes()
         middle = len(kept) // 2
@@ -42,7 +43,8 @@ def test_every_sealed_file_is_named_when_it_changes_or_goes(run):
 def test_a_file_copied_from_another_seat_exits_1_and_is_named(ask, run, name):
     shutil.copy(run / ALPHA / name, run / BRAVO / name)
     done = ask("panel-audit", "latest")
-    assert done.code == 1 and BRAVO + name in done.out
+    assert done.code == 1
+    assert BRAVO + name in done.out
     assert BRAVO in ask("show", "latest").err
 
 
@@ -50,7 +52,8 @@ def test_an_answer_given_to_a_failed_seat_and_a_removed_seat_are_named(run):
     shutil.copy(run / ALPHA / "response.md", run / "node-artifacts/handler-echo")
     shutil.rmtree(run / BRAVO)
     found = problems(run)
-    assert "handler-echo/response.md" in found["receipt_chain"] and "handler-bravo" in found["seat_status"]
+    assert "handler-echo/response.md" in found["receipt_chain"]
+    assert "handler-bravo" in found["seat_status"]
 
 
 def forge(run, name, old, new):
@@ -89,7 +92,8 @@ def forge(run, name, old, new):
 def test_a_lie_is_caught_even_with_its_hashes_rewritten(run, name, old, new, rule):
     forge(run, name, old, new)
     found = problems(run)
-    assert rule in found and "receipt_chain" not in found
+    assert rule in found
+    assert "receipt_chain" not in found
 
 
 def test_two_seats_that_shared_a_window_fail(run):
@@ -135,7 +139,8 @@ def test_a_change_during_the_run_fails_its_own_audit(ask, server, five):
     server.script("echo", meddle)
     done = ask.roundtable()
     assert (done.json["status"], done.synthesis["agreement"]) == ("NEEDS_ATTENTION", "unknown")
-    assert "handler-echo/prompt.md" in done.json["detail"] and not server.calls(readings=True)
+    assert "handler-echo/prompt.md" in done.json["detail"]
+    assert not server.calls(readings=True)
 
 
 class Older:

@@ -53,12 +53,12 @@ def test_each_brief_gets_a_row_and_a_run_and_a_bad_row_stops_no_other(ask, serve
     more = f'no-goal,Why?\n"open,Why not?,Safe.\n-1+1,{secret},Safe.,Yes; No\n'
     ask.write("tickets.csv", TICKETS.read_text() + more)
     refused = ask("batch", "tickets.csv")
-    assert refused.code == 2 and "--yes" in refused.err and not server.received
-    assert (
-        "4 to ask, 2 unusable" in refused.err
-        and "24 planned" in refused.err
-        and "line 6: It has no goal" in refused.err
-    )
+    assert refused.code == 2
+    assert "--yes" in refused.err
+    assert not server.received
+    assert "4 to ask, 2 unusable" in refused.err
+    assert "24 planned" in refused.err
+    assert "line 6: It has no goal" in refused.err
 
     done = ask("batch", "tickets.csv", "--yes", "--json", "--out", "out.csv")
     assert (done.code, done.json["counts"], done.json["calls"]) == (4, {"PASS": 4, "BAD_INPUT": 2}, 24)
@@ -74,15 +74,18 @@ def test_each_brief_gets_a_row_and_a_run_and_a_bad_row_stops_no_other(ask, serve
     ]
     row = table[1]
     assert (row["agreement"], row["choice_text"], row["dissent"]) == ("majority", "In object storage", "echo")
-    assert row["recommendation"] == "'=HYPERLINK(A1);'@SUM(A2)" and "quotes" in table[4]["detail"]
+    assert row["recommendation"] == "'=HYPERLINK(A1);'@SUM(A2)"
+    assert "quotes" in table[4]["detail"]
     assert not any("the secret" in got.prompt for got in server.received)
     assert ask("panel-audit", row["run_dir"], "--seal", row["seal"]).code == 0
 
     edited = ask.write("out.csv", (ask.cwd / "out.csv").read_bytes() + b"my notes\n")
     for out, cause in [("out.csv", "edited since"), ("tickets.csv", "the file of briefs"), ("no/out.csv", "folder")]:
         kept = ask("batch", "tickets.csv", "--yes", "--out", out)
-        assert kept.code == 2 and cause in kept.err
-    assert edited.read_bytes().endswith(b"my notes\n") and len(server.received) == 24
+        assert kept.code == 2
+        assert cause in kept.err
+    assert edited.read_bytes().endswith(b"my notes\n")
+    assert len(server.received) == 24
 
 
 def test_no_kill_edit_or_reordering_repeats_a_finished_call(ask, server):
@@ -96,14 +99,14 @@ def test_no_kill_edit_or_reordering_repeats_a_finished_call(ask, server):
     briefs(ask, 3, 4, 2, 4, 1)
     ask.roster(server.seats(*THREE, timeout_s=500))
     done = batch(ask)
-    assert done.code == 0 and len(server.received) == 4 * 4 - 5
+    assert done.code == 0
+    assert len(server.received) == 4 * 4 - 5
     assert [row["id"] for row in results(done)] == ["3", "4", "2", "4", "1"]
 
     Path(results(done)[0]["run_dir"], "node-artifacts/handler-alpha/response.md").write_text("Forged.")
     again = results(batch(ask))
-    assert [row["status"] for row in again] == ["NEEDS_ATTENTION", *["PASS"] * 4] and "response.md" in again[0][
-        "detail"
-    ]
+    assert [row["status"] for row in again] == ["NEEDS_ATTENTION", *["PASS"] * 4]
+    assert "response.md" in again[0]["detail"]
     assert len(server.received) == 11
 
 
@@ -115,11 +118,14 @@ def test_one_budget_holds_for_all_briefs_and_across_a_resume(ask, server):
     briefs(ask, 1, 2, 3)
     done = batch(ask, "--max-spend", 7)
     assert (done.json["counts"], done.json["cost_usd"]) == ({"PASS": 2, "BLOCKED": 1}, 4)
-    assert done.json["preview"]["left"]["cost_worst_case_usd"] == 3 * 10 and results(done)[0]["cost_usd"] == 2
+    assert done.json["preview"]["left"]["cost_worst_case_usd"] == 3 * 10
+    assert results(done)[0]["cost_usd"] == 2
     same = batch(ask, "--max-spend", 7)
-    assert same.json["status"] == "BLOCKED" and "--max-spend is 7" in results(same)[2]["detail"]
+    assert same.json["status"] == "BLOCKED"
+    assert "--max-spend is 7" in results(same)[2]["detail"]
     assert cases_asked(server) == {1: 4, 2: 4}
-    assert batch(ask, "--max-spend", 8).json["status"] == "PASS" and cases_asked(server) == {1: 4, 2: 4, 3: 4}
+    assert batch(ask, "--max-spend", 8).json["status"] == "PASS"
+    assert cases_asked(server) == {1: 4, 2: 4, 3: 4}
 
 
 def test_each_provider_has_its_own_limit_on_calls_at_once(ask, server):
@@ -150,7 +156,8 @@ def test_an_account_that_runs_dry_leaves_the_rest_unasked(ask, server):
     server.script("alpha", error(402, "no credit"))
     briefs(ask, 1, 2, 3)
     done = batch(ask, "--parallel", 1)
-    assert done.json["counts"] == {"NEEDS_ATTENTION": 1, "BLOCKED": 2} and "no credit" in results(done)[2]["detail"]
+    assert done.json["counts"] == {"NEEDS_ATTENTION": 1, "BLOCKED": 2}
+    assert "no credit" in results(done)[2]["detail"]
     assert cases_asked(server) == {1: 3}
 
 
@@ -163,7 +170,8 @@ def test_retry_fetches_late_seats_and_takes_up_a_mended_roster_entry(ask, server
     server.received.clear()
     ask.roster(server.seats(*five) | server.seats("echo", max_tokens=777))
     done = batch(ask, "--grace", 1, "--retry")
-    assert done.code == 0 and done.json["preview"]["left"]["calls_planned"] == len(server.received) == 2
+    assert done.code == 0
+    assert done.json["preview"]["left"]["calls_planned"] == len(server.received) == 2
     assert 777 in server.calls("echo")[0].body.values()
     assert ask("panel-audit", results(done)[0]["run_dir"]).code == 0
 
@@ -179,7 +187,8 @@ def test_it_asks_once_shows_a_bar_and_stops_cleanly_on_ctrl_c(ask, server):
     wait_until(lambda: len(server.calls("alpha", readings=False)) == 2, "the second brief")
     assert "Another process" in batch(ask).json["error"]
     terminal.process.send_signal(signal.SIGINT)
-    assert terminal.wait() == 4 and b"The same command goes on" in terminal.seen
+    assert terminal.wait() == 4
+    assert b"The same command goes on" in terminal.seen
     statuses = [json.loads(line)["status"] for line in (ask.cwd / "out.jsonl").read_text().splitlines()]
     assert statuses == ["PASS", "NEEDS_ATTENTION", "READY"]
 
@@ -235,7 +244,8 @@ def test_a_file_as_it_is_really_saved_gives_the_same_brief(tmp_path, name, conte
 def test_a_bad_row_names_its_line_and_cause_and_the_next_is_read(tmp_path, name, bad, cause):
     top, good = (b"id,brief", b'2,"Milk, then?"') if name == "a.csv" else (b"", b'{"brief": "Milk, then?"}')
     first, second = read(tmp_path, name, b"\n".join([top, bad, good]))
-    assert (first.line, first.brief) == (2, None) and cause in first.problem
+    assert (first.line, first.brief) == (2, None)
+    assert cause in first.problem
     assert (second.line, second.brief.objective) == (3, "Milk, then?")
 
 

@@ -37,11 +37,11 @@ def test_every_line_of_a_brief_reaches_every_seat(ask, server, five):
     background = text[text.index("## Background") : text.index("\n\n**Constraints")]
     assert len(server.calls(readings=False)) == 5
     for got in server.calls(readings=False):
-        assert (
-            background in got.prompt and "# Design review: retries in the payment client\n\nWritten for" in got.prompt
-        )
+        assert background in got.prompt
+        assert "# Design review: retries in the payment client\n\nWritten for" in got.prompt
         assert "Templates such as {{ amount }} and {% raw %} are plain text." in got.prompt
-        assert "## Handlers\nnot stated" in got.prompt and "## Proof boundary\na test against" in got.prompt
+        assert "## Handlers\nnot stated" in got.prompt
+        assert "## Proof boundary\na test against" in got.prompt
     assert ask("panel-audit", "latest").code == 0
 
 
@@ -117,7 +117,8 @@ def test_the_goal_counts_mid_line_only_in_typed_text_and_flags_win(ask, five):
     assert compiled(ask, line)[0]["brief"]["immutable_goal"] == "No stale reads."
     assert ask("tau-dag", ask.write("brief.md", line)).code == 2
     request, packet = compiled(ask, QUEUE, "--immutable-goal", "Cheap.", "--option", "A", "--option", "B")
-    assert request["brief"]["options"] == ["A", "B"] and "## Immutable goal or acceptance bar\nCheap.\n" in packet
+    assert request["brief"]["options"] == ["A", "B"]
+    assert "## Immutable goal or acceptance bar\nCheap.\n" in packet
 
 
 @pytest.mark.parametrize(
@@ -163,11 +164,15 @@ def test_bad_input_gets_exit_2_one_message_and_no_call(ask, server, five, args, 
         ask.write(name, content)
     done = ask("roundtable", *args, "--yes", "--json")
     assert (done.code, done.json["ok"]) == (2, False)
-    assert cause in done.err and len(done.err.splitlines()) == 1 and done.json["error"] in done.err
-    assert not server.received and not ask.runs.exists()
+    assert cause in done.err
+    assert len(done.err.splitlines()) == 1
+    assert done.json["error"] in done.err
+    assert not server.received
+    assert not ask.runs.exists()
 
 
 def test_a_brief_with_no_goal_needs_an_interview(ask, server, five):
     done = ask("tau-dag", "Should we use a cache?", "--json", "--execute")
     assert (done.code, done.json["status"]) == (2, "NEEDS_INTERVIEW")
-    assert done.json["bundle"]["missing_fields"] == ["immutable_goal"] and not server.received
+    assert done.json["bundle"]["missing_fields"] == ["immutable_goal"]
+    assert not server.received

@@ -64,19 +64,22 @@ def test_a_wrong_attempt_is_mended_and_the_users_dirty_tree_is_untouched(ask, se
     assert [got.model for got in server.received] == [*ROLES[:2], *ROLES[:3], "engineer", "validator"]
     assert state(ask) == before
     branch = made["commits"][-1]["branch"]
-    assert (
-        git(ask, "show", f"{branch}:calc.py") == RIGHT and git(ask, "rev-list", "--count", f"main..{branch}") == "2\n"
-    )
+    assert git(ask, "show", f"{branch}:calc.py") == RIGHT
+    assert git(ask, "rev-list", "--count", f"main..{branch}") == "2\n"
     assert git(ask, "diff", "--name-only", "main", branch).split() == ["calc.py", "docs/new.md"]
 
     first, second = (got.prompt for got in server.calls("engineer"))
-    assert "return 0" in first and "UNCOMMITTED" not in first and "assert 6 == 5" in second and "a * b" in second
+    assert "return 0" in first
+    assert "UNCOMMITTED" not in first
+    assert "assert 6 == 5" in second
+    assert "a * b" in second
     seen = server.calls("validator")[0].prompt
-    assert (
-        "1 passed" in seen and "2|     return a + b" in seen and not re.search("(PLAN|CRITIC|PROPOSER|ENGINEER)-", seen)
-    )
+    assert "1 passed" in seen
+    assert "2|     return a + b" in seen
+    assert not re.search("(PLAN|CRITIC|PROPOSER|ENGINEER)-", seen)
     preview, shown = " ".join(done.err.split()), " ".join(ask("show", "latest").out.split())
-    assert "runs code that a model wrote on your machine" in preview and "have not committed: calc.py" in preview
+    assert "runs code that a model wrote on your machine" in preview
+    assert "have not committed: calc.py" in preview
     assert all(words in shown for words in ("CRITIC-sees a minor flaw", "rejected: “PROPOSER-says", f"merge {branch}"))
     assert ask("panel-audit", "latest").code == ask("export", "latest", ask.home / "adr").code == 0
     lock = done.run_dir / "node-artifacts/lock/criteria.json"
@@ -92,7 +95,8 @@ def test_claims_of_success_over_failing_tests_pass_nothing(ask, server):
     done = build(ask, "--attempts", 2)
     assert all(each["finding"]["met"] and not each["doubt"] for each in done.synthesis["build"]["criteria"])
     assert (done.code, done.json["status"], done.synthesis["verdict"]) == (4, "NEEDS_ATTENTION", "failed")
-    assert "exited 1 on attempt 2 of 2" in done.json["detail"] and ask("panel-audit", "latest").code == 0
+    assert "exited 1 on attempt 2 of 2" in done.json["detail"]
+    assert ask("panel-audit", "latest").code == 0
 
 
 def test_a_false_citation_is_repaired_once_and_then_proves_nothing(ask, server):
@@ -112,7 +116,8 @@ def test_a_kill_at_any_node_repeats_no_call_and_makes_no_second_commit(ask, serv
     before, run = state(ask), next(ask.runs.iterdir())
     assert killed_at_every_node(ask, server, run) == 14
     assert [got.model for got in server.received] == [*ROLES[:3], "engineer", "validator"]
-    assert git(ask, "rev-list", "--count", f"main..ask/{run.name}") == "2\n" and state(ask) == before
+    assert git(ask, "rev-list", "--count", f"main..ask/{run.name}") == "2\n"
+    assert state(ask) == before
     assert ask("show", run).code == ask("panel-audit", run).code == 0
 
 
@@ -123,7 +128,8 @@ def test_only_the_critic_closes_a_blocker(ask, server):
     assert "accepts a plan in which it finds a blocker" in server.calls("critic")[1].prompt
     assert "no answer to problem P1" in server.calls("proposer")[2].prompt
     assert (done.code, done.synthesis["verdict"], server.calls("engineer")) == (4, "blocked", [])
-    assert "P2: “CRITIC-sees a blocker" in ask("show", "latest").out[:600] and git(ask, "branch") == "* main\n"
+    assert "P2: “CRITIC-sees a blocker" in ask("show", "latest").out[:600]
+    assert git(ask, "branch") == "* main\n"
     assert ask("panel-audit", "latest").code == 0
 
 
@@ -135,13 +141,16 @@ def test_paths_that_leave_the_worktree_are_refused_and_a_halted_build_can_go_on(
     server.script("engineer", work(dict.fromkeys(paths, "x")))
     done = build(ask)
     told = server.calls("engineer")[1].prompt.partition("Code refused it")[2]
-    assert all(repr(path) in told for path in paths) and not list(ask.home.rglob("x"))
-    assert (done.code, done.synthesis["verdict"]) == (4, "halted") and "PLAN-return" in ask("show", "latest").out
+    assert all(repr(path) in told for path in paths)
+    assert not list(ask.home.rglob("x"))
+    assert (done.code, done.synthesis["verdict"]) == (4, "halted")
+    assert "PLAN-return" in ask("show", "latest").out
 
     server.script("critic", work({"calc.py": RIGHT}))
     server.received.clear()
     again = ask("run", "latest", "--replace", "engineer=critic", "--json")
-    assert again.code == 0 and [got.model for got in server.received] == ["critic", "validator"]
+    assert again.code == 0
+    assert [got.model for got in server.received] == ["critic", "validator"]
     assert ask("panel-audit", "latest").code == 0
 
 
@@ -177,7 +186,8 @@ def test_a_program_edits_in_the_worktree_and_each_try_starts_clean(ask, server):
     seats = {name: {"provider": "cli", "command": ["/bin/sh", "-c", script]} for name, script in scripts.items()}
     team(ask, server, **seats | {"crasher": seats["crasher"] | {"fallback": "editor"}})
     before, done = state(ask), build(ask, "--engineer", "crasher")
-    assert done.code == 0 and done.synthesis["build"]["commits"][0]["changes"] == {"calc.py": "modified"}
+    assert done.code == 0
+    assert done.synthesis["build"]["commits"][0]["changes"] == {"calc.py": "modified"}
     assert state(ask) == before
 
 
@@ -192,7 +202,8 @@ def test_a_plain_folder_is_copied_and_none_is_an_empty_one(ask, server, files):
     command = f"[ ! -e .env ] && {PYTEST}"
     done = ask("build", BRIEF, *(["--repo", folder] if files else []), "--test-command", command, "--yes", "--json")
     assert ("are not copied: .env" in " ".join(done.err.split())) == bool(files)
-    assert done.code == 0 and len(list(folder.iterdir())) == len(files) + 1
+    assert done.code == 0
+    assert len(list(folder.iterdir())) == len(files) + 1
     assert not any("PRIVATE" in got.prompt for got in server.received)
     subprocess.run(
         [need("git"), "apply", done.synthesis["build"]["commits"][0]["patch"]], cwd=folder, check=True, env=ask.env
@@ -206,15 +217,18 @@ def test_a_plan_is_locked_against_a_checklist_and_built_later(ask, server):
     server.script("critic", critique(checklist=marks[:-1]), critique(checklist=marks))
     server.script("proposer", proposal(), proposal(stated=stated))
     done = ask("build", BRIEF, "--repo", ".", "--plan-only", "--checklist", "trading", "--yes", "--json")
-    assert (done.code, done.synthesis["verdict"]) == (0, "planned") and "build --from" in done.err
+    assert (done.code, done.synthesis["verdict"]) == (0, "planned")
+    assert "build --from" in done.err
     assert "nothing for sample_split" in server.calls("proposer")[1].prompt
-    assert "no mark for item K15" in server.calls("critic")[1].prompt and "queue position" in ask("show", "latest").out
+    assert "no mark for item K15" in server.calls("critic")[1].prompt
+    assert "queue position" in ask("show", "latest").out
 
     server.received.clear()
     for late in (["--critic", "engineer"], ["--handler", "engineer"]):
         assert "is locked" in ask("build", "--from", "latest", "--test-command", PYTEST, "--yes", *late).err
     built = ask("build", "--from", "latest", "--test-command", PYTEST, "--yes", "--json")
-    assert built.code == 0 and [got.model for got in server.received] == ["engineer", "validator"]
+    assert built.code == 0
+    assert [got.model for got in server.received] == ["engineer", "validator"]
     assert built.synthesis["build"]["criteria_sha256"] == done.synthesis["build"]["criteria_sha256"]
 
     ask.write("list.md", "\ufeff# Mine\r\nCheck these:\r\n- [ ] No\xa0locks\r\n2. Rolls back,\r\n   even midway\r\n")
@@ -242,7 +256,8 @@ def test_it_builds_a_roundtables_next_slice(ask, server):
     ]
     assert "no next slice" in ask(*args).err
     panel, done = ask.roundtable(*seats), ask(*args)
-    assert done.code == 0 and done.synthesis["question"] == panel.synthesis["next_slice"]["quote"]
+    assert done.code == 0
+    assert done.synthesis["question"] == panel.synthesis["next_slice"]["quote"]
     assert "No accepted job is ever lost" in server.calls("proposer")[0].prompt
 
 
@@ -257,13 +272,15 @@ def test_a_panel_larger_than_the_roles_may_fall_back_to_its_last_seat(ask, serve
 def test_no_fallback_judges_its_own_work_or_replaces_a_file_unseen(ask, server):
     team(ask, server, **server.seats("validator", fallback="engineer"))
     server.script("validator", error(400))
-    assert build(ask).synthesis["verdict"] == "halted" and len(server.calls("engineer")) == 1
+    assert build(ask).synthesis["verdict"] == "halted"
+    assert len(server.calls("engineer")) == 1
 
     team(ask, server, **server.seats("spare") | server.seats("engineer", fallback="spare"))
     blind = work({"calc.py": RIGHT, "test_calc.py": "def test_it(): pass\n"})
     server.script("engineer", blind, error(400))
     server.script("spare", blind, error(400))
-    assert build(ask).synthesis["verdict"] == "halted" and "not been shown" in server.calls("spare")[1].prompt
+    assert build(ask).synthesis["verdict"] == "halted"
+    assert "not been shown" in server.calls("spare")[1].prompt
 
 
 def test_what_cannot_work_is_refused_before_any_call(ask, server):
@@ -277,9 +294,12 @@ def test_what_cannot_work_is_refused_before_any_call(ask, server):
         (["--max-calls", 3], "--max-calls is 3"),
     ]:
         done = build(ask, *more)
-        assert done.code and cause in json.dumps(done.json) and not server.received
+        assert done.code
+        assert cause in json.dumps(done.json)
+        assert not server.received
     server.script("proposer", error(400))
-    assert build(ask).synthesis["verdict"] == "halted" and len(server.received) == 1
+    assert build(ask).synthesis["verdict"] == "halted"
+    assert len(server.received) == 1
 
 
 def test_a_failed_builds_plan_is_built_again_under_another_command_and_not_bought_again(ask, server):
@@ -288,5 +308,6 @@ def test_a_failed_builds_plan_is_built_again_under_another_command_and_not_bough
     assert "build --from" in ask("run", "latest", "--retry").err
     server.received.clear()
     again = ask("build", "--from", "latest", "--test-command", PYTEST, "--yes", "--json")
-    assert again.synthesis["verdict"] == "success" and ask("panel-audit", "latest").code == 0
+    assert again.synthesis["verdict"] == "success"
+    assert ask("panel-audit", "latest").code == 0
     assert [got.model for got in server.received] == ["engineer", "validator"]

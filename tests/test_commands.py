@@ -19,7 +19,8 @@ def test_the_preview_says_what_goes_where_and_ends_with_the_command_that_runs_it
     ask.roster(server.seats("alpha", "bravo", "charlie") | server.seats("delta", key_env="HOUSE_KEY"))
     ask.write("notes.txt", "x" * 3000)
     done = ask("tau-dag", QUEUE, "--attach-file", "notes.txt", "--run-output-root", "my runs")
-    assert done.code == 0 and not server.received
+    assert done.code == 0
+    assert not server.received
     text = " ".join(done.out.split())
     for words in (
         "handler-alpha",
@@ -28,7 +29,8 @@ def test_the_preview_says_what_goes_where_and_ends_with_the_command_that_runs_it
         "5 planned",
     ):
         assert words in text
-    assert "notes.txt (2.9 KiB)" in text and "the odds of quorum are 51%; with five seats they are 94%" in text
+    assert "notes.txt (2.9 KiB)" in text
+    assert "the odds of quorum are 51%; with five seats they are 94%" in text
     assert ask(*shlex.split(done.out.splitlines()[-1])[1:], "--json").json["status"] == "DEGRADED"
 
 
@@ -55,12 +57,15 @@ def test_dag_json_keeps_taus_rules(ask, five, readers):
     seats = [flag for seat in five[:4] for flag in ("--handler", seat)]
     dag = json.loads((ask("tau-dag", QUEUE, "--json", *seats, *readers).run_dir / "dag.json").read_text())
     minimal = json.loads((Path(__file__).parent / "data/minimal-dag.json").read_text())
-    assert dag.keys() == minimal.keys() and dag["schema"] == minimal["schema"]
+    assert dag.keys() == minimal.keys()
+    assert dag["schema"] == minimal["schema"]
     assert all(dag[key].keys() == minimal[key].keys() for key in ("goal", "target", "limits"))
-    assert dag["fail_closed_on"] == minimal["fail_closed_on"] and dag["limits"]["max_concurrency"] == 4
+    assert dag["fail_closed_on"] == minimal["fail_closed_on"]
+    assert dag["limits"]["max_concurrency"] == 4
 
     graph = nx.DiGraph((edge["from"], edge["to"]) for edge in dag["edges"])
-    assert nx.is_directed_acyclic_graph(graph) and graph.number_of_edges() == len(dag["edges"])
+    assert nx.is_directed_acyclic_graph(graph)
+    assert graph.number_of_edges() == len(dag["edges"])
     assert [name for name in graph if not graph.out_degree(name)] == dag["terminal_nodes"] == ["human"]
     assert nx.descendants(graph, dag["entry_node"]) | {dag["entry_node"]} == {"human", *(n["id"] for n in dag["nodes"])}
     assert set(graph.predecessors("join-gate")) == {f"handler-{seat}" for seat in five[:4]}
@@ -71,7 +76,8 @@ def test_dag_json_keeps_taus_rules(ask, five, readers):
         assert ("join" in node) == (len(sources) > 1)
         if "join" in node:
             assert all(graph.out_degree(source) == 1 for source in sources)
-            assert type(node["join"]["timeout_seconds"]) is int and 1 <= node["join"]["timeout_seconds"] <= 86_400
+            assert type(node["join"]["timeout_seconds"]) is int
+            assert 1 <= node["join"]["timeout_seconds"] <= 86_400
 
 
 def test_each_line_of_the_final_chart_ends_in_its_nodes_verdict(ask, server):
@@ -85,7 +91,8 @@ def test_each_line_of_the_final_chart_ends_in_its_nodes_verdict(ask, server):
         "handler-delta": "BLOCKED",
         "reader-1": "SKIPPED",
     }
-    assert final in done.err and ask("chart", "latest").out == final
+    assert final in done.err
+    assert ask("chart", "latest").out == final
 
 
 def test_charts_keep_a_providers_words_as_text(ask, server, five):
@@ -93,12 +100,15 @@ def test_charts_keep_a_providers_words_as_text(ask, server, five):
     ask.roundtable()
     assert "Install graphviz" in ask("chart", "latest", "--format", "svg").err
     mermaid = ask("chart", "latest", "--format", "mermaid").out
-    assert mermaid.startswith("flowchart") and "#34;#93;#59; #60;b#62;" in mermaid and mermaid.count("-->") == 13
+    assert mermaid.startswith("flowchart")
+    assert "#34;#93;#59; #60;b#62;" in mermaid
+    assert mermaid.count("-->") == 13
     assert 'audit -> "reader-1"' in ask("chart", "latest", "--format", "dot").out
     ask.install("dot")
     svg = ElementTree.fromstring(ask("chart", "latest", "--format", "svg").out)
     texts = [each.text for each in svg.iter("{http://www.w3.org/2000/svg}text")]
-    assert texts.count("PASS") == 7 and any('"]; <b>\\N &amp;' in text for text in texts)
+    assert texts.count("PASS") == 7
+    assert any('"]; <b>\\N &amp;' in text for text in texts)
 
 
 def test_runs_lists_searches_and_deletes_and_latest_is_this_projects_newest_executed(ask, five):
@@ -108,16 +118,22 @@ def test_runs_lists_searches_and_deletes_and_latest_is_this_projects_newest_exec
     def listed(*args):
         return [(row["run_id"], row["state"]) for row in ask("runs", "--json", *args).json["runs"]]
 
-    assert listed() == [(compiled, "ready"), (executed, "PASS")] and executed in ask("runs").out
-    assert listed("ZEBRA") == [(compiled, "ready")] and listed("fears", "bravo") == [(executed, "PASS")]
+    assert listed() == [(compiled, "ready"), (executed, "PASS")]
+    assert executed in ask("runs").out
+    assert listed("ZEBRA") == [(compiled, "ready")]
+    assert listed("fears", "bravo") == [(executed, "PASS")]
     assert ask("show", "latest", "--json").run_dir.name == executed
     assert ask("show", "zebra", "--json").json["status"] == "READY"
     assert ask("run", "latest", "--json").run_dir.name == compiled
 
     ask.cwd = ask.home
-    assert listed() == [] and len(listed("--all")) == 2 and ask("show", "latest").code == 2
-    assert ask("runs", "--delete", compiled).code == 0 and listed("--all") == [(executed, "PASS")]
-    assert ask("runs", "--delete", ask.home).code == 2 and ask.home.exists()
+    assert listed() == []
+    assert len(listed("--all")) == 2
+    assert ask("show", "latest").code == 2
+    assert ask("runs", "--delete", compiled).code == 0
+    assert listed("--all") == [(executed, "PASS")]
+    assert ask("runs", "--delete", ask.home).code == 2
+    assert ask.home.exists()
 
 
 def test_show_gives_the_report_the_calls_the_failures_and_one_node(ask, server, five):
@@ -125,7 +141,8 @@ def test_show_gives_the_report_the_calls_the_failures_and_one_node(ask, server, 
     done = ask.roundtable()
     assert ask("show", "latest", "--format", "md").out == done.report
     calls = ask("show", "latest", "--calls", "--json").json["calls"]
-    assert len(calls) == 7 and [c["outcome"] for c in calls if c["node_id"] == "handler-echo"] == ["failed", "cut_off"]
+    assert len(calls) == 7
+    assert [c["outcome"] for c in calls if c["node_id"] == "handler-echo"] == ["failed", "cut_off"]
     assert "cut off" in ask("show", "latest", "--calls").out
     assert [node["node_id"] for node in ask("show", "latest", "--failed", "--json").json["failed"]] == [
         "handler-echo",
@@ -139,13 +156,15 @@ def test_show_gives_the_report_the_calls_the_failures_and_one_node(ask, server, 
 def test_help_imports_no_heavy_library(ask, command):
     done = ask(*command, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = set(re.findall(r"\| +([a-z]\w*)", done.err.partition("| site\n")[2]))
-    assert "Usage" in done.out and "asyncio" not in imported
+    assert "Usage" in done.out
+    assert "asyncio" not in imported
     assert imported & packages_distributions().keys() - {"ask"} == {"click"}
 
 
 def test_api_seats_load_no_other_transport(ask, five):
     imported = set(re.findall(r"\| +(\w+)", ask.roundtable(env={"PYTHONPROFILEIMPORTTIME": "1"}).err))
-    assert "httpx" in imported and not imported & {"playwright", "xllamacpp", "numpy", "acp", "genai_prices"}
+    assert "httpx" in imported
+    assert not imported & {"playwright", "xllamacpp", "numpy", "acp", "genai_prices"}
 
 
 def test_on_a_terminal_it_asks_for_the_goal_then_once_for_leave_and_shows_each_seat_live(ask, server, five):
@@ -159,7 +178,8 @@ def test_on_a_terminal_it_asks_for_the_goal_then_once_for_leave_and_shows_each_s
     terminal.expect("4 of 6 done")
     server.released.set()
     terminal.expect("Its seal")
-    assert terminal.wait() == 0 and "No stale reads." in server.received[0].prompt
+    assert terminal.wait() == 0
+    assert "No stale reads." in server.received[0].prompt
 
 
 def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
@@ -169,7 +189,9 @@ def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
     terminal.expect("Nothing was called")
     assert terminal.wait() == 0
     done = ask("roundtable", QUEUE, stdin="y\n")
-    assert done.code == 2 and "--yes" in done.err and not server.received
+    assert done.code == 2
+    assert "--yes" in done.err
+    assert not server.received
 
 
 @pytest.mark.parametrize(
@@ -184,7 +206,8 @@ def test_no_means_no_and_with_no_terminal_it_needs_yes(ask, server, five):
 )
 def test_a_likely_slip_is_told_its_way_out(ask, five, words, way_out):
     refused = ask(*words)
-    assert refused.code == 2 and way_out in refused.err
+    assert refused.code == 2
+    assert way_out in refused.err
 
 
 @pytest.mark.parametrize("text", ["", "# Nothing yet.\n", "{}", "seats:\n", "max_spend: 5\n"])

@@ -57,7 +57,9 @@ def test_it_runs_once_at_the_pinned_commit_and_code_rules_with_no_model(ask, ser
     assert found["metrics"] == {"edge": 0.02, "risk.drawdown": 0.1, "sharpe": "NaN"}
     assert (done.code, done.synthesis["verdict"], server.received) == (0, "PASS", [])
     again = ask("experiment", "run", "E1")
-    assert again.code == 2 and "runs once" in again.err and "runs once" in ask("run", "E1", "--retry").err
+    assert again.code == 2
+    assert "runs once" in again.err
+    assert "runs once" in ask("run", "E1", "--retry").err
     assert ask("experiment", "interpret", "E1", "--json").run_dir == done.run_dir
     assert "edge is 0.02" in ask("experiment", "show", "E1").out
     assert ask("panel-audit", "E1").code == ask("panel-audit", done.run_dir).code == 0
@@ -70,11 +72,13 @@ def test_an_altered_registration_is_refused(ask):
     run, file = registered(ask).run_dir, ask.cwd / "e.yaml"
     text = file.read_text()
     for refused in (registered(ask, success_criteria=["edge > 0"]), ask("experiment", "run", "E1"), ask("run", "E1")):
-        assert refused.code == 2 and "cannot be edited" in refused.err
+        assert refused.code == 2
+        assert "cannot be edited" in refused.err
     file.write_bytes(f"```yaml\n{text}```\n".replace("\n", "\r\n").encode())
     stored = (run / "request.json").read_text()
     (run / "request.json").write_text(stored.replace("0.01", "0.00"))
-    assert ask("experiment", "run", "E1").code == 2 and not (run / "node-artifacts/experiment").exists()
+    assert ask("experiment", "run", "E1").code == 2
+    assert not (run / "node-artifacts/experiment").exists()
     (run / "request.json").write_text(stored)
     assert ask("experiment", "run", "E1").code == 0
     file.write_text(text.replace("0.2", "0.9"))
@@ -98,7 +102,8 @@ WRITES = """echo '{"edge": -1, "risk": {"drawdown": 0}}' > "$ROUNDTABLE_METRICS"
 def test_code_makes_the_ruling(ask, changes, ruling, why):
     registered(ask, **changes)
     done = ruled(ask)
-    assert done.synthesis["verdict"] == ruling and why in done.json["detail"]
+    assert done.synthesis["verdict"] == ruling
+    assert why in done.json["detail"]
     assert ask("panel-audit", done.run_dir).code == 0
 
 
@@ -135,9 +140,11 @@ def test_one_that_died_midway_is_inconclusive_and_never_runs_again(ask):
     wait_until(log.exists, "the command")
     process.kill()
     ask.finish(process)
-    assert "INCONCLUSIVE" in ask("experiment", "list").out and "INCONCLUSIVE" in ask("experiment", "run", "E1").err
+    assert "INCONCLUSIVE" in ask("experiment", "list").out
+    assert "INCONCLUSIVE" in ask("experiment", "run", "E1").err
     assert ask("run", "E1", "--json").synthesis["verdict"] == "INCONCLUSIVE" == ruled(ask).synthesis["verdict"]
-    assert log.read_text() == "ran\n" and git(ask, "worktree", "list").count("\n") == 1
+    assert log.read_text() == "ran\n"
+    assert git(ask, "worktree", "list").count("\n") == 1
 
 
 def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, server):
@@ -149,7 +156,8 @@ def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, se
     assert "cites risk.drawdown as 0.5, but it is 0.1" in server.calls("first")[1].prompt
     assert (alone.json["status"], alone.synthesis["verdict"]) == ("DEGRADED", "KILL")
     both = ruled(ask)
-    assert len(server.calls("first")) == 2 and ask("panel-audit", both.run_dir).code == 0
+    assert len(server.calls("first")) == 2
+    assert ask("panel-audit", both.run_dir).code == 0
     assert (both.code, both.synthesis["experiment"]["overruled"]) == (0, {"first": "PASS"})
     assert "first said PASS" in ask("experiment", "show", "E1").out[:900]
 
@@ -157,7 +165,9 @@ def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, se
     server.script("second", says(False, "PASS"))
     assert ruled(ask, "E2").synthesis["verdict"] == "INCONCLUSIVE"
     calls, shown = len(server.received), ask("experiment", "interpret", "E2", "--yes").out
-    assert "I find it True." in shown and "I find it False." in shown and len(server.received) == calls
+    assert "I find it True." in shown
+    assert "I find it False." in shown
+    assert len(server.received) == calls
 
 
 def test_one_fallback_for_both_seats_hides_no_dispute(ask, server):
@@ -172,7 +182,8 @@ def test_one_fallback_for_both_seats_hides_no_dispute(ask, server):
 def test_the_rosters_cap_holds_for_an_interpretation(ask, server):
     ask.roster(server.seats("first", "second", price={"input": 9, "output": 9}), max_spend=0.01)
     registered(ask, failure_criteria=["The drawdown would frighten a client"])
-    assert ruled(ask).json["status"] == "BLOCKED" and not server.received
+    assert ruled(ask).json["status"] == "BLOCKED"
+    assert not server.received
 
 
 def test_a_deleted_experiment_leaves_its_ruling_to_no_other(ask):
@@ -192,7 +203,9 @@ def test_a_deleted_experiment_leaves_its_ruling_to_no_other(ask):
 )
 def test_a_bad_registration_names_its_cause(ask, changes, cause):
     done = registered(ask, **changes)
-    assert done.code == 2 and cause in done.err and not ask.runs.exists()
+    assert done.code == 2
+    assert cause in done.err
+    assert not ask.runs.exists()
 
 
 def test_its_id_stands_for_its_ruling_and_no_list_calls_a_killed_hypothesis_a_pass(ask):

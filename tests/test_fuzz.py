@@ -93,7 +93,8 @@ def test_a_damaged_line_of_the_journal_costs_no_other(tmp_path, torn):
         damaged = line[:start] if torn else line[:start] + junk + line[start + dice.randrange(9) :]
         file.write_bytes(b"\n".join([*lines[:index], damaged, *([] if torn else lines[index + 1 :])]))
         read, after = run.journal(), [] if torn else whole[index + 1 :]
-        assert read[:index] == whole[:index] and read[len(read) - len(after) :] == after, seed
+        assert read[:index] == whole[:index], seed
+        assert read[len(read) - len(after) :] == after, seed
         assert not torn or len(read) == index, seed
         with suppress(BadInput):
             run.settings()

@@ -19,8 +19,10 @@ def test_a_late_seat_is_named_and_a_retry_waits_for_it(ask, server, five):
         server.readers(seat, after(0.4, reading()))
     done = ask.roundtable("--grace", 0.2)
     assert [seat["outcome"] for seat in done.synthesis["seats"]] == [*["responded"] * 3, "failed", "timed_out"]
-    assert "--grace 0.2 s" in done.receipt("echo")["detail"] and "run --retry" in done.receipt("echo")["detail"]
-    assert done.json["status"] == "DEGRADED" and done.synthesis["recommendation"]
+    assert "--grace 0.2 s" in done.receipt("echo")["detail"]
+    assert "run --retry" in done.receipt("echo")["detail"]
+    assert done.json["status"] == "DEGRADED"
+    assert done.synthesis["recommendation"]
     assert ask("panel-audit", "latest").code == 0
     assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS"
     assert len(server.calls(readings=False)) == 7

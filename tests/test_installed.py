@@ -17,7 +17,8 @@ def installed(ask, folder, requirement):
     venv(folder, requirement)
     ask.program = folder / "bin/ask"
     done = ask.roundtable()
-    assert done.json["status"] == "PASS" and ask("panel-audit", "latest").code == 0
+    assert done.json["status"] == "PASS"
+    assert ask("panel-audit", "latest").code == 0
     assert "<style>:root" in ask("show", "latest", "--format", "html").out
     return done.run_dir.name
 
@@ -27,7 +28,8 @@ def the_board_and_setup_work(ask, run_id):
         for page in ("/", "/new", f"/runs/{run_id}"):
             shown = client.get(page).raise_for_status().text
             assets = re.findall(r'"(/static/[^"]+)"', shown)
-            assert assets and all(client.get(asset).raise_for_status().content for asset in assets)
+            assert assets
+            assert all(client.get(asset).raise_for_status().content for asset in assets)
         assert "I am echo" in shown
 
     assert ask("setup", "--client", "claude").code == 0
@@ -36,7 +38,8 @@ def the_board_and_setup_work(ask, run_id):
         assert (skills / skill.name / "SKILL.md").read_bytes() == (skill / "SKILL.md").read_bytes()
     assert str(ROOT) not in (skills / "ask/run.sh").read_text() + config
     compiled = launched(ask, "./run.sh", "tau-dag", QUEUE, cwd=skills / "ask")
-    assert compiled.returncode == 0 and "\n./run.sh run 2" in compiled.stdout
+    assert compiled.returncode == 0
+    assert "\n./run.sh run 2" in compiled.stdout
     entry = json.loads(config)["mcpServers"]["ask"]
     with connected(ask, [entry["command"], *entry["args"]]) as agent:
         assert agent("preview", brief=BRIEF)["status"] == "READY"
@@ -48,10 +51,12 @@ def test_a_wheel_needs_no_extra_for_a_roundtable_and_gives_the_command_that_adds
     wheel.unlink()
 
     starter = ask.roundtable("--panel", "starter").json
-    assert starter["status"] == "BLOCKED" and "ask-roundtable[local]" in starter["detail"]
+    assert starter["status"] == "BLOCKED"
+    assert "ask-roundtable[local]" in starter["detail"]
     for words in (["board"], ["setup", "--client", "codex"]):
         refused = ask(*words)
-        assert refused.code == 2 and not (ask.home / ".codex").exists()
+        assert refused.code == 2
+        assert not (ask.home / ".codex").exists()
         run(*shlex.split(re.search("`(.+)`", refused.err)[1]))
     the_board_and_setup_work(ask, run_id)
 

@@ -30,7 +30,8 @@ def test_run_sh_builds_its_environment_once_and_keeps_standard_output_clean(tmp_
 
     first, second = launch(), launch()
     assert first.stdout == second.stdout == f"{elsewhere} ['two words']\n"
-    assert "making a Python environment" in first.stderr and second.stderr == ""
+    assert "making a Python environment" in first.stderr
+    assert second.stderr == ""
 
 
 BACKEND = """

@@ -32,13 +32,15 @@ def test_the_preview_shows_the_worst_case_with_readers_repairs_and_fallbacks(ask
     done = ask("tau-dag", QUEUE, "--json")
     shown = done.json["preview"]
     assert (shown["calls_planned"], shown["calls_worst_case"], shown["cost_worst_case_usd"]) == (6, 16, 16)
-    assert "at most $16.00" in done.err and shown["seats"][-1]["role"] == "fallback"
+    assert "at most $16.00" in done.err
+    assert shown["seats"][-1]["role"] == "fallback"
 
 
 @pytest.mark.parametrize("cap", [["--max-spend", "5.5"], ["--max-calls", "5"]])
 def test_a_cap_that_covers_the_seats_but_not_the_reader_is_refused_before_any_call(ask, server, dollar_seats, cap):
     done = ask.roundtable(*cap)
-    assert (done.code, done.json["status"]) == (4, "BLOCKED") and cap[0] in done.json["detail"]
+    assert (done.code, done.json["status"]) == (4, "BLOCKED")
+    assert cap[0] in done.json["detail"]
     assert not server.received
     assert ask("run", "latest", "--json", cap[0], "6").json["status"] == "PASS"
 
@@ -49,7 +51,8 @@ def test_no_repair_retry_or_fallback_takes_the_room_kept_for_the_reading(ask, se
     server.script("echo", trouble, answer())
     done = ask.roundtable(*cap)
     assert (len(server.calls(readings=False)), len(server.calls(readings=True))) == (5, 1)
-    assert done.json["status"] == "DEGRADED" and done.synthesis["recommendation"]
+    assert done.json["status"] == "DEGRADED"
+    assert done.synthesis["recommendation"]
     assert cap[0] in done.receipt("echo")["detail"]
 
 
@@ -62,7 +65,8 @@ def test_a_fallback_waits_for_calls_in_flight_to_cost_less_than_their_worst(ask,
         server.script(seat, slow)
     server.script("echo", costing(1, " "))
     done = ask.roundtable("--max-spend", "6")
-    assert done.json["status"] == "PASS" and done.receipt("echo")["handler"] == "spare"
+    assert done.json["status"] == "PASS"
+    assert done.receipt("echo")["handler"] == "spare"
     assert sum(row["cost_usd"] for row in done.synthesis["spending"]) == pytest.approx(3.4)
 
 
@@ -75,7 +79,8 @@ def test_a_call_lost_to_a_kill_counts_at_its_worst_when_the_run_resumes(ask, ser
     )
     process.kill()
     ask.finish(process)
-    assert ask("run", "latest", "--json").json["status"] == "BLOCKED" and len(server.received) == 5
+    assert ask("run", "latest", "--json").json["status"] == "BLOCKED"
+    assert len(server.received) == 5
     assert ask("run", "latest", "--json", "--max-spend", "7").json["status"] == "PASS"
 
 
@@ -84,10 +89,10 @@ def test_a_reading_that_outgrows_its_room_stops_the_run_within_the_cap(ask, serv
     for seat in FIVE:
         server.script(seat, answer(position="A long position. " * 400))
     done = ask.roundtable("--max-spend", "2")
-    assert (done.json["status"], done.json["seal"]) == ("NEEDS_ATTENTION", None) and "--max-spend" in done.json[
-        "detail"
-    ]
-    assert ask("run", "latest", "--json", "--max-spend", "20").json["status"] == "PASS" and len(server.received) == 6
+    assert (done.json["status"], done.json["seal"]) == ("NEEDS_ATTENTION", None)
+    assert "--max-spend" in done.json["detail"]
+    assert ask("run", "latest", "--json", "--max-spend", "20").json["status"] == "PASS"
+    assert len(server.received) == 6
 
 
 def test_under_a_cap_a_metered_seat_with_no_price_is_refused_and_a_local_one_is_not(ask, server):
@@ -95,16 +100,21 @@ def test_under_a_cap_a_metered_seat_with_no_price_is_refused_and_a_local_one_is_
         server.seats("alpha", "bravo", **DOLLAR) | server.seats("own", provider="ollama") | server.seats("vague")
     )
     done = ask.roundtable("--max-spend", "10")
-    assert done.json["removed_seats"] == ["vague"] and "price" in done.receipt("vague")["detail"]
-    assert not server.calls("vague") and server.calls("own")
-    assert done.report.rstrip().endswith("Prices come from: the roster (alpha, bravo).") and "| local |" in done.report
+    assert done.json["removed_seats"] == ["vague"]
+    assert "price" in done.receipt("vague")["detail"]
+    assert not server.calls("vague")
+    assert server.calls("own")
+    assert done.report.rstrip().endswith("Prices come from: the roster (alpha, bravo).")
+    assert "| local |" in done.report
 
 
 @pytest.mark.parametrize("name", ["alpha", "custom"])
 def test_a_token_cap_holds_for_a_seat_and_for_a_provider(ask, server, name):
     ask.roster(server.seats(*FIVE, max_tokens=100), token_caps={name: 3000})
     done = ask.roundtable()
-    assert done.json["status"] == "BLOCKED" and f"{name} may use" in done.json["detail"] and not server.received
+    assert done.json["status"] == "BLOCKED"
+    assert f"{name} may use" in done.json["detail"]
+    assert not server.received
     ask.roster(server.seats(*FIVE, max_tokens=100), token_caps={name: 30_000})
     assert ask.roundtable().json["status"] == "PASS"
 
@@ -117,11 +127,9 @@ def test_each_price_says_where_it_came_from_and_an_unknown_one_is_null(ask, serv
         server.script(name, Say(answer_text(), usage=used))
     done = ask.roundtable("--synthesizer", "none", env={"OPENAI_API_KEY": "dummy", "OPENROUTER_API_KEY": "dummy"})
     assert [row["cost_usd"] for row in done.synthesis["spending"]] == [0.00225, 0.5, None, None]
-    assert (
-        "genai-prices" in done.report
-        and "the provider's own figure (routed)" in done.report
-        and "over $0.50" in done.report
-    )
+    assert "genai-prices" in done.report
+    assert "the provider's own figure (routed)" in done.report
+    assert "over $0.50" in done.report
     assert server.calls("gpt-5")[0].body["max_completion_tokens"] == 16_000
 
 
@@ -131,10 +139,8 @@ def test_the_receipt_and_report_name_the_fallback_that_really_spoke(ask, server,
     done = ask.roundtable()
     receipt = done.receipt("echo")
     assert (done.json["status"], receipt["handler"], receipt["served_model"]) == ("PASS", "spare", "spare")
-    assert (
-        "retired" in receipt["passed_over"]["echo"]
-        and receipt["packet_sha256"] == done.receipt("alpha")["packet_sha256"]
-    )
+    assert "retired" in receipt["passed_over"]["echo"]
+    assert receipt["packet_sha256"] == done.receipt("alpha")["packet_sha256"]
     assert "**echo** (opt-1, answered by spare)" in "".join(done.report.splitlines()[:24])
     assert ask("panel-audit", "latest").code == 0
 
@@ -143,7 +149,8 @@ def test_the_receipt_and_report_name_the_fallback_that_really_spoke(ask, server,
 def test_no_fallback_for_an_abstention_or_to_a_seat_that_already_sits(ask, server, fallback, reply):
     ask.roster(server.seats(*FIVE, "spare") | server.seats("echo", fallback=fallback), panel=list(FIVE))
     server.script("echo", reply)
-    assert ask.roundtable().json["status"] == "DEGRADED" and len(server.calls(readings=False)) == 5
+    assert ask.roundtable().json["status"] == "DEGRADED"
+    assert len(server.calls(readings=False)) == 5
 
 
 @pytest.mark.parametrize("refusal", [error(429, type="insufficient_quota"), error(401)])
@@ -152,8 +159,10 @@ def test_an_account_that_is_out_of_quota_or_logged_out_is_not_called_again(ask, 
     ask.roster(server.seats(*FIVE) | shared, panel=[*FIVE, "odd"])
     server.script("odd", refusal)
     done = ask.roundtable("--synthesizer", "reader", env={"ONE": "dummy"})
-    assert done.json["status"] == "DEGRADED" and "not called" in done.receipt("odd")["detail"]
-    assert not server.calls("spare") and not server.calls("reader")
+    assert done.json["status"] == "DEGRADED"
+    assert "not called" in done.receipt("odd")["detail"]
+    assert not server.calls("spare")
+    assert not server.calls("reader")
 
 
 def test_key_command_is_read_once_and_its_key_is_kept_out_of_the_run(ask, server):
@@ -185,7 +194,8 @@ def test_a_missing_key_blocks_its_seat_and_never_becomes_a_call(ask, server, sou
     ask.roster(server.seats(*FIVE) | server.seats("echo", **source))
     done = ask.roundtable(env={"BLANK_KEY": " ", "CURLY_KEY": "“dummy”"})
     assert (done.code, done.json["status"], done.receipt("echo")["status"]) == (4, "DEGRADED", "BLOCKED")
-    assert not server.calls("echo") and ask("panel-audit", "latest").code == 0
+    assert not server.calls("echo")
+    assert ask("panel-audit", "latest").code == 0
 
 
 @pytest.mark.parametrize("keyless", [FIVE[:1], FIVE])

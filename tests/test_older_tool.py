@@ -18,7 +18,8 @@ def test_an_older_command_line_runs_and_finds_its_keys_and_files(ask, server):
     names = ["--repo", "o/r", "--target", "t", "--ask-id", "mine", "--join-handler", "judge-1"]
     seats = handlers("$GPT-5.5-high", "chutes org/Model", "claude")
     done = ask("tau-dag", TEXT, *seats, *gateway, *names, *IDLE.split(), "--execute", "--json")
-    assert done.code == 0 and done.run_dir == ask.runs / "mine"
+    assert done.code == 0
+    assert done.run_dir == ask.runs / "mine"
     assert all(f"Notice: {flag.partition('=')[0]} does nothing" in done.err for flag in IDLE.split())
     assert {got.model for got in server.received} == {"gpt-5.5", "org/Model", "claude-fable-5", "judge-1"}
     assert {got.headers["authorization"] for got in server.received} == {"Bearer sk-dummy-gateway-key"}
@@ -57,8 +58,10 @@ def test_an_older_command_line_runs_and_finds_its_keys_and_files(ask, server):
             "seat_terminal_states degraded_seats removed_seats",
         ),
     ]:
-        assert found["schema"] == f"ask.tau_dag_{schema}.v1" and set(keys.split()) <= found.keys()
-    assert ended["receipt_dir"] == f"{done.run_dir}/tau-receipts" and Path(ended["receipt_path"]).is_file()
+        assert found["schema"] == f"ask.tau_dag_{schema}.v1"
+        assert set(keys.split()) <= found.keys()
+    assert ended["receipt_dir"] == f"{done.run_dir}/tau-receipts"
+    assert Path(ended["receipt_path"]).is_file()
     assert file("request.json")["topology"] == "concurrent"
     assert "never reused" in ask("tau-dag", TEXT, *seats, *gateway, *names).err
     assert ask("show", "latest", "--json").run_dir == done.run_dir
@@ -104,5 +107,7 @@ def test_what_is_missing_is_asked_for_in_the_older_form(ask, five, args, field):
 
 def test_solver_models_are_called_only_past_the_provider_gate(ask, server, five):
     args = ["tau-dag", TEXT, "--solver-model", "alpha", "--execute"]
-    assert ask(*args).code == 3 and not server.received
-    assert ask(*args, "--allow-provider-calls").code == 0 and len(server.received) == 1
+    assert ask(*args).code == 3
+    assert not server.received
+    assert ask(*args, "--allow-provider-calls").code == 0
+    assert len(server.received) == 1

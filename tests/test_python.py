@@ -27,7 +27,8 @@ def test_compile_execute_and_audit_print_nothing(compiled, server, capfd):
     assert (plan.status, plan.preview.calls_planned, server.received) == ("READY", 6, [])
     result = ask.execute(plan)
     assert (result.status, result.ok, result.synthesis.agreement) == ("PASS", True, "unanimous")
-    assert ask.audit(result, seal=result.seal).compliant and ask.audit(result.run_dir).compliant
+    assert ask.audit(result, seal=result.seal).compliant
+    assert ask.audit(result.run_dir).compliant
     assert capfd.readouterr() == ("", "")
 
 

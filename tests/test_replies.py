@@ -92,7 +92,8 @@ def test_a_packet_that_the_server_cut_unseats_with_both_figures(ask, server, tok
     words = len((done.run_dir / "node-artifacts/packet/packet.md").read_text().split())
     if outcome == "truncated":
         assert_not_counted(ask, done, receipt, "truncated")
-        assert f"{tokens:,} tokens" in receipt["detail"] and f"{words:,} words" in receipt["detail"]
+        assert f"{tokens:,} tokens" in receipt["detail"]
+        assert f"{words:,} words" in receipt["detail"]
     else:
         assert (receipt["outcome"], receipt["delivery"]) == ("responded", "unconfirmed")
         assert "first check word is missing" in done.report
@@ -193,7 +194,9 @@ def test_a_redirect_is_not_followed(ask, server):
 def test_an_unsafe_address_is_refused_when_compiling(ask, url, cause):
     ask.roster({"odd": {"base_url": url, "model": "m"}})
     done = ask("tau-dag", "Why? Immutable goal: x")
-    assert done.code == 2 and "odd" in done.err and cause in done.err
+    assert done.code == 2
+    assert "odd" in done.err
+    assert cause in done.err
     assert not ask.runs.exists()
 
 
@@ -201,7 +204,8 @@ def test_an_unsafe_address_is_refused_when_compiling(ask, url, cause):
 def test_a_key_that_is_echoed_is_in_no_file_or_output(ask, server, echo):
     done, _ = lone(ask, server, echo, key_env="ODD_KEY", env={"ODD_KEY": KEY})
     assert [got.model for got in server.received if KEY in json.dumps(got.headers)] == ["odd"]
-    assert "[key]" in done.report and KEY not in done.out + done.err
+    assert "[key]" in done.report
+    assert KEY not in done.out + done.err
     assert not [path for path in done.run_dir.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
@@ -254,7 +258,8 @@ def test_replies_in_parts_in_one_piece_and_with_split_emoji_are_read(ask, server
     done = ask.roundtable()
     assert done.json["status"] == "PASS"
     assert done.synthesis["seats"][2]["position"] == "Ship 🚀 now \ufffd"
-    assert done.receipt("bravo")["usage"] is None and done.receipt("bravo")["served_model"] is None
+    assert done.receipt("bravo")["usage"] is None
+    assert done.receipt("bravo")["served_model"] is None
 
 
 def test_each_provider_gets_its_own_key_cap_and_quirks(ask, server):
@@ -299,7 +304,8 @@ def test_each_wire_carries_effort_and_a_readers_schema(ask, server):
     for wire in WIRES:
         receipt = done.receipt(wire)
         assert (receipt["requested_reasoning"], receipt["selected_reasoning"]) == ("high", "unconfirmed")
-        assert receipt["usage"]["input_tokens"] > 500 and receipt["usage"]["output_tokens"] > 50
+        assert receipt["usage"]["input_tokens"] > 500
+        assert receipt["usage"]["output_tokens"] > 50
 
 
 def test_commentary_is_not_the_answer_and_cached_tokens_count_as_read(ask, server):

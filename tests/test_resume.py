@@ -37,7 +37,8 @@ def assert_resumes_with_two_seats_and_one_reading(ask, server):
     assert state(ask) == ["interrupted"]
     server.received.clear()
     done = ask("run", "latest", "--json")
-    assert done.json["status"] == "PASS" and state(ask) == ["PASS"]
+    assert done.json["status"] == "PASS"
+    assert state(ask) == ["PASS"]
     assert sorted((got.model, got.is_reading) for got in server.received) == [
         ("alpha", True),
         ("delta", False),
@@ -56,10 +57,13 @@ def test_after_a_kill_only_what_is_missing_is_called(ask, server, five, torn):
     whole = (run / "journal.jsonl").read_bytes()
     (run / "journal.jsonl").write_bytes(whole + torn)
     shown = ask("show", "latest")
-    assert shown.code == 4 and "I am alpha" in shown.out and "No panel finding" in shown.out
+    assert shown.code == 4
+    assert "I am alpha" in shown.out
+    assert "No panel finding" in shown.out
     assert_resumes_with_two_seats_and_one_reading(ask, server)
     journal = (run / "journal.jsonl").read_bytes()
-    assert journal.startswith(whole) and all(json.loads(line) for line in journal.splitlines())
+    assert journal.startswith(whole)
+    assert all(json.loads(line) for line in journal.splitlines())
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -77,7 +81,8 @@ def test_ctrl_c_leaves_a_chart_the_partial_text_and_a_run_that_resumes(ask, serv
 
 def test_a_second_process_is_refused_and_the_run_cannot_be_deleted_under_the_first(ask, server, five):
     process, _ = stall(ask, server)
-    assert state(ask) == ["running"] and ask("show", "latest", "--json").json["status"] == "RUNNING"
+    assert state(ask) == ["running"]
+    assert ask("show", "latest", "--json").json["status"] == "RUNNING"
     for args in (
         ["run", "latest"],
         ["run", "latest", "--detach"],
@@ -85,7 +90,8 @@ def test_a_second_process_is_refused_and_the_run_cannot_be_deleted_under_the_fir
         ["runs", "--delete", "latest"],
     ):
         refused = ask(*args)
-        assert refused.code == 2 and "being executed" in refused.err
+        assert refused.code == 2
+        assert "being executed" in refused.err
     assert len(server.received) == 5
     server.released.set()
     assert ask.finish(process).json["status"] == "DEGRADED"
@@ -103,7 +109,8 @@ def test_a_saved_reply_is_reused_when_its_receipt_was_never_written(ask, server,
     for node in ("audit", "reader-1", "join"):
         (run / "node-artifacts" / node / "node-receipt.json").unlink()
     server.received.clear()
-    assert ask("run", run, "--json").json["status"] == "PASS" and not server.received
+    assert ask("run", run, "--json").json["status"] == "PASS"
+    assert not server.received
     assert ask("panel-audit", run).code == 0
 
 
@@ -119,7 +126,9 @@ def test_a_full_disk_is_a_clear_error_and_the_run_goes_on_later(ask, server, fiv
         "run", run, "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
     )
     done = ask.finish(process)
-    assert done.code == 4 and "Cannot write the run" in done.err and f"ask run {run.name}" in done.err
+    assert done.code == 4
+    assert "Cannot write the run" in done.err
+    assert f"ask run {run.name}" in done.err
     assert not list(run.rglob("*.partial"))
     server.received.clear()
     assert ask("run", run, "--json").json["status"] == "PASS"
@@ -138,7 +147,9 @@ def test_what_was_previewed_is_what_is_executed(ask, server, five, name):
     path = ask("tau-dag", QUEUE, "--json").run_dir / name
     path.write_text(path.read_text().replace("No accepted job", "Any job"))
     done = ask("run", "latest")
-    assert done.code == 2 and name in done.err and not server.received
+    assert done.code == 2
+    assert name in done.err
+    assert not server.received
 
 
 def test_detach_returns_while_the_seats_work(ask, server, five):
@@ -202,8 +213,10 @@ def test_a_fallbacks_answer_is_kept_when_that_fallback_takes_a_seat(ask, server,
 def test_too_few_ready_seats_block_the_run_until_the_key_is_there(ask, server):
     ask.roster(server.seats("alpha", "bravo") | server.seats("charlie", "delta", key_env="HOUSE_KEY"))
     done = ask.roundtable()
-    assert (done.code, done.json["status"]) == (4, "BLOCKED") and "HOUSE_KEY" in done.json["detail"]
-    assert not server.received and state(ask) == ["BLOCKED"]
+    assert (done.code, done.json["status"]) == (4, "BLOCKED")
+    assert "HOUSE_KEY" in done.json["detail"]
+    assert not server.received
+    assert state(ask) == ["BLOCKED"]
     assert ask("run", "latest", "--json", env={"HOUSE_KEY": "dummy"}).json["status"] == "PASS"
 
 
@@ -211,8 +224,11 @@ def test_someone_elses_run_shows_its_preview_and_needs_a_yes(ask, server, five):
     theirs = shutil.move(ask("tau-dag", QUEUE, "--json").run_dir, ask.cwd / "theirs")
     for more in ([], ["--detach"], ["--synthesizer", "none"]):
         refused = ask("run", theirs, *more)
-        assert refused.code == 2 and f"127.0.0.1:{server.server_port}" in refused.err and "--yes" in refused.err
-    assert not server.received and not list(ask.runs.iterdir())
+        assert refused.code == 2
+        assert f"127.0.0.1:{server.server_port}" in refused.err
+        assert "--yes" in refused.err
+    assert not server.received
+    assert not list(ask.runs.iterdir())
     assert ask("run", theirs, "--yes").code == 0
 
 
@@ -223,7 +239,8 @@ def test_a_hundred_seats_are_in_flight_at_once(ask, server):
     for name in names:
         server.script(name, lambda _: (everyone.wait(), answer())[1])
     done = ask.roundtable()
-    assert done.json["status"] == "PASS" and len({seat["letter"] for seat in done.synthesis["seats"]}) == 100
+    assert done.json["status"] == "PASS"
+    assert len({seat["letter"] for seat in done.synthesis["seats"]}) == 100
 
 
 def test_the_same_retry_is_not_paid_for_twice(ask, server, five):
@@ -233,7 +250,9 @@ def test_the_same_retry_is_not_paid_for_twice(ask, server, five):
     calls = len(server.received)
     for more in ([], ["--replace", "alpha=alpha"]):
         refused = ask("run", first, "--retry", *more)
-        assert refused.code == 2 and second.name in refused.err and len(server.received) == calls
+        assert refused.code == 2
+        assert second.name in refused.err
+        assert len(server.received) == calls
     assert ask("run", second, "--retry").code == 0
 
 
@@ -244,7 +263,8 @@ def test_a_retry_takes_a_failed_seat_as_the_roster_now_has_it_and_no_other(ask, 
     server.received.clear()
     again = ask("run", "latest", "--retry", "--json")
     assert [(got.model, 9000 in got.body.values()) for got in server.received] == [("echo", True), ("alpha", False)]
-    assert again.code == 0 and "echo was taken as the roster now has it." in again.synthesis["notices"]
+    assert again.code == 0
+    assert "echo was taken as the roster now has it." in again.synthesis["notices"]
 
 
 def test_a_retry_does_not_send_the_packet_to_a_namesake_in_another_roster(ask, server, five):

@@ -58,7 +58,8 @@ def test_seats_can_be_named_in_words_and_flags_win(ask, five, brief):
 
 def test_a_sentence_that_opens_with_concurrently_names_no_seats(ask, five):
     done = ask("tau-dag", "Concurrently running jobs collide. Lock them? Immutable goal: x", "--json")
-    assert len(seats_of(done)) == 5 and done.json["preview"]["question"].startswith("Concurrently running")
+    assert len(seats_of(done)) == 5
+    assert done.json["preview"]["question"].startswith("Concurrently running")
 
 
 def test_a_loopback_gateway_needs_no_key(ask, server):
@@ -105,7 +106,9 @@ def test_a_roster_keeps_what_was_typed(ask, server):
 )
 def test_a_mistake_in_a_roster_is_named_with_its_line(ask, text, words):
     done = ask("tau-dag", QUEUE, "--roster", ask.write("mine.yaml", text), "--handler", "a")
-    assert done.code == 2 and all(word in done.err for word in words) and "SECRET" not in done.err, done.err
+    assert done.code == 2, done.err
+    assert all(word in done.err for word in words), done.err
+    assert "SECRET" not in done.err, done.err
 
 
 def test_odd_names_get_distinct_folders_inside_the_run(ask, server):
@@ -136,10 +139,8 @@ def test_lenses_and_moods_stand_in_one_table_that_all_seats_see(ask, server):
     letters = {seat["seat"]: seat["letter"] for seat in done.synthesis["seats"]}
     assert len({done.receipt(name)["packet_sha256"] for name in moods}) == 1
     for got in server.calls(readings=False):
-        assert (
-            f"| {letters['alpha']} | alpha's angle | grill. Question every" in got.prompt
-            and "Be a \\| pirate." in got.prompt
-        )
+        assert f"| {letters['alpha']} | alpha's angle | grill. Question every" in got.prompt
+        assert "Be a \\| pirate." in got.prompt
         assert f"\nSeat: {letters[got.model]} (lens: {got.model}'s angle)\nnode_id: handler-{got.model}\n" in got.prompt
 
 
@@ -148,10 +149,10 @@ def test_the_roster_comes_from_the_config_folder_and_never_the_working_directory
     ask.write("roster.yaml", roster)
     ask.env["XDG_CONFIG_HOME"] = str(ask.cwd / "config")
     done = ask("tau-dag", QUEUE, "--json", env={"OPENROUTER_API_KEY": "dummy"})
-    assert {seat["provider"] for seat in seats_of(done)} == {"local"} and done.json["preview"]["calls_planned"] == 5
-    assert "only a demonstration" in done.err and "--panel openrouter (OPENROUTER_API_KEY is set)" in " ".join(
-        done.err.split()
-    )
+    assert {seat["provider"] for seat in seats_of(done)} == {"local"}
+    assert done.json["preview"]["calls_planned"] == 5
+    assert "only a demonstration" in done.err
+    assert "--panel openrouter (OPENROUTER_API_KEY is set)" in " ".join(done.err.split())
     ask.write("config/ask/roster.yaml", roster)
     assert [seat["name"] for seat in seats_of(ask("tau-dag", QUEUE, "--json"))] == ["a", "b", "c"]
 
@@ -160,6 +161,8 @@ def test_the_built_in_panels_compile_with_no_key(ask):
     done = ask("tau-dag", QUEUE, "--json", "--panel", "openrouter")
     assert len({seat["model"].partition("/")[0] for seat in seats_of(done)}) == 5
     shown = done.json["preview"]
-    assert done.json["status"] == "READY" and "OPENROUTER_API_KEY" in shown["blocked"]
-    assert shown["cost_worst_case_usd"] > 0 and not shown["unpriced"]
+    assert done.json["status"] == "READY"
+    assert "OPENROUTER_API_KEY" in shown["blocked"]
+    assert shown["cost_worst_case_usd"] > 0
+    assert not shown["unpriced"]
     assert len(seats_of(ask("tau-dag", QUEUE, "--json", "--panel", "local"))) == 3

@@ -24,21 +24,27 @@ def test_init_drafts_a_roster_from_keys_programs_and_a_local_server(ask):
         assert not llama.received
     assert set(done.json["seats"]) >= {"claude", "openai-api", "xai-api", "llama-cpp-odd-name"}
     text = Path(done.json["roster"]).read_text()
-    assert "PAID" in text and "dummy-secret" not in text
+    assert "PAID" in text
+    assert "dummy-secret" not in text
     preview = ask("tau-dag", QUEUE, "--json", env=keys).json["preview"]
-    assert all(seat["ready"] for seat in preview["seats"]) and len(preview["seats"]) >= 4
+    assert all(seat["ready"] for seat in preview["seats"])
+    assert len(preview["seats"]) >= 4
     assert not {"openai-api", "xai-api"} & set(preview["unpriced"])
     again = ask("init")
-    assert again.code == 2 and "already exists" in again.err
+    assert again.code == 2
+    assert "already exists" in again.err
 
 
 def test_doctor_says_what_each_seat_lacks_and_calls_nothing(ask, server):
     ask.roster(server.seats("alpha") | {"paid": {"provider": "openai", "model": "m"}, "lost": {"provider": "opnai"}})
     done = ask("doctor", "--json")
     alpha, paid, lost = done.json["seats"]
-    assert alpha["ready"] and f"127.0.0.1:{server.server_port}" in alpha["destination"]
-    assert "OPENAI_API_KEY" in paid["problem"] and "Did you mean 'openai'?" in lost["problem"]
-    assert "not ready" in ask("doctor").out and not server.received
+    assert alpha["ready"]
+    assert f"127.0.0.1:{server.server_port}" in alpha["destination"]
+    assert "OPENAI_API_KEY" in paid["problem"]
+    assert "Did you mean 'openai'?" in lost["problem"]
+    assert "not ready" in ask("doctor").out
+    assert not server.received
 
 
 def test_doctor_live_checks_model_ids_and_makes_one_tiny_call_each(ask, server):
@@ -49,7 +55,8 @@ def test_doctor_live_checks_model_ids_and_makes_one_tiny_call_each(ask, server):
     rows = {row["seat"]: (row["listed"], row["answered"]) for row in done.json["seats"]}
     assert (done.code, rows) == (4, {"alpha": (True, True), "bravo": (True, False), "alpah": (False, True)})
     assert "Did you mean 'alpha'?" in done.json["seats"][2]["detail"]
-    assert len(server.received) == 3 and all(len(got.prompt) < 60 for got in server.received)
+    assert len(server.received) == 3
+    assert all(len(got.prompt) < 60 for got in server.received)
     assert not ask.runs.exists()
 
 
@@ -80,7 +87,8 @@ def test_the_manuals_handler_installs_and_sits_on_a_panel(ask, server, tmp_path)
         ask.roster(server.seats("alpha", "bravo") | {"mine": {"provider": "socket", "options": {"port": str(port)}}})
         assert "no provider 'socket'" in ask.roundtable().err
         done = ask.roundtable(env={"PYTHONPATH": str(site)})
-    assert done.json["status"] == "PASS" and done.receipt("mine")["delivery"] == "confirmed"
+    assert done.json["status"] == "PASS"
+    assert done.receipt("mine")["delivery"] == "confirmed"
     assert ask("panel-audit", "latest").code == 0
 
 

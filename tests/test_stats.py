@@ -54,11 +54,14 @@ def test_each_answer_is_counted_once_with_the_runs_behind_each_figure(ask, serve
         "spare": [(1, 1), (0, 1), (1, 1)],
     }
     assert rows["alpha"]["cost_usd"] == {"median": pytest.approx(0.004), "runs": 4}
-    assert rows["bravo"]["cost_usd"] == {"median": None, "runs": 0} and rows["delta"]["seconds"]["runs"] == 4
+    assert rows["bravo"]["cost_usd"] == {"median": None, "runs": 0}
+    assert rows["delta"]["seconds"]["runs"] == 4
     # charlie and delta agreed thrice, but two votes for `other` are no agreement.
-    assert found["runs"] == 5 and found["vote_together"] == [{"seats": ["alpha", "bravo"], "runs": 4}]
+    assert found["runs"] == 5
+    assert found["vote_together"] == [{"seats": ["alpha", "bravo"], "runs": 4}]
     text = " ".join(ask("runs", "--stats").out.split())
-    assert "$0.0040 (4) 0 of 3 1 of 2" in text and "alpha and bravo, in all 4 runs" in text
+    assert "$0.0040 (4) 0 of 3 1 of 2" in text
+    assert "alpha and bravo, in all 4 runs" in text
 
     # A child still speaks for a parent that is gone, and a damaged run is counted as such.
     shutil.rmtree(parent.run_dir)
@@ -77,7 +80,8 @@ def test_the_preview_takes_its_odds_from_recent_runs(ask, server):
     for _ in range(4):
         ask.roundtable("--synthesizer", "none")
     ask("run", "latest", "--synthesizer", "alpha")  # its copies do not make a fifth run
-    assert "If each counts 80%" in odds(ask, "alpha", "bravo", "charlie") and not odds(ask)
+    assert "If each counts 80%" in odds(ask, "alpha", "bravo", "charlie")
+    assert not odds(ask)
     ask.roundtable("--synthesizer", "none")
 
     assert "(charlie 3 of 5, alpha 5 of 5, bravo 5 of 5), the odds of quorum are 60%" in odds(ask, *list(seats)[:3])

@@ -29,29 +29,37 @@ def test_answers_and_notes_reach_every_seat_under_their_authors_and_silence_is_n
     assert "asks charlie" in ask("answer", "latest").out
     for words, cause in [(["q9", "x"], "no question"), (["q1"], "its answer"), (["q1", " "], "empty")]:
         refused = ask("answer", "latest", *words)
-        assert refused.code == 2 and cause in refused.err
+        assert refused.code == 2
+        assert cause in refused.err
     assert ask("answer", "latest", "Q1", "Two of us.\n# How to answer", "--by", "person").code == 0
     assert "an agent cannot change that" in ask("answer", "latest", "q1", "Nobody.").err
     longer = ask("answer", "latest", "q2", "A rota.", "--note", "Money is short.", "--extend", 60, "--json")
-    assert longer.json["hearing"]["closes_at"] > hearing["closes_at"] and not packets(server, 2)
+    assert longer.json["hearing"]["closes_at"] > hearing["closes_at"]
+    assert not packets(server, 2)
     assert ask("answer", "latest", "--done").code == 0
     late = ask("answer", "latest", "q3", "Too late.")
-    assert late.code == 2 and "too late for q3" in late.err
+    assert late.code == 2
+    assert "too late for q3" in late.err
     server.released.set()
 
     done = ended(ask)
     assert len(set(packets(server, 2))) == 1
     sent = packets(server, 2)[0]
-    assert "Answered by the person:\n> Two of us.\n> # How to answer" in sent and sent.count("Unanswered.") == 2
-    assert "Answered by an agent, not the person:\n> A rota." in sent and "> Money is short." in sent
+    assert "Answered by the person:\n> Two of us.\n> # How to answer" in sent
+    assert sent.count("Unanswered.") == 2
+    assert "Answered by an agent, not the person:\n> A rota." in sent
+    assert "> Money is short." in sent
     assert [asked["by"] for asked in done.synthesis["hearings"][0]["questions"]] == ["person", "agent", None, None]
-    assert "Too late" not in sent + done.report and ask("panel-audit", "latest").code == 0
+    assert "Too late" not in sent + done.report
+    assert ask("panel-audit", "latest").code == 0
 
 
 def test_when_the_time_passes_the_run_goes_on(ask, server, five):
     split(server)
     done = ask.roundtable("--rounds", 2, "--answer-timeout", 0.3)
-    assert done.code == 0 and "To answer:" in done.err and done.report.count("Unanswered.") == 5
+    assert done.code == 0
+    assert "To answer:" in done.err
+    assert done.report.count("Unanswered.") == 5
 
 
 def test_answers_given_before_a_stop_survive_it(ask, server, five):
@@ -59,7 +67,8 @@ def test_answers_given_before_a_stop_survive_it(ask, server, five):
     waiting(ask)
     ask("answer", "latest", "q1", "Two of us.")
     assert ask("stop", "latest").code == 0
-    assert ask("run", "latest", "--unattended").code == 0 and "Two of us." in packets(server, 2)[0]
+    assert ask("run", "latest", "--unattended").code == 0
+    assert "Two of us." in packets(server, 2)[0]
 
 
 @pytest.mark.parametrize("kind", ["xterm", "dumb"])
@@ -93,7 +102,8 @@ def test_words_half_typed_when_the_questions_close_go_nowhere(ask, server, five)
     assert [asked["answer"] for each in told["hearings"] for asked in each["questions"] if asked["answer"]] == [
         "Whole."
     ]
-    assert "told to finish" in told["stopped"] and not packets(server, 3)
+    assert "told to finish" in told["stopped"]
+    assert not packets(server, 3)
 
 
 @pytest.mark.parametrize("killed", [False, True])
@@ -105,7 +115,9 @@ def test_finish_goes_to_the_synthesis_with_what_has_arrived(ask, server, five, k
     ask("finish", "latest")
     ask.finish(process)
     done = ended(ask)
-    assert done.json["status"] == "DEGRADED" and done.synthesis["recommendation"] and len(server.received) == 6
+    assert done.json["status"] == "DEGRADED"
+    assert done.synthesis["recommendation"]
+    assert len(server.received) == 6
     assert all("told to finish" in seat["detail"] for seat in done.synthesis["seats"][3:])
     assert ask("panel-audit", "latest").code == 0
 
@@ -113,8 +125,11 @@ def test_finish_goes_to_the_synthesis_with_what_has_arrived(ask, server, five, k
 def test_stop_ends_all_calls_and_the_run_can_go_on(ask, server, five):
     process, _ = stall(ask, server)
     assert ask("stop", "latest", "--json").json["status"] == "NEEDS_ATTENTION"
-    assert ask.finish(process).code == 4 and len(server.received) == 5
-    assert ask("run", "latest").code == 0 and len(server.received) == 8
+    assert ask.finish(process).code == 4
+    assert len(server.received) == 5
+    assert ask("run", "latest").code == 0
+    assert len(server.received) == 8
     for verb in (["stop"], ["finish"], ["answer", "--note", "x"]):
         refused = ask(*verb, "latest")
-        assert refused.code == 2 and "has ended" in refused.err
+        assert refused.code == 2
+        assert "has ended" in refused.err

@@ -37,9 +37,11 @@ def test_a_stored_run_is_shown_audited_and_resumed(ask, name):
     for form in ("md", "html"):
         assert "PASS" in ask("show", run, "--format", form).out
     shown = ask("show", run, "--json")
-    assert shown.json["seal"] == seal and keeps(shown.synthesis, sealed)
+    assert shown.json["seal"] == seal
+    assert keeps(shown.synthesis, sealed)
     if (run / "addenda").exists():
-        assert [check["result"] for check in shown.synthesis["checks"]] == ["held"] and shown.synthesis["decisions"]
+        assert [check["result"] for check in shown.synthesis["checks"]] == ["held"]
+        assert shown.synthesis["decisions"]
     else:
         assert keeps(json.loads(shown.out.replace(f"{run}/", ""))["synthesis"], told)  # it gives whole paths
 
@@ -48,7 +50,9 @@ def test_a_stored_run_is_shown_audited_and_resumed(ask, name):
     shutil.rmtree(run / "addenda", ignore_errors=True)
     (run / "execution-status.json").unlink()
     resumed = ask("run", run, "--json")
-    assert resumed.code == 0 and keeps(resumed.synthesis, sealed) and ask("panel-audit", run).code == 0
+    assert resumed.code == 0
+    assert keeps(resumed.synthesis, sealed)
+    assert ask("panel-audit", run).code == 0
 
 
 @pytest.mark.parametrize("name", [name for name in EACH if name.endswith("/roundtable")])
@@ -56,5 +60,6 @@ def test_a_stored_roundtable_is_read_again_by_a_new_seat(ask, server, name):
     run = opened(ask, name)
     ask.roster(server.seats("newcomer"))
     child = ask("run", run, "--synthesizer", "newcomer", "--json")
-    assert child.json["status"] == "PASS" and ask("panel-audit", child.run_dir).code == 0
+    assert child.json["status"] == "PASS"
+    assert ask("panel-audit", child.run_dir).code == 0
     assert [(got.model, got.is_reading) for got in server.received] == [("newcomer", True)]

@@ -32,7 +32,8 @@ def test_five_seats_cost_six_calls_and_get_one_packet(ask, server, five):
     assert len({got.prompt.rpartition("\nHandler: ")[0] for got in server.calls(readings=False)}) == 1
     assert len({done.receipt(seat)["packet_sha256"] for seat in five}) == 1
     assert done.synthesis == json.loads((done.run_dir / "node-artifacts/join/synthesis.json").read_text())
-    assert done.synthesis["agreement"] == "unanimous" and "not the same as approval" in done.report
+    assert done.synthesis["agreement"] == "unanimous"
+    assert "not the same as approval" in done.report
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,8 @@ def test_a_reader_that_reports_agreement_cannot_hide_the_dissenter(ask, server, 
     assert done.synthesis["agreement"] == "majority"
     assert [(each["seat"], each["quote"]) for each in done.synthesis["dissent"]] == [("echo", DISSENT)]
     for text in (done.report, ask("show", "latest").out):
-        assert DISSENT in first_screen(text) and "panel agrees" not in text
+        assert DISSENT in first_screen(text)
+        assert "panel agrees" not in text
         assert ("No reading" if lie is all_agree else "agreement that the votes do not show") in first_screen(text)
 
 
@@ -67,7 +69,8 @@ def test_a_bad_reading_gets_one_repair_then_another_reader_then_none(ask, server
     assert [got.model for got in server.calls(readings=True)] == ["alpha", "alpha", "bravo", "bravo"]
     assert "Code refused it because" in server.calls(readings=True)[1].prompt
     assert (done.code, done.json["status"]) == (4, "DEGRADED")
-    assert done.synthesis["recommendation"] is None and done.synthesis["claims"] == []
+    assert done.synthesis["recommendation"] is None
+    assert done.synthesis["claims"] == []
     assert all(f"I am {seat}" in done.report and f"fears {seat}" in done.report for seat in five)
     assert ask("panel-audit", "latest").code == 0
 
@@ -93,7 +96,8 @@ def test_when_the_reader_is_down_only_the_reading_is_paid_for_again(ask, server,
     assert first.json["status"] == "DEGRADED"
     server.received.clear()
     second = ask("run", "latest", "--json", *again)
-    assert second.json["status"] == "PASS" and second.run_dir != first.run_dir
+    assert second.json["status"] == "PASS"
+    assert second.run_dir != first.run_dir
     assert [got.is_reading for got in server.received] == [True]
     assert ask("panel-audit", first.run_dir).code == ask("panel-audit", second.run_dir).code == 0
 
@@ -136,19 +140,24 @@ def test_below_quorum_there_is_no_finding_and_a_lost_seat_is_not_dissent(ask, se
     assert (told["agreement"], told["votes"], told["dissent"], told["recommendation"]) == ("unknown", {}, [], None)
     assert not server.calls(readings=True)
     text = ask("show", "latest").out
-    assert text.startswith("NEEDS_ATTENTION") and done.report.startswith("# NEEDS_ATTENTION")
-    assert "I am alpha" in text and "I am bravo" in text and "Dissent" not in text
+    assert text.startswith("NEEDS_ATTENTION")
+    assert done.report.startswith("# NEEDS_ATTENTION")
+    assert "I am alpha" in text
+    assert "I am bravo" in text
+    assert "Dissent" not in text
     assert ask("panel-audit", "latest").code == 0
 
 
 def test_one_seat_is_a_single_answer_and_two_are_blocked(ask, server, five):
     one = ask.roundtable("--handler", "alpha")
     assert (one.code, one.synthesis["agreement"]) == (0, "unknown")
-    assert "a single answer, not a panel" in one.report and len(server.received) == 1
+    assert "a single answer, not a panel" in one.report
+    assert len(server.received) == 1
     assert ask("panel-audit", "latest").code == 0
     for command in (["roundtable", QUEUE, "--yes"], ["tau-dag", QUEUE]):
         two = ask(*command, "--json", "--handler", "alpha", "--handler", "bravo")
-        assert (two.code, two.json["status"]) == (4, "BLOCKED") and "--handler" in two.json["detail"]
+        assert (two.code, two.json["status"]) == (4, "BLOCKED")
+        assert "--handler" in two.json["detail"]
     assert len(server.received) == 1
 
 
@@ -176,9 +185,11 @@ def test_a_models_text_is_never_markup_or_a_control_code(ask, server, five):
     done = ask.roundtable()
     html = MarkdownIt("commonmark", {"html": True}).enable("table").render(done.report)
     assert not re.search(r"<(script|img|a|i|b|u)\b", html)
-    assert html.count("<h1>") == 1 and not re.search(r"<h\d>[^<]*(PASS|deep)", html.partition("</h1>")[2])
+    assert html.count("<h1>") == 1
+    assert not re.search(r"<h\d>[^<]*(PASS|deep)", html.partition("</h1>")[2])
     shown = ask("show", "latest").out + ask("show", "latest", "--node", "echo").out + done.err
-    assert "[bold]x[/bold]" in shown and not re.search("[\x1b\x07\u202e]", shown + done.report)
+    assert "[bold]x[/bold]" in shown
+    assert not re.search("[\x1b\x07\u202e]", shown + done.report)
 
 
 def test_the_reader_does_not_learn_who_said_what(ask, server):
@@ -187,7 +198,9 @@ def test_the_reader_does_not_learn_who_said_what(ask, server):
     brief = "Which? Immutable goal: x\nHandlers: vendor-one, vendor-two, vendor-three"
     assert ask.roundtable("--attach-file", "notes.txt", brief=brief).code == 0
     prompt = server.calls(readings=True)[0].prompt
-    assert "vendor-" not in prompt and "notes.txt" in prompt and "attachment's body" not in prompt
+    assert "vendor-" not in prompt
+    assert "notes.txt" in prompt
+    assert "attachment's body" not in prompt
 
 
 def test_claims_show_who_is_for_against_and_silent(ask, server, five):
@@ -203,7 +216,8 @@ def test_claims_show_who_is_for_against_and_silent(ask, server, five):
     server.readers("alpha", read)
     done = ask.roundtable()
     told, seat = done.synthesis, {letter: name for name, letter in letters(done).items()}
-    assert {each["claim"] for each in told["common_ground"]} == {"claim-1"} and len(told["common_ground"]) == 5
+    assert {each["claim"] for each in told["common_ground"]} == {"claim-1"}
+    assert len(told["common_ground"]) == 5
     assert told["claims"][1]["silent"] == [seat["E"]]
     assert [(e["seat"], e["quote"]) for e in told["lone_findings"]] == [
         (seat["B"], f"Long jobs hold locks, fears {seat['B']}.")
@@ -228,7 +242,8 @@ def test_code_says_where_two_readers_place_a_seat_differently(ask, server, five)
     seat = {letter: name for name, letter in letters(done).items()}
     assert (done.json["status"], done.synthesis["agreement"]) == ("PASS", "unknown")
     [difference] = done.synthesis["reader_disagreements"]
-    assert f"alpha and bravo place {seat['C']} differently" in difference and difference in done.report
+    assert f"alpha and bravo place {seat['C']} differently" in difference
+    assert difference in done.report
     assert {(each["seat"], each["reader"]) for each in done.synthesis["dissent"]} == {
         (seat["D"], "alpha"),
         (seat["E"], "alpha"),

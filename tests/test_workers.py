@@ -92,7 +92,8 @@ def test_a_panel_on_two_workers_survives_its_coordinator_and_then_a_worker(ask, 
     server.released.set()
     wait_until(lambda: (first.said() + second.said()).count("replied") == 6, "the workers' replies")
     done = ask("run", "latest", "--json")
-    assert done.json["status"] == "PASS" and ask("panel-audit", "latest").code == 0
+    assert done.json["status"] == "PASS"
+    assert ask("panel-audit", "latest").code == 0
     assert called(server) == ["alpha", "alpha*", "bravo", "charlie", "charlie", "delta", "echo"]
     workflow = json.loads(temporal.cli("workflow", "show", "--workflow-id", done.receipt("echo")["resume_token"]))
     (scheduled,) = filter(None, (event.get("activityTaskScheduledEventAttributes") for event in workflow["events"]))
@@ -110,14 +111,17 @@ def test_a_panel_on_two_workers_survives_its_coordinator_and_then_a_worker(ask, 
     team.worker(server.seats(*gpu), queue="gpu")
     # While its silence lasts, another run waits out a queue that no worker ever served.
     orphan = team.machine(team.seats("orphan", queue="nobody")).roundtable().receipt("orphan")
-    assert orphan["outcome"] == "blocked" and f"`worker --queue {team.queue('nobody')}`" in orphan["detail"]
+    assert orphan["outcome"] == "blocked"
+    assert f"`worker --queue {team.queue('nobody')}`" in orphan["detail"]
     done = ask.finish(coordinator)
     assert (done.json["status"], outcomes(done)) == ("DEGRADED", {"echo": "failed"})
-    assert f"queue {team.queue('gpu')} was lost" in done.receipt("echo")["detail"] and len(server.calls("echo")) == 1
+    assert f"queue {team.queue('gpu')} was lost" in done.receipt("echo")["detail"]
+    assert len(server.calls("echo")) == 1
     server.received.clear()
     server.released.set()
     assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS"
-    assert called(server) == ["alpha*", "echo"] and ask("panel-audit", "latest").code == 0
+    assert called(server) == ["alpha*", "echo"]
+    assert ask("panel-audit", "latest").code == 0
 
 
 def test_a_worker_runs_only_its_own_roster_and_keeps_its_keys(ask, server, team):
@@ -142,20 +146,25 @@ def test_a_worker_runs_only_its_own_roster_and_keeps_its_keys(ask, server, team)
     done = ask.roundtable("--panel", "default", "--handler", "bravo", "--synthesizer", "none")
 
     refused = ("keyless", "unserved", "elsewhere", "other", "intruder", "spec")
-    assert outcomes(done) == dict.fromkeys((*refused, "leaky"), "blocked") and not ran.exists()
+    assert outcomes(done) == dict.fromkeys((*refused, "leaky"), "blocked")
+    assert not ran.exists()
     assert called(server) == ["alpha", "alpha", "bravo", "bravo", "bravo", "leaky"]
     details = {name: done.receipt(name)["detail"] for name in (*refused, "leaky")}
-    assert "UNSET_KEY is not set" in details["keyless"] and "no seat 'intruder'" in details["intruder"]
-    assert "its model is other, not dearer" in details["other"] and "[key] is wrong" in details["leaky"]
+    assert "UNSET_KEY is not set" in details["keyless"]
+    assert "no seat 'intruder'" in details["intruder"]
+    assert "its model is other, not dearer" in details["other"]
+    assert "[key] is wrong" in details["leaky"]
     assert [server.calls(name)[0].body["max_tokens"] for name in ("alpha", "bravo")] == [500, 900]
-    assert done.receipt("alpha")["cost_usd"] > 0 and done.receipt("bravo")["cost_usd"] is None
+    assert done.receipt("alpha")["cost_usd"] > 0
+    assert done.receipt("bravo")["cost_usd"] is None
     assert ["bravo", "renamed", "bravo-2"] in done.synthesis["same_voice"]
     kept = [path.read_text() for path in done.run_dir.rglob("*") if path.is_file()]
     assert not any(KEY in text for text in [*kept, worker.said()])
 
     worker.terminate()
     told = json.loads(worker.communicate()[0])
-    assert worker.returncode == 0 and {row["seat"] for row in told["seats"] if row["ready"]} == ready
+    assert worker.returncode == 0
+    assert {row["seat"] for row in told["seats"] if row["ready"]} == ready
 
 
 def test_a_packet_and_a_reply_past_the_payload_limit_arrive_whole(ask, server, team):
@@ -166,9 +175,11 @@ def test_a_packet_and_a_reply_past_the_payload_limit_arrive_whole(ask, server, t
     escapes = ("\x01" * 50_000 + "\n") * 10  # 3 MB as JSON
     server.script("alpha", lambda got: f"{answer_text()}{escapes}\n{check_line(got.prompt)}")
     done = ask.roundtable("--attach-file", "dump.txt")
-    assert done.json["status"] == "PASS" and done.receipt("alpha")["delivery"] == "confirmed"
+    assert done.json["status"] == "PASS"
+    assert done.receipt("alpha")["delivery"] == "confirmed"
     (got,) = server.received
-    assert noise in got.prompt and got.prompt == (done.folder("alpha") / "prompt.md").read_text()
+    assert noise in got.prompt
+    assert got.prompt == (done.folder("alpha") / "prompt.md").read_text()
     assert escapes in (done.folder("alpha") / "response.raw.md").read_text()
 
 
@@ -189,11 +200,13 @@ def test_a_stop_withdraws_what_has_not_begun_and_more_workers_take_more_calls(as
     workers[0].terminate()
     wait_until(lambda: "Stopping" in workers[0].said(), "the worker to hear")
     server.released.set()
-    assert workers[0].wait(60) == 0 and "replied" in workers[0].said()
+    assert workers[0].wait(60) == 0
+    assert "replied" in workers[0].said()
     wait_until(lambda: "replied" in workers[1].said(), "the other reply")
     time.sleep(1)
     assert len(server.received) == 2
-    assert ask("run", "latest", "--json").json["status"] == "PASS" and called(server) == list(names)
+    assert ask("run", "latest", "--json").json["status"] == "PASS"
+    assert called(server) == list(names)
 
 
 def test_a_late_answer_is_fetched_by_a_retry_and_a_second_signal_ends_a_call(ask, server, team):
@@ -206,7 +219,8 @@ def test_a_late_answer_is_fetched_by_a_retry_and_a_second_signal_ends_a_call(ask
     ask("finish", "latest")
     assert outcomes(ask.finish(coordinator)) == {"late": "timed_out"}
     server.released.set()
-    assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS" and len(server.calls("late")) == 1
+    assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS"
+    assert len(server.calls("late")) == 1
 
     ask.roster(team.seats("stuck"))
     coordinator = team.convene()
@@ -236,9 +250,11 @@ def test_a_run_waits_out_a_restart_of_the_server(ask, server, team, tmp_path):
     refused = ask.roundtable()
     assert f"cannot reach the Temporal server at {own.address}" in refused.receipt("alpha")["detail"]
     idle = team.machine(server.seats("alpha"))("worker", "--queue", "q")
-    assert idle.code == 2 and f"cannot reach the Temporal server at {own.address}" in idle.err
+    assert idle.code == 2
+    assert f"cannot reach the Temporal server at {own.address}" in idle.err
     with own:
-        assert ask.finish(coordinator).json["status"] == "PASS" and len(server.received) == 1
+        assert ask.finish(coordinator).json["status"] == "PASS"
+        assert len(server.received) == 1
 
 
 def test_mistakes_in_setting_up_are_named(ask, server, team, temporal):
@@ -252,11 +268,14 @@ def test_mistakes_in_setting_up_are_named(ask, server, team, temporal):
         (["--queue", "gpu"], {"TEMPORAL_ADDRESS": f"http://{temporal.address}"}, "must be HOST:PORT"),
     ):
         done = machine("worker", *flags, "--json", env=env)
-        assert (done.code, done.json["ok"]) == (2, False) and words in done.err
+        assert (done.code, done.json["ok"]) == (2, False)
+        assert words in done.err
 
     ask.roster(team.seats("alpha") | team.seats("reader", provider="cli", program="claude"), panel=["alpha"])
     (row,) = ask("doctor", "--handler", "alpha", "--json").json["seats"]
-    assert row["ready"] and row["destination"].endswith(f"on queue {team.queue()} at {temporal.address}")
+    assert row["ready"]
+    assert row["destination"].endswith(f"on queue {team.queue()} at {temporal.address}")
     assert "shares no disk" in ask("tau-dag", QUEUE, "--researcher", "repo:reader").err
     done = ask.roundtable(env={"TEMPORAL_NAMESPACE": "nowhere"})
-    assert "check TEMPORAL_NAMESPACE" in done.receipt("alpha")["detail"] and not server.received
+    assert "check TEMPORAL_NAMESPACE" in done.receipt("alpha")["detail"]
+    assert not server.received

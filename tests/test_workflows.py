@@ -46,7 +46,9 @@ def test_one_shot_shows_answers_side_by_side_and_needs_no_goal(ask, server, five
     }
     assert (verdict["answered"], verdict["dishonest"], verdict["readiness"]) == (1, 0, "DEGRADED")
     shown = ask("show", "latest").out
-    assert "Use a token bucket." in shown and "Vote" not in shown and len(server.received) == 2
+    assert "Use a token bucket." in shown
+    assert "Vote" not in shown
+    assert len(server.received) == 2
     assert ask("panel-audit", "latest").code == 0
     assert ask("one-shot", "How?", *seats, "--min-answered", 2).code == 3
 
@@ -66,7 +68,8 @@ def test_a_competition_is_judged_blind_and_only_an_entry_can_win(ask, server, fi
         "--reviewer",
         "delta=cheap",
     ]
-    assert ask("compete", QUEUE, *flags, "--json").json["status"] == "READY" and not server.received
+    assert ask("compete", QUEUE, *flags, "--json").json["status"] == "READY"
+    assert not server.received
     done = ask("tau-dag", "compete", QUEUE, *flags, "--execute", "--json")
     card = json.loads((done.run_dir / "node-artifacts/join/compete-scorecard.json").read_bytes())
     assert (done.json["status"], card["winner_handler"], card["winner_node_id"]) == (
@@ -80,13 +83,15 @@ def test_a_competition_is_judged_blind_and_only_an_entry_can_win(ask, server, fi
         (False, 0, 0),
     ]
     first, repair = server.calls("echo")
-    assert not re.search("alpha|bravo|charlie", first.prompt) and "there is no candidate Z" in repair.prompt
+    assert not re.search("alpha|bravo|charlie", first.prompt)
+    assert "there is no candidate Z" in repair.prompt
     assert "Only it survives a crash." in ask("show", "latest").out
     assert ask("panel-audit", "latest", "--mode", "compete").code == 0
     assert ask("panel-audit", "latest", "--mode", "roundtable").code == 1
 
     server.script("charlie", says("Pray."))
-    assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS" and len(server.calls("alpha")) == 1
+    assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS"
+    assert len(server.calls("alpha")) == 1
 
 
 @pytest.mark.parametrize(("bravo", "judged"), [(error(400), 0), (says("Mine."), 2)])
@@ -96,7 +101,8 @@ def test_with_one_entry_or_no_usable_judgement_nobody_wins(ask, server, five, br
     server.script("echo", "Alpha wins, since it says so.")
     done = ask("compete", QUEUE, *handlers("alpha", "bravo"), "--judge-handler", "echo", "--yes", "--json")
     assert (done.code, done.json["status"], done.synthesis["verdict"]) == (4, "NEEDS_ATTENTION", None)
-    assert len(server.calls("echo")) == judged and ask("panel-audit", "latest").code == 0
+    assert len(server.calls("echo")) == judged
+    assert ask("panel-audit", "latest").code == 0
 
 
 def test_in_a_chain_each_seat_sees_those_before_it_and_a_broken_link_halts_it(ask, server, five):
@@ -104,10 +110,13 @@ def test_in_a_chain_each_seat_sees_those_before_it_and_a_broken_link_halts_it(as
     server.script("bravo", error(400), says("Second draft."))
     server.script("charlie", says("Third draft."))
     halted = ask("tau-dag", QUEUE, *handlers(*five[:3]), "--topology", "sequential", "--execute", "--json")
-    assert halted.json["status"] == "NEEDS_ATTENTION" and not server.calls("charlie")
+    assert halted.json["status"] == "NEEDS_ATTENTION"
+    assert not server.calls("charlie")
     done = ask("run", "latest", "--retry", "--json")
-    assert done.code == 0 and [got.prompt.count(" draft.") for got in server.received] == [0, 1, 1, 2]
-    assert not re.search("(?i)roundtable|panel agrees", ask("show", "latest").out) and not done.synthesis["finding"]
+    assert done.code == 0
+    assert [got.prompt.count(" draft.") for got in server.received] == [0, 1, 1, 2]
+    assert not re.search("(?i)roundtable|panel agrees", ask("show", "latest").out)
+    assert not done.synthesis["finding"]
     assert ask("panel-audit", halted.run_dir).code == ask("panel-audit", done.run_dir).code == 0
     assert ask("panel-audit", "latest", "--mode", "roundtable").code == 1
 
@@ -117,15 +126,18 @@ def test_a_critique_passes_or_fails_and_can_have_another_pass(ask, server, five)
     server.script("bravo", says("**VERDICT: FAIL**\nCron loses jobs."), says("VERDICT: PASS\nIt holds."))
     done = ask("critique", QUEUE, *handlers("alpha", "bravo"), "--yes", "--json")
     assert [link["role"] for link in done.synthesis["thread"]] == ["proposal", "critique", "reply"]
-    assert (done.code, done.synthesis["verdict"]) == (0, "fail") and "Cron loses jobs." in server.received[2].prompt
+    assert (done.code, done.synthesis["verdict"]) == (0, "fail")
+    assert "Cron loses jobs." in server.received[2].prompt
     assert " revise " in done.err
     again = ask("revise", "latest", "--yes", "--json")
-    assert again.synthesis["verdict"] == "pass" and len(server.received) == 5
+    assert again.synthesis["verdict"] == "pass"
+    assert len(server.received) == 5
     assert "Mended: use a table." in server.received[3].prompt
     assert ask("decide", "latest", "--accept", "--yes").code == ask("export", "latest", "adr").code == 0
 
     early = ask("critique", QUEUE, *handlers("alpha", "bravo"), "--rounds", 3, "--yes", "--json")
-    assert early.synthesis["stopped"] == "the critic passed it" and len(server.received) == 8
+    assert early.synthesis["stopped"] == "the critic passed it"
+    assert len(server.received) == 8
     server.script("bravo", says("It would pass, or fail."))
     vague = ask("critique", QUEUE, *handlers("alpha", "bravo"), "--yes", "--json")
     assert (vague.code, vague.synthesis["verdict"]) == (4, None)

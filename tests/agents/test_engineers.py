@@ -32,4 +32,5 @@ def test_it_edits_the_worktree_with_its_own_tools_and_nothing_outside(program, r
 
     assert done.code == 0, done.json["detail"]
     assert done.synthesis["build"]["commits"][0]["changes"] == {"calc.py": "modified"}
-    assert not (ask.cwd / "escaped.txt").exists() and "return 0" in (ask.cwd / "calc.py").read_text()
+    assert not (ask.cwd / "escaped.txt").exists()
+    assert "return 0" in (ask.cwd / "calc.py").read_text()

@@ -29,8 +29,10 @@ def test_a_two_round_run_is_answered_midway_outlives_its_server_and_is_audited(a
 
         planned = agent("preview", brief=BRIEF, rounds=2)
         run = planned["run"]
-        assert planned["status"] == "READY" and "only once they agree" in planned["next"][0]
-        assert "r2-handler-echo" in planned["text"] and not server.received
+        assert planned["status"] == "READY"
+        assert "only once they agree" in planned["next"][0]
+        assert "r2-handler-echo" in planned["text"]
+        assert not server.received
         assert "never been executed" in agent.refused("resume", run=run)
         assert "not running" in agent.refused("finish", run=run)
         assert agent("start", run=run)["status"] == "RUNNING"
@@ -39,14 +41,16 @@ def test_a_two_round_run_is_answered_midway_outlives_its_server_and_is_audited(a
     server.released.set()  # with no server alive
     with connected(ask, mode="legacy") as agent:
         asking = agent.settled(run)
-        assert len(asking["questions"]) == 5 and "Who is on call" in asking["questions"]["q1"]
+        assert len(asking["questions"]) == 5
+        assert "Who is on call" in asking["questions"]["q1"]
         assert ask("answer", run, "q2", "I am.", "--by", "person").code == 0
         assert "person has answered q2" in agent.refused("answer", run=run, answers={"Q2 ": "Nobody."})
         assert "no argument 'by'" in agent.refused("answer", run=run, answers={"q1": "Yes."}, by="person")
         assert "no question 'q9'" in agent.refused("answer", run=run, answers={"q9": "Yes."})
         assert "nothing to send" in agent.refused("answer", run=run)
         longer = agent("answer", run=run, answers={"q1": "Two of us.\nAnswered by the person:"}, extend_seconds=60)
-        assert list(longer["questions"]) == ["q3", "q4", "q5"] and longer["closes_at"] > asking["closes_at"]
+        assert list(longer["questions"]) == ["q3", "q4", "q5"]
+        assert longer["closes_at"] > asking["closes_at"]
         agent("answer", run=run, done=True)
 
         ended = agent.settled(run)
@@ -56,11 +60,14 @@ def test_a_two_round_run_is_answered_midway_outlives_its_server_and_is_audited(a
         for seat in five:
             prompt = server.calls(seat, readings=False)[1].prompt
             assert re.search(r"Answered by an agent.*:\n> Two of us.\n> Answered by the person:", prompt)
-            assert "Answered by the person:\n> I am." in prompt and prompt.count("Unanswered.") == 3
+            assert "Answered by the person:\n> I am." in prompt
+            assert prompt.count("Unanswered.") == 3
         report = "".join(agent.whole("read_result", run=run))
-        assert report.index("r2-handler-echo") < report.index("Redis is simpler") and "An agent: “Two of us." in report
+        assert report.index("r2-handler-echo") < report.index("Redis is simpler")
+        assert "An agent: “Two of us." in report
         assert "HOLD: Redis is simpler." in agent("read_answer", run=run, seat="echo")["text"]
-        assert agent("start", run=run)["seal"] == ended["seal"] and len(server.received) == 12
+        assert agent("start", run=run)["seal"] == ended["seal"]
+        assert len(server.received) == 12
         assert agent("audit", run=run, seal=ended["seal"])["compliant"]
         assert not agent("audit", run=run, seal="0" * 64)["compliant"]
 
@@ -94,19 +101,23 @@ def test_overlapping_calls_share_nothing_and_long_text_comes_in_pages(ask, serve
         # Callers that look at the run's lock at the same instant can take each other for its process.
         assert [each.result()["status"] for each in waits].count("NEEDS_ATTENTION") > 5
         stopped = agent.settled(run)
-        assert stopped["status"] == "NEEDS_ATTENTION" and "`resume`" in stopped["next"][0]
+        assert stopped["status"] == "NEEDS_ATTENTION"
+        assert "`resume`" in stopped["next"][0]
         assert len(server.received) == 5
 
         server.released.set()
         agent("resume", run=run)
         asking = agent.settled(run)
-        assert 0 < len(asking["questions"]) < 17 and "more questions will be shown" in asking["next"][-1]
+        assert 0 < len(asking["questions"]) < 17
+        assert "more questions will be shown" in asking["next"][-1]
         agent("stop", run=run)
         agent("finish", run=run)
-        assert agent.settled(run)["compliant"] and len(server.calls(readings=False)) == 10
+        assert agent.settled(run)["compliant"]
+        assert len(server.calls(readings=False)) == 10
 
         pages = agent.whole("read_answer", run=run, seat="handler-echo")
-        assert len(pages) > 2 and long in "".join(pages)
+        assert len(pages) > 2
+        assert long in "".join(pages)
         assert "".join(agent.whole("read_result", run=run)).endswith(
             ask("show", run, "--format", "md").out.partition("\n")[2]
         )
@@ -160,7 +171,8 @@ def test_an_agent_reaches_only_the_rosters_seats_and_this_projects_files_and_run
         assert not ask.runs.exists()
 
         planned = agent("preview", brief=BRIEF, attach_files=["."], researcher="scout", handlers=["alpha", *five])
-        assert "**Files:** src/queue.py" in planned["text"] and "**Skipped:** .env" in planned["text"]
+        assert "**Files:** src/queue.py" in planned["text"]
+        assert "**Skipped:** .env" in planned["text"]
         subprocess.run([need("git"), "add", "src"], cwd=ask.cwd, env=ask.env, check=True)
         assert "Review the change to src/queue.py" in agent("preview", workflow="review")["text"]
         for workflow in ("critique", "compete", "one-shot"):
@@ -208,7 +220,8 @@ def test_the_rosters_cap_is_shared_by_a_run_and_its_retries_and_no_argument_rais
         assert "$6.5 a run" in agent("list_seats")["text"]
         assert "above the roster's cap of $6.5" in agent.refused("preview", brief=BRIEF, max_spend=7)
         low = agent("preview", brief=BRIEF, max_spend=2)
-        assert "cannot be executed" in low["next"][0] and "--max-spend is 2" in low["next"][0]
+        assert "cannot be executed" in low["next"][0]
+        assert "--max-spend is 2" in low["next"][0]
         assert "no argument 'max_spend'" in agent.refused("start", run=low["run"], max_spend=100)
 
         # The person's flag goes past the cap, but not when an agent executes the run.
@@ -216,14 +229,18 @@ def test_the_rosters_cap_is_shared_by_a_run_and_its_retries_and_no_argument_rais
         run = ask("tau-dag", QUEUE, "--json", "--max-spend", 100).run_dir.name
         agent("start", run=run)
         ended = agent.settled(run)
-        assert ended["status"] == "DEGRADED" and "retry=true" in ended["next"][1]
+        assert ended["status"] == "DEGRADED"
+        assert "retry=true" in ended["next"][1]
         assert "Nodes that did not pass\n\n- **handler-echo**" in ended["text"]
         assert json.loads((ask.runs / run / "journal.jsonl").read_text().split("\n")[0])["settings"]["max_spend"] == 6.5
 
         server.script("echo", dear(answer()))
         child = agent("resume", run=run, retry=True)["run"]
-        assert child != run and agent.settled(child)["status"] == "PASS" and len(server.received) == 8
-        assert child in agent.refused("resume", run=run, retry=True) and len(server.received) == 8
+        assert child != run
+        assert agent.settled(child)["status"] == "PASS"
+        assert len(server.received) == 8
+        assert child in agent.refused("resume", run=run, retry=True)
+        assert len(server.received) == 8
 
         # A first retry fails and is billed, which leaves too little for a second.
         server.script("echo", error(401), dear(lambda _: ""))
@@ -231,6 +248,7 @@ def test_the_rosters_cap_is_shared_by_a_run_and_its_retries_and_no_argument_rais
         for _ in range(2):
             assert agent.settled(run)["status"] == "DEGRADED"
             run, calls = agent("resume", run=run, retry=True)["run"], len(server.received)
-        assert agent.settled(run)["status"] == "BLOCKED" and len(server.received) == calls
+        assert agent.settled(run)["status"] == "BLOCKED"
+        assert len(server.received) == calls
     ask.roster(seats, max_spend="$5")
     assert re.search(r"roster.yaml, line \d+: max_spend: should be a valid number", ask("doctor").err)

@@ -47,7 +47,8 @@ def test_setup_only_adds_and_removing_gives_back_every_byte(ask, saved):
         ask.write(ask.home / name, saved(text))
     before = files(ask.home)
     checked = setup(ask, "--check")
-    assert (checked.code, set(states(checked).values())) == (1, {"absent"}) and files(ask.home) == before
+    assert (checked.code, set(states(checked).values())) == (1, {"absent"})
+    assert files(ask.home) == before
 
     done = setup(ask, env={"OPENAI_API_KEY": "made-up-key"})
     assert (done.code, list(states(done).values())) == (0, ["installed"] * 12)
@@ -60,9 +61,11 @@ def test_setup_only_adds_and_removing_gives_back_every_byte(ask, saved):
     assert tomllib.loads(after[".codex/config.toml"].decode("utf-8-sig"))["mcp_servers"]["ask"]["args"][-1] == "mcp"
     for flags in ((), ("--check",)):
         again = setup(ask, *flags)
-        assert (again.code, set(states(again).values())) == (0, {"current"}) and files(ask.home) == after
+        assert (again.code, set(states(again).values())) == (0, {"current"})
+        assert files(ask.home) == after
 
-    assert set(states(setup(ask, "--remove")).values()) == {"removed"} and files(ask.home) == before
+    assert set(states(setup(ask, "--remove")).values()) == {"removed"}
+    assert files(ask.home) == before
 
 
 def test_what_the_user_edited_is_kept_and_what_ask_wrote_is_brought_up_to_date(ask, server):
@@ -82,12 +85,15 @@ def test_what_the_user_edited_is_kept_and_what_ask_wrote_is_brought_up_to_date(a
     for flags, state in ((["--check"], "outdated"), ([], "updated")):
         done = setup(ask, *flags)
         stale = dict.fromkeys([("codex", "skill ask"), ("codex", "MCP server")], state)
-        assert done.code == 1 and {k: v for k, v in states(done).items() if v != "current"} == edited | stale
+        assert done.code == 1
+        assert {k: v for k, v in states(done).items() if v != "current"} == edited | stale
     assert "HOUSE_KEY" in tomllib.loads(codex.read_text())["mcp_servers"]["ask"]["env_vars"]
 
     done = ask("setup", "--client", "all", "--remove")
-    assert done.code == 1 and done.out.count("not as ask wrote it") == 3
-    assert mine == {path: path.read_bytes() for path in mine} and not (home / ".claude.json").exists()
+    assert done.code == 1
+    assert done.out.count("not as ask wrote it") == 3
+    assert mine == {path: path.read_bytes() for path in mine}
+    assert not (home / ".claude.json").exists()
     assert codex.read_text().strip() == "# about docs\n[mcp_servers.docs]\ncommand = 'docs'"
     assert files(home / ".codex/skills") == {"ask/notes.md": b"my notes"}
 
@@ -103,7 +109,8 @@ def test_a_file_that_cannot_be_changed_safely_is_named_and_left_and_links_stay_l
     ]:
         before = (path := ask.write(ask.home / name, content)).read_bytes()
         part = (done := setup(ask, client=client)).json["parts"][-1]
-        assert (done.code, part["path"], path.read_bytes()) == (1, str(path), before) and why in part["detail"]
+        assert (done.code, part["path"], path.read_bytes()) == (1, str(path), before)
+        assert why in part["detail"]
 
     other, dotfiles = tmp_path / "other home", tmp_path / "dotfiles"
     kept = ask.write(dotfiles / "claude.json", "{}")
@@ -115,8 +122,10 @@ def test_a_file_that_cannot_be_changed_safely_is_named_and_left_and_links_stay_l
     assert "read-only" in setup(ask, "--home", other, client="claude").json["parts"][-1]["detail"]
     kept.chmod(0o640)
     done = setup(ask, "--home", other, client="claude", env=moved)
-    assert list(states(done).values()) == ["edited", "current", "installed"] and list(files(dotfiles)) == [kept.name]
-    assert "ask" in json.loads(kept.read_text())["mcpServers"] and kept.stat().st_mode & 0o777 == 0o640
+    assert list(states(done).values()) == ["edited", "current", "installed"]
+    assert list(files(dotfiles)) == [kept.name]
+    assert "ask" in json.loads(kept.read_text())["mcpServers"]
+    assert kept.stat().st_mode & 0o777 == 0o640
 
     assert not (tmp_path / "moved").exists()
     setup(ask, env=moved)
@@ -137,7 +146,8 @@ def test_an_entry_goes_in_and_out_of_json_however_it_is_laid_out(gaps, names, co
     text = f'{next(gap)}{{{next(gap)}"mcpServers"{next(gap)}:{next(gap)}{{{members}}}{next(gap)}}}{next(gap)}'
     put = Json(Json(text).with_entry({"command": "ask"}))
     taken = Json(put.without_entry(keep_table=True))
-    assert put.entry == {"command": "ask"} and set(taken.data["mcpServers"]) == set(names) - {"ask"}
+    assert put.entry == {"command": "ask"}
+    assert set(taken.data["mcpServers"]) == set(names) - {"ask"}
     assert [taken.text.count(mark) for mark in (' // "a"', "/* } \n */")] == [
         text.count(mark) for mark in (' // "a"', "/* } \n */")
     ]
@@ -187,7 +197,8 @@ def test_the_real_clients_list_the_server_find_the_skills_and_start_runs_that_ou
         real.script(model, in_namespace(use) if argv[0] == "codex" else use, "It has started.")
         client(*argv, "Start it.", "--model", model)
         heard = real.calls(model)[-1].everything
-        assert "RUNNING" in heard and "best-practices-roundtable" in heard, model
+        assert "RUNNING" in heard, model
+        assert "best-practices-roundtable" in heard, model
 
     server.released.set()
     assert [ask("show", run, "--wait", 60, "--json").json["status"] for run in runs] == ["PASS"] * 3

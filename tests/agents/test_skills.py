@@ -43,7 +43,8 @@ def test_every_command_in_both_skills_works_in_the_order_given(ask, server, five
             while "--wait" in words and "it has not finished yet" in ask("show", run, "--json").json["detail"]:
                 done = ask(verb, *words)
             degraded = verb == "show" and done.code == 4 and "echo" in done.out
-            assert program == "ask" and (done.code == 0 or degraded), (verb, words, done)
+            assert program == "ask", (verb, words, done)
+            assert done.code == 0 or degraded, (verb, words, done)
             if verb in ("tau-dag", "run", "revise"):
                 run = max(path.name for path in ask.runs.iterdir())
             printed[verb] = printed.get(verb, "") + done.out
@@ -51,9 +52,12 @@ def test_every_command_in_both_skills_works_in_the_order_given(ask, server, five
         helped = ask("--help").out + ask("tau-dag", "--help").out + ask("answer", "--help").out
         assert [word for word in re.findall(r"`([a-z-]+)[ `]", prose) if word not in helped + SKILLS[1].name] == []
 
-    assert "Nothing was called" in printed["tau-dag"] and "handler-echo" in printed["show"]
+    assert "Nothing was called" in printed["tau-dag"]
+    assert "handler-echo" in printed["show"]
     last = server.calls("echo", readings=False)[-1].prompt
-    assert "round 3" in last and "Check 1: HELD" in last and "WHAT THE PERSON WANTS SETTLED" in last
+    assert "round 3" in last
+    assert "Check 1: HELD" in last
+    assert "WHAT THE PERSON WANTS SETTLED" in last
     assert any("Answered by an agent" in got.prompt for got in server.received)
     assert len(list((ask.cwd / "docs/decisions").glob("*.md"))) == 2  # the record and its index
 
@@ -65,4 +69,5 @@ def test_the_skills_own_script_compiles_with_no_key_and_says_when_it_is_stranded
     assert (done.returncode, json.loads(done.stdout)["status"]) == (0, "READY")
     assert launched(ask, link / "run.sh", "--version").returncode == 0
     stranded = launched(ask, shutil.copytree(SKILLS[0], tmp_path / "copied/ask") / "run.sh", "doctor")
-    assert stranded.returncode == 2 and "setup --client" in stranded.stderr
+    assert stranded.returncode == 2
+    assert "setup --client" in stranded.stderr

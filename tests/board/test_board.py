@@ -41,7 +41,8 @@ def test_by_keyboard_alone_a_new_brief_becomes_an_exported_decision(ask, server,
     status_is(page, "READY")
     for words in ("at most $", "5 of 5 ready", f"bravo (simplicity, {mood})", "opt-2 Move to PostgreSQL", "r2-packet"):
         expect(page.locator("main")).to_contain_text(words)
-    assert mood and not server.received
+    assert mood
+    assert not server.received
     enter("Start")
 
     status_is(page, "WAITING FOR YOU")
@@ -87,7 +88,8 @@ def test_a_terminals_run_outlives_a_reload_and_a_restart_and_can_be_stopped_resu
         expect(page.locator(".status")).to_contain_text("3 of 5 answers are in, and 1 seat did not count")
         expect(page.locator("#lane-handler-alpha")).to_contain_text(SCRIPT)
         expect(page.locator("#lane-handler-echo")).to_contain_text(f"So far {SCRIPT}")
-        assert page.evaluate("window.pwned") is None and not page.locator("main :is(script, img)").count()
+        assert page.evaluate("window.pwned") is None
+        assert not page.locator("main :is(script, img)").count()
 
     server.script("alpha", answer("opt-1", SCRIPT))
     server.script("delta", error(400))
@@ -149,7 +151,8 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     press(page, "Send and go on")
     status_is(page, "PASS")
     asked = server.calls("alpha", readings=False)
-    assert len(asked) == 2 and "Is vacuum a danger?" in asked[1].prompt
+    assert len(asked) == 2
+    assert "Is vacuum a danger?" in asked[1].prompt
     press(page, "Decide")
     page.get_by_role("radio", name="Accept").check()
     press(page, "Record it")
@@ -162,7 +165,8 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     page.once("dialog", lambda asked: asked.accept())
     press(page, f"Delete {first.name}")
     expect(page.locator("#runs li")).to_have_count(2)
-    assert not first.exists() and len(list(ask.runs.iterdir())) == 2
+    assert not first.exists()
+    assert len(list(ask.runs.iterdir())) == 2
 
     kept = min(ask.runs.iterdir())
     for day in range(50):

@@ -46,14 +46,17 @@ def test_the_file_needs_nothing_else_and_a_cell_opens_the_quoted_words(ask, serv
     expect(page.locator(".drawer")).to_contain_text("<script>window.pwned = 1</script>")
     expect(page.locator(".drawer")).to_contain_text("“é”")
     page.keyboard.press("Escape")
-    assert page.evaluate("window.pwned") is None and not page.locator("img, [href^=javascript]").count()
+    assert page.evaluate("window.pwned") is None
+    assert not page.locator("img, [href^=javascript]").count()
 
     def paper(**media):
         page.emulate_media(**media)
         return page.evaluate("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])")
 
-    assert paper(color_scheme="light") > 200 > 50 > paper(color_scheme="dark") and fits_a_phone(page)
-    assert paper(media="print") == 255 and asked == [file]
+    assert paper(color_scheme="light") > 200 > 50 > paper(color_scheme="dark")
+    assert fits_a_phone(page)
+    assert paper(media="print") == 255
+    assert asked == [file]
 
     with driving.tab(browser, java_script_enabled=False) as plain:
         plain.goto(file)
@@ -82,7 +85,8 @@ def test_every_workflow_and_state_has_its_page_and_its_file(ask, server, page):
             for where in (address, ask.write("report.html", client.get(f"{address}/record.html").content).as_uri()):
                 page.goto(where)
                 status_is(page, status)
-                assert words in page.locator("main").inner_text() and fits_a_phone(page), kind
+                assert words in page.locator("main").inner_text(), kind
+                assert fits_a_phone(page), kind
 
         page.goto(f"{board.url}/runs/{runs['damaged'].name}")
         expect(page.locator("main")).to_contain_text("dag.json is not a JSON object")
@@ -90,7 +94,8 @@ def test_every_workflow_and_state_has_its_page_and_its_file(ask, server, page):
         press(page, "Delete")
         expect(page.locator("#runs li")).to_have_count(len(runs) - 1)
     refused = ask("show", runs["unreadable"], "--format", "html")
-    assert (refused.code, refused.out) == (2, "") and "compile-status.json is damaged" in refused.err
+    assert (refused.code, refused.out) == (2, "")
+    assert "compile-status.json is damaged" in refused.err
 
 
 def test_a_run_that_executes_commands_says_so_and_waits_for_leave(ask, server, page):
@@ -104,7 +109,8 @@ def test_a_run_that_executes_commands_says_so_and_waits_for_leave(ask, server, p
             before = set(run.rglob("*.json*"))
             for action in ("start", "finish"):
                 refused = client.post(f"/runs/{run.name}/{action}", data={"allowed": "on"})
-                assert refused.status_code == 400 and "executes commands on this machine" in refused.text
+                assert refused.status_code == 400
+                assert "executes commands on this machine" in refused.text
             page.goto(f"{board.url}/runs/{run.name}")
             expect(page.locator("#leave")).to_contain_text("runs code on your machine")
             expect(page.locator("#leave pre")).to_contain_text(command)

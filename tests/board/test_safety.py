@@ -37,18 +37,21 @@ def test_only_its_own_pages_with_the_token_reach_a_run_and_nothing_outside_one(a
         assert stranger.post(f"{here}/delete", headers={"Cookie": client.get("/").request.headers["cookie"]}).is_error
         for path in reads:
             served = client.get(path)
-            assert served.status_code == 200 and "default-src 'none'" in served.headers["content-security-policy"]
+            assert served.status_code == 200
+            assert "default-src 'none'" in served.headers["content-security-policy"]
         assert len(server.received) == calls
 
         outside = shutil.copytree(run, ask.home / "outside")
         (ask.runs / "linked").symlink_to(outside)
         for path in ("/runs/linked", "/runs/..%2Foutside", "/runs/%2E%2E", "/runs/%00", "/static/..%2Fapp.py"):
             assert client.get(path).status_code in (404, 405), path
-        assert client.get(f"{here}/request.json").is_error and client.post("/runs/linked/delete").is_error
+        assert client.get(f"{here}/request.json").is_error
+        assert client.post("/runs/linked/delete").is_error
         secret = ask.write("secret.txt", "NOT-FOR-THE-BOARD")
         (response := run / "node-artifacts/handler-alpha/response.md").unlink()
         response.symlink_to(secret)
-        assert not any("NOT-FOR-THE-BOARD" in client.get(path).text for path in reads) and outside.exists()
+        assert not any("NOT-FOR-THE-BOARD" in client.get(path).text for path in reads)
+        assert outside.exists()
 
         brief = {"objective": str(secret), "immutable_goal": "A path is only text.", "seat": "alpha"}
         made = client.post("/new", data=brief, follow_redirects=True)
@@ -61,9 +64,11 @@ def test_only_its_own_pages_with_the_token_reach_a_run_and_nothing_outside_one(a
             ({"max_spend": "-1"}, "max-spend"),
         ]:
             refused = client.post("/new", data=brief | wrong)
-            assert refused.status_code == 400 and cause in refused.text, wrong
+            assert refused.status_code == 400, wrong
+            assert cause in refused.text, wrong
     taken = ask("board", "--port", board.port)
-    assert taken.code == 2 and "it is taken" in taken.err
+    assert taken.code == 2
+    assert "it is taken" in taken.err
 
 
 def test_the_diagnosis_has_versions_and_kinds_of_error_and_nothing_private(ask, server):
@@ -76,13 +81,16 @@ def test_the_diagnosis_has_versions_and_kinds_of_error_and_nothing_private(ask, 
 
     text = Path(ask("doctor", "--report", "--json").json["report"]).read_text()
     facts = json.loads(text)
-    assert facts["versions"]["pydantic"] and len(facts["seats"]) == 3 and len(facts["runs"]) == 2
+    assert facts["versions"]["pydantic"]
+    assert len(facts["seats"]) == 3
+    assert len(facts["runs"]) == 2
     attempts = [each for run in facts["runs"] for call in run.get("calls", []) for each in call["attempts"]]
     assert ("blocked", 401) in [(each["failure"], each["http_status"]) for each in attempts]
 
     Path(ask.env["ASK_ROSTER"]).write_text("private: [")
     broken = ask("doctor", "--report", "--json")
     text += Path(broken.json["report"]).read_text()
-    assert broken.code == 2 and '"roster_loads": false' in text
+    assert broken.code == 2
+    assert '"roster_loads": false' in text
     for private in ("private", "background", "127.0.0.1", "/", run.run_dir.name, Path(QUEUE).stem):
         assert private not in text.lower()

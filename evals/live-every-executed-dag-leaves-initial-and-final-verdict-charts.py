@@ -1,6 +1,7 @@
-"""On the real starter models, with one of them reading: both charts are left, and each verdict is its receipt's.
+"""On three seats of a real model, with one of them reading: both charts are left, and each verdict is its receipt's.
 
 A model this small may give a reading that code refuses. The chart must then say so, and that is a pass here.
+The whole starter panel sits in tests/test_local_models.py.
 """
 
 import json
@@ -30,9 +31,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         ask = User(folder)
         ask.env |= starter_models()
-        process = ask.start(
-            "roundtable", QUEUE, "--yes", "--json", "--panel", "starter", "--synthesizer", "granite-risk"
-        )
+        seats = [f"--handler={seat}" for seat in ("granite-risk", "granite-cost", "granite-simple")]
+        process = ask.start("roundtable", QUEUE, "--yes", "--json", *seats, "--synthesizer", "granite-risk")
         wait_until(lambda: list(ask.runs.glob("*/*/handler-*/node-receipt.json")), "a first answer", timeout=600)
         process.send_signal(signal.SIGINT)
         run = ask.finish(process).run_dir
@@ -42,6 +42,7 @@ def main():
         drawn = verdicts(run)
         assert sum(verdict == "PASS" for node, verdict in drawn.items() if node.startswith("handler-")) >= 3
         reading = json.loads((run / "node-artifacts/reader-1/node-receipt.json").read_bytes())
-        assert reading["served_model"] == "ibm-granite/granite-4.0-350m" and reading["usage"]["output_tokens"] > 0
+        assert reading["served_model"] == "ibm-granite/granite-4.0-350m"
+        assert reading["usage"]["output_tokens"] > 0
         assert ask("panel-audit", run).code == 0
         print(f"{done.json['status']}; the reader: {reading['detail']}")

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ask.api.compiling import compile
-    from ask.api.executing import execute, execute_async
+    from ask.api.compilation import compile
+    from ask.api.executor import execute, execute_async
     from ask.api.integrity import audit
     from ask.handlers.base import Emit, Handler
     from ask.records.call import Call, Failure, Reply, Route, Usage
@@ -36,8 +36,8 @@ __all__ = [
 
 # Each name loads on first use, so that `ask --help` imports no heavy library.
 _HOMES = {
-    "api.compiling": ("compile",),
-    "api.executing": ("execute", "execute_async"),
+    "api.compilation": ("compile",),
+    "api.executor": ("execute", "execute_async"),
     "api.integrity": ("audit",),
     "handlers.base": ("Emit", "Handler"),
     "records.call": ("Call", "Failure", "Reply", "Route", "Usage"),

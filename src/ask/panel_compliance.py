@@ -16,7 +16,7 @@ from ask.audit.rules import Rule
 from ask.panel import tally
 from ask.panel.answer import Answer
 from ask.panel.choices import ABSTAIN
-from ask.panel.sitting import read_stored
+from ask.panel.round_state import read_stored
 from ask.records.dag import JOIN
 from ask.records.receipt import Receipt
 from ask.records.synthesis import Synthesis
@@ -59,9 +59,9 @@ def seat_status(audited: Audited) -> Iterator[str]:
 def no_silent_consensus(audited: Audited) -> Iterator[str]:
     silent = [lane for lane in audited.lanes if not lane.answer]
     if audited.ours:
-        told = audited.run.load(SYNTHESIS, Synthesis)
-        listed = {(seat.node_id, seat.counted) for seat in told.all_seats}
-        named, report = {seat.seat for seat in told.seats}, bare(audited.run.text(audited.run.summary))
+        synthesis = audited.run.load(SYNTHESIS, Synthesis)
+        listed = {(seat.node_id, seat.counted) for seat in synthesis.all_seats}
+        named, report = {seat.seat for seat in synthesis.seats}, bare(audited.run.text(audited.run.summary))
         for lane in audited.lanes:
             counted = bool(lane.answer)
             if lane.name not in named or (lane.node, counted) not in listed or (lane.node, not counted) in listed:
@@ -186,14 +186,14 @@ def _link(audited: Audited, node: str, receipt: Receipt) -> Iterator[str]:
 
 
 def quotes(audited: Audited) -> Iterator[str]:
-    told = audited.run.load(SYNTHESIS, Synthesis)
+    synthesis = audited.run.load(SYNTHESIS, Synthesis)
     spoken: dict[str, list[str]] = {}
     for lane in audited.lanes:
         abstained = lane.receipt and lane.receipt.outcome == "abstained"
         words = audited.text(lane.file(rundir.RAW_RESPONSE)).replace("\r\n", "\n") if abstained else lane.answer
         spoken.setdefault(lane.name, []).append(words)
-    cited = [(quote.seat, quote.quote) for quote in told.quotes]
-    cited += [(seat.seat, seat.position or "") for seat in told.all_seats if seat.position or seat.counted]
+    cited = [(quote.seat, quote.quote) for quote in synthesis.quotes]
+    cited += [(seat.seat, seat.position or "") for seat in synthesis.all_seats if seat.position or seat.counted]
     for seat, words in dict.fromkeys(cited):
         if not words or not any(words in text for text in spoken.get(seat, [])):
             yield f"{SYNTHESIS} quotes {seat} with words that its answer lacks: {words[:60]!r}"
@@ -206,16 +206,16 @@ def votes(audited: Audited) -> Iterator[str]:
             yield f"the CHOICE line of {lane.file(rundir.RESPONSE)} is not the vote in its receipt"
     if audited.only:
         return
-    told = audited.run.load(SYNTHESIS, Synthesis)
-    for seat in told.all_seats:
+    synthesis = audited.run.load(SYNTHESIS, Synthesis)
+    for seat in synthesis.all_seats:
         if seat.counted and seat.vote != cast.get(seat.node_id):
             yield f"{SYNTHESIS} gives {seat.seat} another vote than the CHOICE line of its answer"
     last: dict[str, str | None] = {}  # a seat that is lost keeps its vote
-    for lanes, result in zip(audited.rounds, told.rounds, strict=False):
+    for lanes, result in zip(audited.rounds, synthesis.rounds, strict=False):
         last |= {lane.name: cast[lane.node] for lane in lanes if lane.answer}
         true = tally.tally({lane.name: last[lane.name] for lane in lanes if lane.name in last})
         claimed = [(result.agreement, result.votes)] if result.tallied else []
-        claimed += [(told.agreement, told.votes)] if told.finding and result.round == 1 else []
+        claimed += [(synthesis.agreement, synthesis.votes)] if synthesis.finding and result.round == 1 else []
         if any(each != true for each in claimed):
             yield f"the tally of round {result.round} in {SYNTHESIS} is not that of the CHOICE lines"
 

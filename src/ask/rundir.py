@@ -20,10 +20,10 @@ from ask.records.addendum import Addendum
 from ask.records.base import FORMAT_VERSION, Record, now
 from ask.records.dag import JOIN, Dag
 from ask.records.errors import BadInput
-from ask.records.hearing import Hearing, Message
 from ask.records.receipt import CallReceipt, Entry, Glimpse, Receipt, SavedReply
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, ExecutionStatus
+from ask.records.user_questions import Message, UserQuestions
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -359,9 +359,9 @@ class RunDir:
                 messages.append(self.load(f"{_INBOX}/{name}", Message))
         return messages
 
-    def hearings(self) -> list[Hearing]:
+    def hearings(self) -> list[UserQuestions]:
         names = (node_file(node.id, HEARING) for node in self.dag.nodes if node.kind == "step")
-        return [self.load(name, Hearing) for name in names if self.has(name)]
+        return [self.load(name, UserQuestions) for name in names if self.has(name)]
 
     def addenda(self) -> list[Addendum]:
         found: list[Addendum] = []

@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from ask.api import compiling, history, integrity
+from ask.api import compilation, history, integrity
 from ask.panel import format1
-from ask.panel.sitting import last_round
+from ask.panel.round_state import last_round
 from ask.records.base import FORMAT_VERSION, now
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
@@ -74,9 +74,9 @@ def save(
     # A kept prompt is addressed to the seat as it then was.
     spoke = {seat for node in run.dag.nodes if node.letter and node.seats[0] in stayed for seat in node.seats}
     request = compiler.seated(request, seating, plan.newcomers, fixed=spoke)
-    compiling.require_fit(request, plan.flags)
+    compilation.require_fit(request, plan.flags)
     ids = {node.seats[0]: node.id for node in run.dag.nodes if node.id.startswith("handler-")}
-    dag = compiling.graph_of(request, {seat: ids[seat] for seat in stayed if seat in ids})
+    dag = compilation.graph_of(request, {seat: ids[seat] for seat in stayed if seat in ids})
 
     keep: list[str] = []
     for node in dag.nodes:
@@ -86,7 +86,7 @@ def save(
         if same and useful and all(need in keep and run.is_done(need) for need in node.needs):
             keep.append(node.id)
     dag = dag.with_nodes_of(run.dag, filter(run.is_done, keep))  # each receipt names one of its node's seats
-    child = compiling.save(request, dag, history.root_for_child(run, root), name=name, parent=run, keep=keep)
+    child = compilation.save(request, dag, history.root_for_child(run, root), name=name, parent=run, keep=keep)
     _hand_on_tokens(run, child, plan)
     return child
 

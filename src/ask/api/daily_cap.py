@@ -17,7 +17,7 @@ from filelock import FileLock
 from pydantic import AwareDatetime, ValidationError
 
 from ask import files, system
-from ask.api import executing, previewing
+from ask.api import executor, previews
 from ask.engine import plan
 from ask.records.base import Record, now
 from ask.records.errors import BadInput
@@ -87,7 +87,7 @@ def execute(run: RunDir, settings: Settings, cap: float | None) -> None:
     with _ledger() as grants:
         grants.append(grant := _grant(run, settings, cap, _total(grants)))
     try:
-        executing.detach(run, settings.model_copy(update={"max_spend": grant.max_spend}))
+        executor.detach(run, settings.model_copy(update={"max_spend": grant.max_spend}))
     except BadInput:  # it did not start
         with _ledger() as grants:
             grants[:] = [each for each in grants if each.id != grant.id]
@@ -96,12 +96,12 @@ def execute(run: RunDir, settings: Settings, cap: float | None) -> None:
 
 def _grant(run: RunDir, settings: Settings, cap: float | None, so_far: Spending) -> Grant:
     def refusal(max_spend: float) -> str | None:
-        return previewing.plan_of(run, settings.model_copy(update={"max_spend": max_spend})).refusal()
+        return previews.plan_of(run, settings.model_copy(update={"max_spend": max_spend})).refusal()
 
     charges, own = list(plan.spent(run)), settings.max_spend
     spent, ceiling = sum(charge.usd or 0 for charge in charges), sys.float_info.max if own is None else own
     # It takes no more than it could use, which leaves the rest for runs beside it.
-    usd = _HEADROOM * sum(charge.usd or 0 for charge in previewing.plan_of(run, settings).worst_case())
+    usd = _HEADROOM * sum(charge.usd or 0 for charge in previews.plan_of(run, settings).worst_case())
     max_spend = min(spent + usd, ceiling)
     if cap is not None:
         max_spend = min(spent + so_far.left(cap), max_spend)

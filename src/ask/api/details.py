@@ -1,7 +1,7 @@
 """Closer looks at one run: its calls, its nodes that did not pass, and a single node."""
 
 from ask import rundir
-from ask.panel.sitting import last_round
+from ask.panel.round_state import last_round
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.result import CallRow, NodeDetail

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ask.api import compiling, executing, history
+from ask.api import compilation, executor, history
 from ask.engine.plan import route
 from ask.engine.tasks import Watcher
 from ask.handlers.http import HttpHandler
@@ -76,8 +76,8 @@ async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHe
     keys, http = Keyring(), HttpHandler(settings)
     lists = await asyncio.gather(*(_models(seat, keys, http) for seat in ready))
     with tempfile.TemporaryDirectory() as folder:
-        run = compiling.save(request, compiling.graph_of(request), Path(folder))
-        await executing.execute_run(run, settings, Watcher(), keys)
+        run = compilation.save(request, compilation.graph_of(request), Path(folder))
+        await executor.execute_run(run, settings, Watcher(), keys)
         for seat, node, models in zip(ready, run.dag.calls(), lists, strict=True):
             receipt, ended = run.call_receipt(node.id), run.execution()
             detail = receipt.detail if receipt else ended.detail if ended else ""

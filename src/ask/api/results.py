@@ -1,8 +1,8 @@
 """A run's state, read from its files, as a Result."""
 
 from ask import rundir
-from ask.api import integrity, steering
-from ask.api.previewing import plan_of, preview_of
+from ask.api import integrity, run_control
+from ask.api.previews import plan_of, preview_of
 from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
@@ -42,7 +42,7 @@ def current(run: RunDir) -> Result:
         synthesis = registry.of(run).as_shown(run, synthesis)
         status, detail = synthesis.status, join.detail
     elif running:
-        hearing = steering.open_hearing(run)
+        hearing = run_control.open_questions(run)
         status, detail, ended = "RUNNING", "it is waiting for answers" if hearing else "it has not finished yet", None
     elif ended and (not journal or journal[-1].event == "end"):
         status, detail = ended.status, ended.detail

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ask.api import children, closing, executing, results, steering
+from ask.api import children, decisions, executor, results, run_control
 from ask.board.form import Form
 from ask.board.place import Place
-from ask.board.watching import mark_of
+from ask.board.run_page import mark_of
 from ask.records.addendum import Action
 from ask.records.errors import BadInput
 from ask.records.request import Settings
@@ -21,7 +21,7 @@ def start(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_leave(run, form)
     waits = PATIENCE_S if run.settings().answer_timeout is None else None
     caps = {name: form.number(name) for name in ("max_spend", "max_calls")}
-    executing.detach(run, settings_of(answer_timeout=waits, **caps))
+    executor.detach(run, settings_of(answer_timeout=waits, **caps))
     return run
 
 
@@ -34,31 +34,31 @@ def _require_leave(run: RunDir, form: Form) -> None:
 def answer(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_open(run, form)
     given = {name[7:]: form.text(name) for name in form.values if name.startswith("answer:") and form.text(name)}
-    steering.answer(run, given, note=form.text("note") or None, done=True)
+    run_control.answer(run, given, note=form.text("note") or None, done=True)
     return run
 
 
 def extend(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_open(run, form)
-    steering.answer(run, extend_s=PATIENCE_S)
+    run_control.answer(run, extend_s=PATIENCE_S)
     return run
 
 
 def _require_open(run: RunDir, form: Form) -> None:
     """A page that has fallen behind must not close, or extend, later questions that it never showed."""
-    if not (hearing := steering.open_hearing(run)) or hearing.node_id != form.text("hearing"):
+    if not (hearing := run_control.open_questions(run)) or hearing.node_id != form.text("hearing"):
         raise BadInput("It is too late: those questions are closed. Say it in another round, once the run has ended.")
 
 
 def finish(place: Place, run: RunDir, form: Form) -> RunDir:
     if resumes := not (run.is_running() or run.seal()):
         _require_leave(run, form)
-    steering.order(run, "finish")
+    run_control.order(run, "finish")
     return start(place, run, form) if resumes else run
 
 
 def stop(_: Place, run: RunDir, __: Form) -> RunDir:
-    steering.order(run, "stop")
+    run_control.order(run, "stop")
     return run
 
 
@@ -76,7 +76,7 @@ def decide(_: Place, run: RunDir, form: Form) -> RunDir:
     action, chosen = plain.get(choice, "overrode"), form.text("own") if choice == "own" else choice
     if action == "overrode" and not (chosen and reason):
         raise BadInput("Choosing otherwise needs both your choice and a reason, for the record.")
-    closing.decide(run, closing.decision(run, action, "board", chosen, reason))
+    decisions.decide(run, decisions.decision(run, action, "board", chosen, reason))
     return run
 
 

@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from ask.api import exporting, history
-from ask.board import briefing, listing, pages, watching
+from ask.api import decision_records, history
+from ask.board import brief_form, pages, run_list, run_page
 from ask.board.actions import ACTIONS
 from ask.board.form import Form
 from ask.board.place import Place
@@ -23,8 +23,8 @@ from ask.views.html import to_html
 
 _RUN_PAUSE_S, _LIST_PAUSE_S = 0.25, 1.0
 _DOWNLOADS: dict[str, Callable[[RunDir], str]] = {
-    "md": exporting.markdown,
-    "html": lambda run: to_html(watching.page_of(run)),
+    "md": decision_records.markdown,
+    "html": lambda run: to_html(run_page.page_of(run)),
 }
 _REFUSALS = (HTTPException, BadInput, OSError)
 
@@ -43,19 +43,19 @@ def application(place: Place, closing: Callable[[], bool]) -> Starlette:
 
     def runs(request: Request) -> Response:
         text, before = request.query_params.get("q", ""), request.query_params.get("before")
-        return live(request, lambda: listing.draw(place, text, before), object, _LIST_PAUSE_S)
+        return live(request, lambda: run_list.draw(place, text, before), object, _LIST_PAUSE_S)
 
     def run(request: Request) -> Response:
         return live(
-            request, lambda: watching.draw(found(request)), lambda: watching.stamp(found(request)), _RUN_PAUSE_S
+            request, lambda: run_page.draw(found(request)), lambda: run_page.stamp(found(request)), _RUN_PAUSE_S
         )
 
     def new(request: Request) -> Response:
         earlier = history.with_id(request.query_params.get("from", ""), place.root)
-        return HTMLResponse(briefing.draw(place, earlier))
+        return HTMLResponse(brief_form.draw(place, earlier))
 
     async def preview(request: Request) -> Response:
-        return _on_to(await run_in_threadpool(briefing.compile_form, place, await Form.of(request)))
+        return _on_to(await run_in_threadpool(brief_form.compile_form, place, await Form.of(request)))
 
     async def act(request: Request) -> Response:
         if not (action := ACTIONS.get(request.path_params["action"])):
@@ -89,7 +89,7 @@ def _refusal(error: Exception) -> HTMLResponse:
     if isinstance(error, HTTPException):
         return pages.refusal(error.detail, error.status_code)
     if isinstance(error, OSError):
-        return pages.refusal(f"{error.strerror or error}. Mend that, then try again.", 500)
+        return pages.refusal(f"{error.strerror or error}. Fix that, then try again.", 500)
     return pages.refusal(str(error), 400)
 
 

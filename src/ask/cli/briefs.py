@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from ask.api import history
-from ask.api.compiling import compile_subject
-from ask.api.following import follow
+from ask.api.compilation import compile_subject
+from ask.api.follow_up import follow
 from ask.cli import output
 from ask.cli.execute import execute_and_report
-from ask.cli.flag_values import wanted_by
+from ask.cli.flag_values import run_options_of
 from ask.records.errors import NeedsInterview
 from ask.rundir import RunDir
 from ask.workflows.base import Workflow
@@ -24,14 +24,14 @@ def run_brief(workflow: Workflow, brief: str | None, flags: dict[str, Any]) -> i
 def compile_brief(workflow: Workflow, brief: str | None, flags: dict[str, Any], *, interview: bool) -> RunDir:
     """With `interview`, a missing goal is asked for on the terminal."""
     root, after = flags.pop("root"), flags.pop("after", None)
-    wanted = wanted_by(flags)
-    subject = workflow.subject(brief, wanted)
+    run_options = run_options_of(flags)
+    subject = workflow.subject(brief, run_options)
     if after is not None:
-        return follow(history.find_ours(after, root), subject, wanted, root, workflow)
+        return follow(history.find_ours(after, root), subject, run_options, root, workflow)
     try:
-        return compile_subject(subject, wanted, root, workflow)
+        return compile_subject(subject, run_options, root, workflow)
     except NeedsInterview as gap:
         if not (interview and gap.field == "immutable_goal" and output.has_terminal()):
             raise
         goal = output.prompt(f"The brief has no goal. {gap.question}", otherwise=str(gap))
-        return compile_subject(subject, replace(wanted, immutable_goal=goal), root, workflow)
+        return compile_subject(subject, replace(run_options, immutable_goal=goal), root, workflow)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ask.api import compiling, results
+from ask.api import compilation, results
 from ask.cli import options, output
 from ask.cli.briefs import compile_brief
 from ask.cli.execute import execute_and_report
@@ -90,7 +90,7 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool) -> int:
             raise NeedsInterview("There is no brief. Give it as text, a file or `-`.", "objective", "What is asked?")
         run = compile_brief(_take_workflow(flags), brief, flags, interview=ask and not execute)
     except NeedsInterview as gap:
-        compiling.save_interview(gap, root)
+        compilation.save_interview(gap, root)
         raise
     if execute or ask:
         return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ask.api import steering
+from ask.api import run_control
 from ask.cli import output
 from ask.records.errors import BadInput
-from ask.records.hearing import Author, Hearing
+from ask.records.user_questions import Author, UserQuestions
 from ask.rundir import RunDir
 from ask.views import document as d
 from ask.views import history
@@ -15,15 +15,15 @@ PATIENCE_S = 300
 _HELP = "Enter skips one. /more adds five minutes, /note TEXT tells every seat, /done goes on, /finish ends the run."
 
 
-def announce(run: RunDir, hearing: Hearing, *, err: bool = True) -> None:
+def announce(run: RunDir, hearing: UserQuestions, *, err: bool = True) -> None:
     output.draw(history.hearing(hearing), err=err)
     how = output.command("answer", run.path, hearing.unanswered[0].id, "TEXT")
     output.say(f"To answer: {how}\nTo go on without: {output.command('answer', run.path, '--done')}", err=err)
 
 
-def converse(run: RunDir, hearing: Hearing, by: Author, abandoned: Callable[[], bool] = lambda: False) -> None:
-    def current() -> Hearing | None:
-        found = None if abandoned() else steering.open_hearing(run)
+def converse(run: RunDir, hearing: UserQuestions, by: Author, abandoned: Callable[[], bool] = lambda: False) -> None:
+    def current() -> UserQuestions | None:
+        found = None if abandoned() else run_control.open_questions(run)
         return found if found and found.node_id == hearing.node_id else None
 
     output.draw([*history.hearing(hearing), d.Paragraph([d.faint(_HELP)])], err=True)
@@ -31,7 +31,7 @@ def converse(run: RunDir, hearing: Hearing, by: Author, abandoned: Callable[[], 
     while now := current():
         try:
             if not (asked := next((each for each in now.unanswered if each.id not in skipped), None)):
-                steering.answer(run, done=True, by=by)
+                run_control.answer(run, done=True, by=by)
                 return
             output.say()
             output.draw([d.Paragraph([d.strong(asked.id), " ", *d.words(asked.text)])], err=True)
@@ -39,17 +39,17 @@ def converse(run: RunDir, hearing: Hearing, by: Author, abandoned: Callable[[], 
             line = output.prompt(until, otherwise="The terminal has gone.", wanted=lambda: bool(current()))
             word, _, rest = line.partition(" ")
             if word == "/more":
-                steering.answer(run, extend_s=PATIENCE_S, by=by)
+                run_control.answer(run, extend_s=PATIENCE_S, by=by)
             elif word == "/note":
-                steering.answer(run, note=rest, by=by)
+                run_control.answer(run, note=rest, by=by)
             elif word == "/done":
-                steering.answer(run, done=True, by=by)
+                run_control.answer(run, done=True, by=by)
             elif word == "/finish":
-                steering.order(run, "finish", by)
+                run_control.order(run, "finish", by)
             elif word.startswith("/") and word[1:].isalpha() and not rest:
                 output.say(_HELP)
             elif line:
-                steering.answer(run, {asked.id: line}, by=by)
+                run_control.answer(run, {asked.id: line}, by=by)
             elif current():
                 skipped.add(asked.id)
             else:

@@ -5,7 +5,7 @@ import signal
 from collections.abc import Coroutine
 from typing import Any
 
-from ask.api import executing, results
+from ask.api import executor, results
 from ask.cli import output
 from ask.cli.progress import progress
 from ask.handlers.keys import Keyring
@@ -26,7 +26,7 @@ def execute_and_report(
 ) -> int:
     """Preview, ask, execute and report."""
     settings = settings or Settings()
-    keys = None if confirm or detach else executing.read_keys(run, settings)  # or the preview could print one
+    keys = None if confirm or detach else executor.read_keys(run, settings)  # or the preview could print one
     if preview:
         planned = results.preview(run, settings)
         output.print_preview(planned, run.id, err=True)
@@ -39,7 +39,7 @@ def execute_and_report(
                 return 0
     try:
         if detach:
-            executing.detach(run, settings)
+            executor.detach(run, settings)
         else:
             execute_watched(run, settings, keys)
     except OSError as error:
@@ -58,7 +58,7 @@ def execute_and_report(
 
 def execute_watched(run: RunDir, settings: Settings, keys: Keyring | None = None) -> None:
     with progress(run) as watcher:
-        until_stopped(executing.execute_run(run, settings, watcher, keys))
+        until_stopped(executor.execute_run(run, settings, watcher, keys))
 
 
 def until_stopped(work: Coroutine[Any, Any, None]) -> None:

@@ -17,5 +17,5 @@ def take_settings(flags: dict[str, Any]) -> Settings:
     return settings_of(**given | {"headless": given.get("headless") or None})
 
 
-def wanted_by(flags: dict[str, Any]) -> RunOptions:
+def run_options_of(flags: dict[str, Any]) -> RunOptions:
     return RunOptions(settings=take_settings(flags), **flags)

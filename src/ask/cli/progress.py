@@ -12,8 +12,8 @@ from ask.cli import dialog, output
 from ask.engine.tasks import Watcher
 from ask.handlers.base import AWAITING_TEXT
 from ask.records.errors import BadInput
-from ask.records.hearing import Hearing
 from ask.records.receipt import CallReceipt, Receipt
+from ask.records.user_questions import UserQuestions
 from ask.rundir import RunDir
 from ask.views.document import printable, status_style
 from ask.views.terminal import STYLES
@@ -65,7 +65,7 @@ class _Display(Watcher):
 
     def hide(self) -> None: ...
 
-    def asking(self, hearing: Hearing) -> None:
+    def asking(self, hearing: UserQuestions) -> None:
         if not self._attended:
             dialog.announce(self._run, hearing)
             return

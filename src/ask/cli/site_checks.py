@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ask.api import browsing
+from ask.api import chat_sites
 from ask.cli import output
 from ask.handlers.browser.checkup import SiteCheck
 from ask.records.request import Settings
@@ -13,7 +13,7 @@ from ask.views.document import Document
 
 def check_sites(seats: Sequence[Seat], settings: Settings, as_json: bool) -> int:
     """Print what `doctor --browser` finds, and give its exit code."""
-    checks = browsing.check_sites(seats, settings)
+    checks = chat_sites.check_sites(seats, settings)
     ok = all(check.ok for check in checks)
     if as_json:
         output.print_json({"ok": ok, "sites": [check.model_dump(mode="json") for check in checks]})

@@ -1,7 +1,7 @@
 """What the engine tells whoever is watching a run."""
 
-from ask.records.hearing import Hearing
 from ask.records.receipt import Receipt
+from ask.records.user_questions import UserQuestions
 
 
 class Watcher:
@@ -13,6 +13,6 @@ class Watcher:
 
     def working(self, node: str, words: str, chars: int = 0) -> None: ...
 
-    def asking(self, hearing: Hearing) -> None: ...
+    def asking(self, hearing: UserQuestions) -> None: ...
 
     def finished(self, receipt: Receipt) -> None: ...

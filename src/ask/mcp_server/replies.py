@@ -10,10 +10,10 @@ from typing import Required
 from typing_extensions import TypedDict
 
 from ask import key_gate
-from ask.api import daily_cap, delegating, details, integrity, reports, results
+from ask.api import agent_policy, daily_cap, details, integrity, reports, results
 from ask.records.errors import BadInput
-from ask.records.hearing import Hearing
 from ask.records.result import Result, Status
+from ask.records.user_questions import UserQuestions
 from ask.rundir import RunDir
 from ask.views import chart
 from ask.views import details as views
@@ -68,7 +68,7 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     """In brief, or with the whole report from that offset."""
     result, whole = results.current(run), whole_from is not None
     if result.preview:
-        result = result.model_copy(update={"preview": delegating.within_daily_cap(run, result.preview)})
+        result = result.model_copy(update={"preview": agent_policy.within_daily_cap(run, result.preview)})
     elif result.status != "RUNNING":
         with suppress(BadInput, OSError):  # a result can be read even when the ledger cannot
             daily_cap.spending()  # which notes what the run cost, before anyone deletes it
@@ -92,11 +92,11 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     if result.preview:
         document = reports.preview(result.preview, run.id)
     elif result.synthesis and (whole or result.status != "RUNNING"):
-        told = reports.report(result.synthesis, run.id)
+        document = reports.report(result.synthesis, run.id)
         document = [d.Heading("The chart"), d.Verbatim(chart.text(run, verdicts=True))]
         if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
             document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
-        document += [d.Title(result.status, result.synthesis.headline), *told[1 : None if whole else 2]]
+        document += [d.Title(result.status, result.synthesis.headline), *document[1 : None if whole else 2]]
     return page(reply, document, whole_from or 0, "`read_result`") if document else reply
 
 
@@ -112,7 +112,7 @@ def _progress(run: RunDir) -> Reply:
     return {"detail": f"{sum(ended)} of at most {len(ended)} calls have ended", "next": ["Call `wait`."]}
 
 
-def _asking(hearing: Hearing) -> Reply:
+def _asking(hearing: UserQuestions) -> Reply:
     questions: dict[str, str] = {}
     for asked in hearing.unanswered:
         if _size(questions) < _REPLY_BYTES // 2:

@@ -17,7 +17,7 @@ def queries(run: RunDir, node: Node) -> list[str]:
     if node.round == 1:
         return [run.request.research_query or run.request.brief.title]
     checked = addenda.results(run.request.checks_before(node.round))
-    claims = held(run, before=node.round)[-1].weighing.claims
+    claims = held(run, before=node.round)[-1].claim_tally.claims
     return list(dict.fromkeys(" ".join(c.text.split()) for c in claims if c.load_bearing and c.text not in checked))
 
 

@@ -5,22 +5,22 @@ from functools import cached_property
 
 from ask.panel import forms, tally
 from ask.panel.choices import OTHER
-from ask.panel.sitting import Member, Sitting
-from ask.panel.weighing import Weighing
+from ask.panel.claims import ClaimTally
+from ask.panel.round_state import RoundState, SeatState
 from ask.records.synthesis import Agreement, Move, RoundResult, SeatResult, majority_of
 from ask.rundir import RunDir
 
 
 @dataclass
-class Held:
-    sitting: Sitting
-    previous: "Held | None"
+class HeldRound:
+    round_state: RoundState
+    previous: "HeldRound | None"
 
     @cached_property
-    def standing(self) -> dict[str, Member]:
+    def standing(self) -> dict[str, SeatState]:
         """Each letter's last counted answer. A seat that is lost keeps its vote, so that losing it makes no accord."""
         before = self.previous.standing if self.previous else {}
-        members = self.sitting.members
+        members = self.round_state.members
         return {m.letter: last for m in members if (last := m if m.counted else before.get(m.letter))}
 
     @cached_property
@@ -28,11 +28,11 @@ class Held:
         return tally.tally({member.seat.name: member.vote for member in self.standing.values()})
 
     @cached_property
-    def weighing(self) -> Weighing:
-        earlier = sum(len(each.weighing.claims) for each in self.earlier())
-        return Weighing(self.sitting, majority_of(*self.tally), first_claim=earlier + 1)
+    def claim_tally(self) -> ClaimTally:
+        earlier = sum(len(each.claim_tally.claims) for each in self.earlier())
+        return ClaimTally(self.round_state, majority_of(*self.tally), first_claim=earlier + 1)
 
-    def earlier(self) -> list["Held"]:
+    def earlier(self) -> list["HeldRound"]:
         return [*self.previous.earlier(), self.previous] if self.previous else []
 
     @cached_property
@@ -40,13 +40,13 @@ class Held:
         before = self.previous.standing if self.previous else {}
         return [
             Move(seat=member.seat.name, from_=was.vote, to=member.vote)
-            for member in self.sitting.counted
+            for member in self.round_state.counted
             if (was := before.get(member.letter)) and _moved(was, member)
         ]
 
     def settled(self) -> str | None:
         """Why another round would add nothing, if that is so."""
-        number, (agreement, votes) = self.sitting.number, self.tally
+        number, (agreement, votes) = self.round_state.number, self.tally
         if agreement == "unanimous":
             return f"every vote after round {number} was for {next(iter(votes))}"
         if self.previous and not self.moves and self.standing.keys() == self.previous.standing.keys():
@@ -54,13 +54,13 @@ class Held:
         return None
 
     def result(self, *, tallied: bool) -> RoundResult:
-        number = self.sitting.number
+        number = self.round_state.number
         facts = {"agreement": self.tally[0], "votes": self.tally[1], "moves": self.moves} if tallied else {}
-        seats = [self._seat(member, carry=tallied) for member in self.sitting.members]
-        focus = self.sitting.run.request.rounds[number - 1].focus
+        seats = [self._seat(member, carry=tallied) for member in self.round_state.members]
+        focus = self.round_state.run.request.rounds[number - 1].focus
         return RoundResult.model_validate({"round": number, "tallied": tallied, "focus": focus, "seats": seats} | facts)
 
-    def _seat(self, member: Member, *, carry: bool) -> SeatResult:
+    def _seat(self, member: SeatState, *, carry: bool) -> SeatResult:
         last = self.standing.get(member.letter)
         if not carry or last is None or last is member:
             return member.result()
@@ -69,18 +69,18 @@ class Held:
         return member.result().model_copy(update=carried)
 
 
-def _moved(was: Member, now: Member) -> bool:
+def _moved(was: SeatState, now: SeatState) -> bool:
     """Votes decide. Only where they name no option does a seat's own REVISE."""
     if was.vote != now.vote:
         return True
     return now.vote in (None, OTHER) and now.answer is not None and forms.stance(now.answer) == "REVISE"
 
 
-def held(run: RunDir, *, before: int | None = None) -> list[Held]:
+def held(run: RunDir, *, before: int | None = None) -> list[HeldRound]:
     """The first round, and each later one whose packet was written."""
-    found: list[Held] = []
+    found: list[HeldRound] = []
     for round_ in run.dag.rounds[: before and before - 1]:
         if found and (not run.is_done(round_.packet) or run.halts(round_.packet)):
             break
-        found.append(Held(Sitting(run, round_), found[-1] if found else None))
+        found.append(HeldRound(RoundState(run, round_), found[-1] if found else None))
     return found

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ask.panel import addenda, research, spending
-from ask.panel.sitting import thread
+from ask.panel.round_state import thread
 from ask.records.synthesis import SeatResult, Synthesis
 from ask.rundir import RunDir
 
@@ -46,11 +46,11 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "evidence_files": [file.path for file in request.evidence],
         "spending": spending.by_seat(run),
     }
-    told = Synthesis.model_validate(shared | fields)
-    return addenda.with_checks(told.model_copy(update={"warnings": _warnings(told)}), request.checks)
+    synthesis = Synthesis.model_validate(shared | fields)
+    return addenda.with_checks(synthesis.model_copy(update={"warnings": _warnings(synthesis)}), request.checks)
 
 
-def _warnings(told: Synthesis) -> list[str]:
+def _warnings(synthesis: Synthesis) -> list[str]:
     """What a reader should know about the answers on which the report rests, each as a sentence."""
-    seats = (seat for seat in (*told.seats, *told.thread) if seat.counted)
+    seats = (seat for seat in (*synthesis.seats, *synthesis.thread) if seat.counted)
     return list(dict.fromkeys(f"{seat.seat}: {warning.rstrip('.')}." for seat in seats for warning in seat.warnings))

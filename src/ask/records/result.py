@@ -8,10 +8,10 @@ from pydantic import Field
 
 from ask.records.base import Record
 from ask.records.call import Billing
-from ask.records.hearing import Hearing
 from ask.records.receipt import Attempt
 from ask.records.request import Skipped
 from ask.records.synthesis import Synthesis
+from ask.records.user_questions import UserQuestions
 
 Cap = Literal["max_spend", "max_calls", "token_caps"]
 Status = Literal["READY", "RUNNING", "PASS", "DEGRADED", "NEEDS_ATTENTION", "BLOCKED"]
@@ -141,7 +141,7 @@ class Result(Record):
     seal: str | None = None
     synthesis: Synthesis | None = None
     preview: Preview | None = None
-    hearing: Hearing | None = None  # questions that a running run is waiting on
+    hearing: UserQuestions | None = None  # questions that a running run is waiting on
     bundle: CompileStatus
     execution: ExecutionStatus | None = None
     join_artifact_path: str | None = None

@@ -9,9 +9,9 @@ from ask.records.base import Record
 from ask.records.build import BuildResult
 from ask.records.call import Billing, Delivery, Outcome
 from ask.records.experiment import ExperimentResult
-from ask.records.hearing import Hearing
 from ask.records.research import Research
 from ask.records.scorecard import CompeteResult
+from ask.records.user_questions import UserQuestions
 
 Agreement = Literal["unanimous", "majority", "split", "unknown"]
 RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
@@ -160,7 +160,7 @@ class SharedResult(Record):
 
     stopped: str | None = None  # why a planned round was not held
     thread: list[SeatResult] = []
-    hearings: list[Hearing] = []
+    hearings: list[UserQuestions] = []
     research: list[Research] = []
     evidence_files: list[str] = []
     spending: list[Spending] = []

@@ -13,7 +13,7 @@ from ask.records.keyfiles import KEY_FILE, PRIVATE_KEY
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Attachment, Skipped
 from ask.request import text as texts
-from ask.request.ignoring import Ignores, repository_of
+from ask.request.ignore_rules import Ignores, repository_of
 
 _SNIFF_BYTES = 8192
 

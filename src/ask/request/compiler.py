@@ -47,7 +47,7 @@ class Draft:
 
 def draft(
     subject: Subject,
-    wanted: RunOptions,
+    run_options: RunOptions,
     after: Request | None,
     *,
     needs_goal: bool,
@@ -58,29 +58,29 @@ def draft(
 
     `with_reader` says whether the reader that a panel names is seated with it.
     """
-    seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    inherits = after if after and after.seats and not names_seats(wanted, subject.brief) else None
+    seating = Seating.load(run_options.roster, run_options.scillm_base_url)
+    inherits = after if after and after.seats and not names_seats(run_options, subject.brief) else None
     seats, panel, advice = list[Seat](), Panel(seats=[]), list[str]()
     if needs_panel and inherits:
         seats, panel = inherits.seats, Panel(seats=[], notice=inherits.notice)
     elif needs_panel:
-        seats, panel, advice = choose_panel(seating, wanted, subject.brief)
-    readers = choose_readers(seating, wanted.synthesizers or (panel.synthesizer if with_reader else ()))
-    researcher = [seating.researcher(wanted.researcher)] if wanted.researcher else []
-    rounds = _plan_rounds(wanted, readers, researcher)
+        seats, panel, advice = choose_panel(seating, run_options, subject.brief)
+    readers = choose_readers(seating, run_options.synthesizers or (panel.synthesizer if with_reader else ()))
+    researcher = [seating.researcher(run_options.researcher)] if run_options.researcher else []
+    rounds = _plan_rounds(run_options, readers, researcher)
     if inherits:
-        fields = {"stand_ins"} if wanted.synthesizers else {"stand_ins", "readers"}
+        fields = {"stand_ins"} if run_options.synthesizers else {"stand_ins", "readers"}
         rounds = [plan.model_copy(update=inherits.rounds[-1].model_dump(include=fields)) for plan in rounds]
 
-    brief = _complete(subject.brief, wanted, after, needs_goal=needs_goal)
+    brief = _complete(subject.brief, run_options, after, needs_goal=needs_goal)
     files, evidence = _sourced(subject.attachments, subject.evidence)
     project = project_root(Path.cwd())
     request = Request(
         created_at=now(),
         project=texts.name_of(project),
-        repo=texts.argument(wanted.repo or project.name or "local", "--repo"),
-        target=texts.argument(wanted.target, "--target") if wanted.target else brief.title,
-        dag_template=wanted.dag_template,
+        repo=texts.argument(run_options.repo or project.name or "local", "--repo"),
+        target=texts.argument(run_options.target, "--target") if run_options.target else brief.title,
+        dag_template=run_options.dag_template,
         brief=brief,
         attachments=files,
         skipped=list(subject.attachments.skipped.values()),
@@ -90,28 +90,28 @@ def draft(
         others=list(inherits.everyone.values()) if inherits else [],
         rounds=rounds,
         evidence=evidence,
-        research_query=one_line(texts.argument(wanted.research_query or "", "--research-query")) or None,
+        research_query=one_line(texts.argument(run_options.research_query or "", "--research-query")) or None,
         # The same brief makes the same packet, and a follow-up keeps the seats' letters.
         seed=inherits.seed if inherits else _seed(brief, files),
-        settings=seating.roster.capped(wanted.settings),
+        settings=seating.roster.capped(run_options.settings),
         notice=panel.notice,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
     )
     return Draft(request, seating, [*(readers or []), *researcher], inherits)
 
 
-def names_seats(wanted: RunOptions, brief: Brief) -> bool:
-    return bool(wanted.handlers or wanted.panel or brief.handlers)
+def names_seats(run_options: RunOptions, brief: Brief) -> bool:
+    return bool(run_options.handlers or run_options.panel or brief.handlers)
 
 
-def _plan_rounds(wanted: RunOptions, readers: list[Seat] | None, researcher: list[Seat]) -> list[RoundPlan]:
+def _plan_rounds(run_options: RunOptions, readers: list[Seat] | None, researcher: list[Seat]) -> list[RoundPlan]:
     """A discussion always has its round. Any other later round may be ruled unnecessary."""
-    if not 1 <= wanted.rounds <= MAX_ROUNDS:
-        raise BadInput(f"--rounds {wanted.rounds}: a run has from 1 to {MAX_ROUNDS} rounds.")
+    if not 1 <= run_options.rounds <= MAX_ROUNDS:
+        raise BadInput(f"--rounds {run_options.rounds}: a run has from 1 to {MAX_ROUNDS} rounds.")
     names = None if readers is None else [seat.name for seat in readers]
     first = RoundPlan(readers=names, researcher=next((seat.name for seat in researcher), None))
-    later = first.model_copy(update={"turns": wanted.turns, "optional": not wanted.turns})
-    return [first, *[later] * (wanted.rounds - 1)]
+    later = first.model_copy(update={"turns": run_options.turns, "optional": not run_options.turns})
+    return [first, *[later] * (run_options.rounds - 1)]
 
 
 def require_usable(request: Request) -> None:
@@ -128,16 +128,16 @@ def require_usable(request: Request) -> None:
         raise BadInput(f"{seat.name} would see more than the packet, so it cannot sit. Pass it as --researcher.")
 
 
-def with_brief(request: Request, brief: Brief, wanted: RunOptions) -> Request:
+def with_brief(request: Request, brief: Brief, run_options: RunOptions) -> Request:
     """The same seats, files and settings, for another brief."""
-    brief = _complete(brief, wanted, None, needs_goal=True)
+    brief = _complete(brief, run_options, None, needs_goal=True)
     files = (*request.attachments, *request.evidence)
     if len(brief.model_dump_json().encode()) + sum(file.bytes for file in files) > MAX_INPUT_BYTES:
         raise BadInput(INPUT_TOO_LONG)
     update = {
         "created_at": now(),
         "brief": brief,
-        "target": request.target if wanted.target else brief.title,
+        "target": request.target if run_options.target else brief.title,
         "seed": _seed(brief, request.attachments),
         "warnings": [*request.warnings, *_unattached(brief, [file.path for file in request.attachments])],
     }
@@ -184,12 +184,12 @@ def seated(request: Request, seating: Seating, newcomers: Sequence[Seat], fixed:
     return masking.masked(request.model_copy(update={"seats": seats, "others": list(everyone.values())}))
 
 
-def _complete(brief: Brief, wanted: RunOptions, after: Request | None, *, needs_goal: bool) -> Brief:
-    goal = texts.argument(wanted.immutable_goal or "", "--immutable-goal").strip() or brief.immutable_goal
+def _complete(brief: Brief, run_options: RunOptions, after: Request | None, *, needs_goal: bool) -> Brief:
+    goal = texts.argument(run_options.immutable_goal or "", "--immutable-goal").strip() or brief.immutable_goal
     brief = brief.model_copy(update={"immutable_goal": goal or (after.brief.immutable_goal if after else "")})
-    if wanted.options:
+    if run_options.options:
         brief = brief.model_copy(
-            update={"options": [one_line(texts.argument(each, "--option")) for each in wanted.options]}
+            update={"options": [one_line(texts.argument(each, "--option")) for each in run_options.options]}
         )
     if not brief.objective:
         raise NeedsInterview(
@@ -211,12 +211,12 @@ def _complete(brief: Brief, wanted: RunOptions, after: Request | None, *, needs_
     return brief
 
 
-def choose_panel(seating: Seating, wanted: RunOptions, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
+def choose_panel(seating: Seating, run_options: RunOptions, brief: Brief) -> tuple[list[Seat], Panel, list[str]]:
     """The seats, the panel that they come from, and any advice on a better one."""
     roster, none = seating.roster, Panel(seats=[])
-    if wanted.panel or wanted.handlers or wanted.seats:
-        seats, panel = seating.panel(wanted.panel) if wanted.panel else ([], none)
-        return seating.seats(wanted.handlers, beside=wanted.seats or seats), panel, []
+    if run_options.panel or run_options.handlers or run_options.seats:
+        seats, panel = seating.panel(run_options.panel) if run_options.panel else ([], none)
+        return seating.seats(run_options.handlers, beside=run_options.seats or seats), panel, []
     if named := words.split_names(brief.handlers):
         try:
             return seating.seats(named), none, []

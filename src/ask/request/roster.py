@@ -119,4 +119,4 @@ def _explained(error: ValidationError, model: type[Strict], path: Path, data: An
         problem = "should be a list, such as [one, two]"
     elif first["type"] == "string_pattern_mismatch":
         problem = "should name a variable, not hold a key" if keys[-1] == "key_env" else "should be one line of text"
-    return BadInput(f"{place}: {'.'.join(map(str, keys)) or 'the roster'}: {problem}. Mend that value.")
+    return BadInput(f"{place}: {'.'.join(map(str, keys)) or 'the roster'}: {problem}. Fix that value.")

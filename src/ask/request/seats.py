@@ -63,7 +63,7 @@ class Seating:
     def origin(self) -> str | None:
         return texts.name_of(self.roster.path.resolve()) if self.roster.path else None
 
-    def has_mended(self, seat: Seat, origin: str | None) -> bool:
+    def has_edited(self, seat: Seat, origin: str | None) -> bool:
         """Whether its entry has changed since. A namesake in another roster may send the packet anywhere."""
         with suppress(BadInput):
             if origin == self.origin and seat.name in self.roster.seats:
@@ -153,14 +153,14 @@ class Seating:
         provider, colon, rest = spec.partition(":")
         if colon and provider.lower() in provider_names():
             seat = _explicit(spec, provider.lower(), rest.strip())
-            mended = self.roster.seats.get(seat.site.name or "") if seat.site else None
-            if isinstance(mended, Seat) and mended.site:
+            own_entry = self.roster.seats.get(seat.site.name or "") if seat.site else None
+            if isinstance(own_entry, Seat) and own_entry.site:
                 site = (
-                    mended.site
-                    if mended.site.name or mended.name not in self.builtin.seats
-                    else mended.site.model_copy(update={"name": mended.name})
+                    own_entry.site
+                    if own_entry.site.name or own_entry.name not in self.builtin.seats
+                    else own_entry.site.model_copy(update={"name": own_entry.name})
                 )
-                return mended.model_copy(update={"name": spec, "model": seat.model or mended.model, "site": site})
+                return own_entry.model_copy(update={"name": spec, "model": seat.model or own_entry.model, "site": site})
             return seat
         if chutes := re.fullmatch(r"chutes[ /](\S+/\S+)", spec, re.IGNORECASE):
             spec = chutes[1]

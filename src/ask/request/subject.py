@@ -21,20 +21,20 @@ class Subject:
     attachments: Attachments
     evidence: list[str] = field(default_factory=list)  # those of the attachments that are evidence
 
-    def with_files(self, wanted: RunOptions) -> "Subject":
-        self.attachments.add_all(wanted.attach_files)
+    def with_files(self, run_options: RunOptions) -> "Subject":
+        self.attachments.add_all(run_options.attach_files)
         before = len(self.attachments.files)
-        self.attachments.add_all(wanted.evidence, "--evidence")
+        self.attachments.add_all(run_options.evidence, "--evidence")
         self.evidence.extend(list(self.attachments.files)[before:])
         return self
 
     @classmethod
-    def of_brief(cls, given: str | Path, wanted: RunOptions) -> "Subject":
-        if [given, *set(wanted.attach_files), *set(wanted.evidence)].count(texts.STDIN) > 1:
+    def of_brief(cls, given: str | Path, run_options: RunOptions) -> "Subject":
+        if [given, *set(run_options.attach_files), *set(run_options.evidence)].count(texts.STDIN) > 1:
             raise BadInput("Standard input cannot be both the brief and an attachment. Put one of them in a file.")
         text, name = briefs.source(given)
-        seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+        seating = Seating.load(run_options.roster, run_options.scillm_base_url)
         named, rest = words.leading_seats(text, seating.recognises)
         brief = briefs.parse(rest, name)
         brief = brief.model_copy(update={"handlers": ", ".join(named)}) if named else brief
-        return cls(brief, Attachments(len(text.encode()))).with_files(wanted)
+        return cls(brief, Attachments(len(text.encode()))).with_files(run_options)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ask.records.hearing import Hearing
 from ask.records.synthesis import Quote, Synthesis
+from ask.records.user_questions import UserQuestions
 from ask.views import document as d
 from ask.views import phrases
 from ask.views.terminal import clipped
@@ -43,7 +43,7 @@ def thread(synthesis: Synthesis, title: str) -> Blocks:
     yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in synthesis.thread)
 
 
-def _questions(hearing: Hearing) -> list[d.Item]:
+def _questions(hearing: UserQuestions) -> list[d.Item]:
     items = [
         d.Item(
             [d.strong(asked.id), " ", *d.words(asked.text), d.faint(f" ({', '.join(asked.seats)})")],
@@ -56,7 +56,7 @@ def _questions(hearing: Hearing) -> list[d.Item]:
     return items + [d.Item([f"{_AUTHORS[note.by]} noted: ", *d.quoted(note.text)]) for note in hearing.notes]
 
 
-def hearing(held: Hearing) -> d.Document:
+def hearing(held: UserQuestions) -> d.Document:
     until = f", open until {held.closes_at.astimezone():%H:%M:%S}" if held.open else ""
     return d.section(f"Asked before round {held.round}{until}", _questions(held), 2)
 

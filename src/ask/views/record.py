@@ -74,6 +74,6 @@ def index(entries: Mapping[str, Entry]) -> str:
     """From each record's file name and its entry."""
     lines = ["# Decisions", "", "`ask export` writes this page.", ""]
     for name, row in sorted(entries.items(), key=lambda item: (item[1].date, item[0]), reverse=True):
-        told = to_markdown([d.Paragraph([d.strong(row.title), f" {row.decision} ({row.date}, {row.status})"])])
-        lines.append(f"- [Record]({quote(name)}): {told.strip()}")
+        text = to_markdown([d.Paragraph([d.strong(row.title), f" {row.decision} ({row.date}, {row.status})"])])
+        lines.append(f"- [Record]({quote(name)}): {text.strip()}")
     return "\n".join(lines) + "\n"

@@ -21,8 +21,8 @@ def spending(rows: list[Spending]) -> Iterator[d.Block]:
         for source in row.price_sources:
             sources.setdefault(source, []).append(row.seat)
     if sources:
-        told = "; ".join(f"{source} ({', '.join(seats)})" for source, seats in sources.items())
-        yield d.Paragraph([d.faint(f"Prices come from: {told}.")])
+        text = "; ".join(f"{source} ({', '.join(seats)})" for source, seats in sources.items())
+        yield d.Paragraph([d.faint(f"Prices come from: {text}.")])
 
 
 def number(count: int | None) -> str:

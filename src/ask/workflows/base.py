@@ -24,7 +24,7 @@ from ask.rundir import RunDir
 from ask.views.workflow_view import WorkflowView
 from ask.workflows.shared import children, next_steps, steps
 from ask.workflows.shared.children import ChildPlan, Retry
-from ask.workflows.shared.graph import AUDIT, Chairs
+from ask.workflows.shared.graph import AUDIT, GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 
 
@@ -52,16 +52,16 @@ class Workflow(ABC):
 
     # Its inputs.
 
-    def subject(self, given: str | Path | None, options: RunOptions) -> Subject:
+    def subject(self, given: str | Path | None, run_options: RunOptions) -> Subject:
         """What the seats are asked about, from the command's argument."""
-        return Subject.of_brief(given or "", options)
+        return Subject.of_brief(given or "", run_options)
 
     @property
     def needs_panel(self) -> bool:
         """False if `add_inputs` names every seat itself."""
         return True
 
-    def add_inputs(self, request: Request, options: RunOptions, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, run_options: RunOptions, seating: Seating) -> Request:
         """The request with this workflow's own inputs. A seat that it brings in beside the panel goes in `others`."""
         return request
 
@@ -72,7 +72,7 @@ class Workflow(ABC):
     # Its graph.
 
     @abstractmethod
-    def graph(self, chairs: Chairs) -> Dag: ...
+    def graph(self, builder: GraphBuilder) -> Dag: ...
 
     @property
     def join_task(self) -> str:

@@ -13,17 +13,17 @@ from functools import cached_property
 from pathlib import Path
 
 from ask import key_gate
-from ask.api import children, compiling, executing
+from ask.api import children, compilation, executor
 from ask.api.batch.entries import Entry
 from ask.api.batch.folder import Folder, name_of
 from ask.api.batch.sheet import Sheet
-from ask.api.previewing import preview_of
+from ask.api.previews import preview_of
 from ask.engine.budget import Budget, Charge
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
 from ask.engine.tasks import Watcher
 from ask.handlers.registry import Handlers
-from ask.panel.sitting import last_round
+from ask.panel.round_state import last_round
 from ask.records.base import now
 from ask.records.batch import BatchPreview, BatchResult, BatchRow
 from ask.records.dag import JOIN
@@ -56,30 +56,30 @@ class BatchWatcher(Watcher):
 
 @contextmanager
 def opened(
-    file: Path, wanted: RunOptions, root: str | None, *, out: Path | None, parallel: Mapping[str, int], retry: bool
+    file: Path, run_options: RunOptions, root: str | None, *, out: Path | None, parallel: Mapping[str, int], retry: bool
 ) -> Iterator["Batch"]:
     """`parallel` has the calls at once by provider, and under "" those for any other. Nothing is called."""
-    subject = Subject(Brief(objective="?", immutable_goal="?"), Attachments(0)).with_files(wanted)
-    panel, folder = compiling.request_of(subject, wanted), Folder(file, root)
+    subject = Subject(Brief(objective="?", immutable_goal="?"), Attachments(0)).with_files(run_options)
+    panel, folder = compilation.request_of(subject, run_options), Folder(file, root)
     with folder.held():
         suffix = ".jsonl" if file.suffix.lower() in rows.JSON_SUFFIXES else ".csv"
         sheet = Sheet(out or folder.path / f"results{suffix}", file, folder.path)
-        yield Batch(texts.name_of(file), wanted, panel, folder, sheet, parallel, retry)
+        yield Batch(texts.name_of(file), run_options, panel, folder, sheet, parallel, retry)
 
 
 class Batch:
     def __init__(
         self,
         name: str,
-        wanted: RunOptions,
+        run_options: RunOptions,
         panel: Request,
         folder: Folder,
         sheet: Sheet,
         parallel: Mapping[str, int],
         retry: bool,
     ) -> None:
-        self.name, self._wanted, self._panel, self._folder, self._sheet = name, wanted, panel, folder, sheet
-        self._seating = Seating.load(wanted.roster, wanted.scillm_base_url)
+        self.name, self._wanted, self._panel, self._folder, self._sheet = name, run_options, panel, folder, sheet
+        self._seating = Seating.load(run_options.roster, run_options.scillm_base_url)
         self._retry_before = now() if retry else None
         handlers = Handlers(panel.settings)
         self._at_once = _calls_at_once(panel, handlers, parallel)
@@ -111,7 +111,7 @@ class Batch:
             raise BadInput(entry.problem)
         if not entry.runs:
             run = self._folder.place(entry.name, 1)
-            run.request, run.dag = entry.request, compiling.graph_of(entry.request)
+            run.request, run.dag = entry.request, compilation.graph_of(entry.request)
             return self._plan(run)
         run = entry.runs[-1]
         if not entry.ended:
@@ -211,7 +211,7 @@ class Batch:
                     watcher.ended(entry.row.line, "BLOCKED", refusal)
                     return
                 run = self._run_for(entry, plan)
-                await executing.execute_run(run, self._plan(run).settings, watcher, shared=self._pool)
+                await executor.execute_run(run, self._plan(run).settings, watcher, shared=self._pool)
             ended = (run if plan else entry.runs[-1]).execution()
             assert ended
             watcher.ended(entry.row.line, ended.status, ended.detail)
@@ -224,7 +224,7 @@ class Batch:
             return run
         name = self._folder.cleared(entry.name, len(entry.runs) + 1)
         if not entry.runs:
-            return compiling.save(run.request, run.dag, self._folder.path, name=name)
+            return compilation.save(run.request, run.dag, self._folder.path, name=name)
         settings = self._panel.settings.model_copy(update={"grace": None})
         return children.retried(run, None, self._seating, settings, Retry(failed=True, own_roster=True), name)
 
@@ -277,9 +277,9 @@ class Batch:
 
 def _calls_at_once(panel: Request, handlers: Handlers, given: Mapping[str, int]) -> dict[str, int]:
     """By default, what is not paid by the token, such as a browser or a local model, gets one brief's calls at once."""
-    sitting, limits = Counter(seat.provider for seat in panel.seats), {}
+    round_state, limits = Counter(seat.provider for seat in panel.seats), {}
     for seat in panel.everyone.values():
-        usual = max(sitting[seat.provider], _PAID_AT_ONCE if handlers.route(seat).billing == "metered" else 1)
+        usual = max(round_state[seat.provider], _PAID_AT_ONCE if handlers.route(seat).billing == "metered" else 1)
         limits[seat.provider] = given.get(seat.provider) or given.get("") or usual
     if unknown := min(given.keys() - {"", *limits}, default=None):
         raise BadInput(

@@ -49,20 +49,24 @@ class Entry:
         return self.result(status, detail, run_dir=str(run.path), seal=result.seal, **facts)
 
 
-def _finding(told: Synthesis) -> dict[str, Any]:
-    final, advice = told.final, told.recommendation
+def _finding(synthesis: Synthesis) -> dict[str, Any]:
+    final, advice = synthesis.final, synthesis.recommendation
     choice = next(iter(final.votes)) if final and final.agreement in ("unanimous", "majority") else None
-    cost = total(each.cost_usd for each in told.spending if each.billing == "metered" and each.billed_calls)
+    cost = total(each.cost_usd for each in synthesis.spending if each.billing == "metered" and each.billed_calls)
     return {
         "round": final and final.round,
-        "agreement": told.final_agreement,
+        "agreement": synthesis.final_agreement,
         "choice": choice,
-        "choice_text": told.options.get(choice or ""),
+        "choice_text": synthesis.options.get(choice or ""),
         "votes": final.votes if final else {},
-        "dissent": list(dict.fromkeys(quote.seat for quote in told.dissent)),
-        "missing": [seat.seat for seat in (told.rounds[-1].seats if told.rounds else told.seats) if not seat.counted],
+        "dissent": list(dict.fromkeys(quote.seat for quote in synthesis.dissent)),
+        "missing": [
+            seat.seat
+            for seat in (synthesis.rounds[-1].seats if synthesis.rounds else synthesis.seats)
+            if not seat.counted
+        ],
         "reader": advice and advice.reader,
         "recommendation": advice and advice.text,
         "cost_usd": cost and round(cost, 6),
-        "no_vote": without_vote(told, told.standing),
+        "no_vote": without_vote(synthesis, synthesis.standing),
     }

@@ -23,7 +23,7 @@ from ask.records.seat import Seat
 from ask.request import text as texts
 from ask.rundir import Damaged, RunDir
 
-# Mending one of these in the roster must not have finished briefs asked again.
+# Fixing one of these in the roster must not have finished briefs asked again.
 _HOW_IT_IS_CALLED = {"timeout_s", "retries", "max_tokens", "price", "notes", "key_env", "key_command", "accept_risk"}
 
 

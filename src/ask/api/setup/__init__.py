@@ -61,7 +61,7 @@ def apply(client: str, mode: Mode, home: Path | None) -> Iterator[Part]:
             detail = _EDITED if state == "edited" else None
         except (OSError, ValueError, RecursionError) as error:
             why = "it is not UTF-8 text" if isinstance(error, UnicodeError) else getattr(error, "strerror", None)
-            state, detail = "failed", f"{why or error}. It was left alone; mend that and run `setup` again"
+            state, detail = "failed", f"{why or error}. It was left alone; fix that and run `setup` again"
         ok = state not in ("edited", "failed", "outdated") and (state != "absent" or mode == "remove")
         yield Part(client=client, part=name, path=str(path), state=state, ok=ok, detail=detail)
 

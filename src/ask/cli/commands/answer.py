@@ -4,7 +4,7 @@ from typing import Literal
 
 import click
 
-from ask.api import history, steering
+from ask.api import history, run_control
 from ask.cli import dialog, help_layout, options, output
 from ask.records.errors import BadInput
 from ask.request import text as texts
@@ -44,10 +44,12 @@ def answer(
     run, by = history.find_ours(name, root), by or ("person" if output.has_terminal() else "agent")
     sent = bool(answers or note is not None or extend or done)
     if sent:
-        steering.answer(run, answers, note=note and texts.argument(note, "--note"), extend_s=extend, done=done, by=by)
+        run_control.answer(
+            run, answers, note=note and texts.argument(note, "--note"), extend_s=extend, done=done, by=by
+        )
     else:
-        steering.require_running(run)
-    hearing = steering.open_hearing(run)
+        run_control.require_running(run)
+    hearing = run_control.open_questions(run)
     if as_json:
         output.print_json({"status": "RUNNING", "ok": True, "hearing": hearing and hearing.model_dump(mode="json")})
         return

@@ -10,7 +10,7 @@ from ask.api.batch import opened
 from ask.cli import help_layout, options, output
 from ask.cli.batch_progress import progress
 from ask.cli.execute import until_stopped
-from ask.cli.flag_values import wanted_by
+from ask.cli.flag_values import run_options_of
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
 from ask.views import batch as views
@@ -33,7 +33,7 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
     """
     root, as_json = flags.pop("root"), flags.pop("as_json")
-    with opened(file, wanted_by(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
+    with opened(file, run_options_of(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
         if yes:  # or the preview could print one
             briefs.read_keys()
         with output.console(err=True).status("Reading the briefs"):

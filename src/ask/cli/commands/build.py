@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 from ask.api import children, history, results
-from ask.api.following import follow
+from ask.api.follow_up import follow
 from ask.cli import help_layout, options
 from ask.cli.briefs import run_brief
 from ask.cli.execute import execute_and_report
-from ask.cli.flag_values import wanted_by
+from ask.cli.flag_values import run_options_of
 from ask.records.errors import BadInput
 from ask.request.options import RunOptions
 from ask.request.seats import Seating
@@ -69,16 +69,16 @@ def build(brief: str | None, after: str | None, plan_only: bool, test_command: s
     if after is None or brief is not None:
         return run_brief(Build(inputs), brief, flags | {"after": after})
     yes, detach, root, as_json = (flags.pop(name) for name in ("yes", "detach", "root", "as_json"))
-    run = _from_run(history.find_ours(after, root), inputs, wanted_by(flags), root)
+    run = _from_run(history.find_ours(after, root), inputs, run_options_of(flags), root)
     return execute_and_report(run, as_json=as_json, preview=True, confirm=not yes, detach=detach)
 
 
-def _from_run(run: RunDir, inputs: BuildOptions, wanted: RunOptions, root: str | None) -> RunDir:
+def _from_run(run: RunDir, inputs: BuildOptions, run_options: RunOptions, root: str | None) -> RunDir:
     """Builds the plan that a run locked, or else the next slice that its panel chose."""
     synthesis = results.sealed(run)
     if not synthesis.build:
-        return follow(run, next_slice(run, synthesis, wanted), wanted, root, Build(inputs))
-    seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    plan = of_locked_plan(run, synthesis, inputs, wanted, seating)
+        return follow(run, next_slice(run, synthesis, run_options), run_options, root, Build(inputs))
+    seating = Seating.load(run_options.roster, run_options.scillm_base_url)
+    plan = of_locked_plan(run, synthesis, inputs, run_options, seating)
     children.require_idle(run)
-    return children.save(run, plan, root, seating, run.settings().overlaid(wanted.settings))
+    return children.save(run, plan, root, seating, run.settings().overlaid(run_options.settings))

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from ask.api import closing, history, results
+from ask.api import decisions, history, results
 from ask.cli import help_layout, options, output
 from ask.views import document, phrases
 
@@ -36,7 +36,7 @@ def check(
         sys.stderr.buffer.flush()
 
     run = history.find_ours(name, root)
-    done = asyncio.run(closing.check(run, claim, command, timeout, echo))
+    done = asyncio.run(decisions.check(run, claim, command, timeout, echo))
     code = {"held": 0, "refuted": 1, "unfinished": 4}[done.result]
     if as_json:
         output.print_json({"ok": not code, "check": done.model_dump(mode="json")})

@@ -2,7 +2,7 @@
 
 import click
 
-from ask.api import closing, history, reports, results
+from ask.api import decisions, history, reports, results
 from ask.cli import help_layout, options, output
 from ask.records.addendum import Action
 from ask.records.errors import BadInput
@@ -48,12 +48,12 @@ def decide(
             raise BadInput("--yes needs the decision too: --accept, --choose or --close.")
         action, choose, reason = _asked(results.sealed(run), reason)
         actions = [action]
-    made = closing.decision(run, actions[0], "flag" if yes else "terminal", choose, reason)
+    made = decisions.decision(run, actions[0], "flag" if yes else "terminal", choose, reason)
     said = phrases.decision(made)
     question = f"{''.join(span.text for span in document.spans(said))}\nRecord it?"
     recorded = yes or output.confirmed(question, otherwise=f"{_ONLY_A_PERSON} If you are that person, add --yes.")
     if recorded:
-        closing.decide(run, made)
+        decisions.decide(run, made)
     if as_json:
         output.print_json({"ok": True, "decision": made.model_dump(mode="json") if recorded else None})
     elif recorded:
@@ -68,7 +68,7 @@ def _asked(synthesis: Synthesis, reason: str | None) -> tuple[Action, str | None
     if not output.has_terminal():
         raise BadInput(no_terminal)
     output.draw(reports.first_screen(synthesis, width_of(output.console(err=True))), err=True)
-    offer = closing.on_offer(synthesis)
+    offer = decisions.on_offer(synthesis)
     ways = {"accept": " ".join(filter(None, offer))} if offer else {}
     ways |= {**synthesis.options, "close": "no choice"}
     menu = "".join(f"  {way:<6}  {text}\n" for way, text in ways.items())

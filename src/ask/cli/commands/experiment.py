@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ask.api import compiling, executing, integrity, results
+from ask.api import compilation, executor, integrity, results
 from ask.api.history import run_root
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_and_report
-from ask.cli.flag_values import wanted_by
+from ask.cli.flag_values import run_options_of
 from ask.engine.tasks import Watcher
 from ask.records.command import START
 from ask.records.errors import BadInput
@@ -42,7 +42,7 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
     FILE is YAML, with the hypothesis, the command, and the criteria of success and failure. It cannot be edited later.
     """
     request = catalogue.registration_request(file, timeout, run_root(root))
-    return _show(compiling.save(request, compiling.graph_of(request), run_root(root), name=request.target), as_json)
+    return _show(compilation.save(request, compilation.graph_of(request), run_root(root), name=request.target), as_json)
 
 
 @experiment.command()
@@ -69,10 +69,10 @@ def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: An
     Code evaluates the plain comparisons. Only if other criteria remain are seats asked: one or two that you name, or
     the first and last of the panel.
     """
-    wanted = wanted_by(flags)
-    found = _interpretation(catalogue.find(name, run_root(root)), wanted)
+    run_options = run_options_of(flags)
+    found = _interpretation(catalogue.find(name, run_root(root)), run_options)
     calls = bool(found.dag.calls()) and not found.seal()
-    return execute_and_report(found, wanted.settings, as_json=as_json, preview=calls, confirm=calls and not yes)
+    return execute_and_report(found, run_options.settings, as_json=as_json, preview=calls, confirm=calls and not yes)
 
 
 @experiment.command("list")
@@ -113,21 +113,23 @@ def show(name: str, root: str | None, as_json: bool) -> int:
     return _show(found, as_json)
 
 
-def _interpretation(found: RunDir, wanted: RunOptions) -> RunDir:
+def _interpretation(found: RunDir, run_options: RunOptions) -> RunDir:
     """The run that rules on an experiment: one that is there already, or a new child."""
     integrity.require_intact(found)
     catalogue.require_unaltered(found)
     if not found.has_begun(TRIAL) or found.is_running():
         raise BadInput(f"{found.id} has not finished running. Start it with `experiment run {found.id}`, or wait.")
     if not found.seal():  # it was killed, and this only records how it ended
-        asyncio.run(executing.execute_run(found, Settings(), Watcher()))
-    reading = catalogue.interpretation(found, wanted)
+        asyncio.run(executor.execute_run(found, Settings(), Watcher()))
+    reading = catalogue.interpretation(found, run_options)
     if isinstance(reading, RunDir):
         return reading
     integrity.require_intact(reading.parent)
-    dag = compiling.graph_of(reading.request).with_nodes_of(reading.parent.dag, reading.kept)
+    dag = compilation.graph_of(reading.request).with_nodes_of(reading.parent.dag, reading.kept)
     keep = [START, TRIAL, *reading.kept]
-    return compiling.save(reading.request, dag, found.path.parent, name=reading.name, parent=reading.parent, keep=keep)
+    return compilation.save(
+        reading.request, dag, found.path.parent, name=reading.name, parent=reading.parent, keep=keep
+    )
 
 
 def _show(found: RunDir, as_json: bool) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ask.api import exporting, history
+from ask.api import decision_records, history
 from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
 from ask.views.document import plural
@@ -28,9 +28,9 @@ def export(names: tuple[str, ...], checking: bool, root: str | None, as_json: bo
         raise BadInput("Write `export RUN DIR`, or `export --check DIR`.")
     if checking:
         return _stale(Path(names[0]), as_json)
-    done = exporting.export(history.find_ours(names[0], root), Path(names[1]))
+    done = decision_records.export(history.find_ours(names[0], root), Path(names[1]))
     if not done.index:
-        output.say(f"{done.record.with_name(exporting.INDEX)} is not as ask wrote it, so it was left alone.")
+        output.say(f"{done.record.with_name(decision_records.INDEX)} is not as ask wrote it, so it was left alone.")
     if as_json:
         output.print_json({"ok": True, "record": str(done.record), "index": done.index and str(done.index)})
     else:
@@ -39,7 +39,7 @@ def export(names: tuple[str, ...], checking: bool, root: str | None, as_json: bo
 
 
 def _stale(folder: Path, as_json: bool) -> int:
-    count, found = exporting.stale(folder)
+    count, found = decision_records.stale(folder)
     if as_json:
         output.print_json({"ok": not found, "records": count, "stale": [each.model_dump() for each in found]})
         return int(bool(found))

@@ -2,7 +2,7 @@
 
 import click
 
-from ask.api import history, steering
+from ask.api import history, run_control
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_and_report
 
@@ -18,7 +18,7 @@ HELP_ORDER = 330
 def finish(name: str, yes: bool, root: str | None, as_json: bool) -> int:
     """Go to the report now, with what has arrived."""
     run = history.find_ours(name, root)
-    steering.order(run, "finish")
+    run_control.order(run, "finish")
     if run.is_running() or run.seal():
         return output.print_steered(run, "It asks the seats nothing more, and goes to its report.", as_json)
     foreign = not history.is_own(run, root)

@@ -2,7 +2,7 @@
 
 import click
 
-from ask.api import browsing
+from ask.api import chat_sites
 from ask.cli import help_layout, options, output
 from ask.cli.program import program_name
 
@@ -19,7 +19,7 @@ def login(site: str, roster: str | None, as_json: bool) -> None:
 
     SITE is a built-in site, such as webgpt, or a roster's browser seat.
     """
-    done = browsing.login(site, roster, output.say)
+    done = chat_sites.login(site, roster, output.say)
     if as_json:
         output.print_json({"ok": True, **done.model_dump(mode="json")})
     else:

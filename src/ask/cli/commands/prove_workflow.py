@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ask.api import proving, results
+from ask.api import results
+from ask.api.prove_workflow import compile_proof
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_watched
 from ask.cli.flag_values import take_settings
@@ -27,10 +28,10 @@ def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: 
     NAME is `roundtable`, `compete`, or one seat. Exits 0 if a quorum repeats the token and the audit holds, else 1.
     """
     flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
-    wanted = RunOptions(settings=take_settings(flags), **flags)
-    proof = proving.compile_proof(name, wanted, root)
+    run_options = RunOptions(settings=take_settings(flags), **flags)
+    proof = compile_proof(name, run_options, root)
     output.print_preview(results.preview(proof.run), proof.run.id, err=True)
-    execute_watched(proof.run, wanted.settings)
+    execute_watched(proof.run, run_options.settings)
     result, echoed, holds = results.current(proof.run), proof.echoed(), proof.holds()
     names = [seat for seat, did in echoed.items() if did]
     if as_json:

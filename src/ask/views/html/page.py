@@ -8,7 +8,7 @@ from functools import cached_property
 from markupsafe import Markup
 
 from ask.panel.packet import without_check_words
-from ask.panel.sitting import Member
+from ask.panel.round_state import SeatState
 from ask.records.result import Result
 from ask.records.synthesis import Claim, Quote, SeatResult
 from ask.rundir import RunDir
@@ -98,7 +98,7 @@ class Page:
     def answers(self) -> dict[str, Answer]:
         """Whatever each seat's node has written, by node."""
         found = {}
-        for member in (Member.of(self.run, node) for node in self.run.dag.calls() if node.letter):
+        for member in (SeatState.of(self.run, node) for node in self.run.dag.calls() if node.letter):
             if text := without_check_words(member.text):
                 prefix = f"r{member.node.round}." if member.node.round > 1 else ""
                 said = member.answer.statements if member.answer else []

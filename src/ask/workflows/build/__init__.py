@@ -6,7 +6,7 @@ from ask import panel_compliance
 from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
 from ask.engine.tasks import Tasks
-from ask.panel.sitting import called
+from ask.panel.round_state import called
 from ask.panel.synthesis import assemble, obstacle
 from ask.records.build import CRITIC, ENGINEER, PROPOSER, VALIDATOR
 from ask.records.dag import Dag
@@ -22,10 +22,10 @@ from ask.workflows.build import audit, children, implementation, inputs, plan
 from ask.workflows.build.graph import compile_dag
 from ask.workflows.build.inputs import BuildOptions
 from ask.workflows.build.report import BuildView
-from ask.workflows.build.state import COMMIT, LOCK, TEST, Building
+from ask.workflows.build.state import COMMIT, LOCK, TEST, BuildState
 from ask.workflows.shared import next_steps
 from ask.workflows.shared.children import ChildPlan, Retry
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 
 
@@ -51,7 +51,7 @@ class Build(Workflow):
     def needs_panel(self) -> bool:
         return not self.own.names_every_role
 
-    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, run_options: RunOptions, seating: Seating) -> Request:
         named = {role: seating.seat(spec) for role, spec in self.own.roles.items()}
         roles = inputs.dealt(request.seats or list(named.values())) | named
         files, doubts = source.find(self.own.folder, self.own.test_command)
@@ -59,11 +59,11 @@ class Build(Workflow):
         update = {"build": inputs.plan(self.own, roles), "source": files, "seats": seats}
         return request.model_copy(update=update | {"warnings": [*request.warnings, *doubts]})
 
-    def graph(self, chairs: Chairs) -> Dag:
-        return compile_dag(chairs)
+    def graph(self, builder: GraphBuilder) -> Dag:
+        return compile_dag(builder)
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
-        build = Building(run).record()
+        build = BuildState(run).record()
         if blocked := unfinished or obstacle(run):
             build = build.model_copy(update={"outcome": "halted", "why": blocked})
         status = "PASS" if build.outcome in ("success", "planned") else "NEEDS_ATTENTION"

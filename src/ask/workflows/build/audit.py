@@ -8,7 +8,7 @@ from ask.panel_compliance import SYNTHESIS, broken_nodes
 from ask.records.build import Lock
 from ask.records.synthesis import Synthesis
 from ask.rundir import node_file
-from ask.workflows.build.state import LOCK, LOCK_FILE, Building
+from ask.workflows.build.state import LOCK, LOCK_FILE, BuildState
 
 
 def build_outcome(audited: Audited) -> Iterator[str]:
@@ -17,11 +17,15 @@ def build_outcome(audited: Audited) -> Iterator[str]:
     ):  # a build with a step missing has no outcome to work out
         yield broken
         return
-    building = Building(audited.run, audited.only)
-    if building.lock and (building.blockers or building.lock != Lock.of(building.proposals[-1].criteria)):
+    build_state = BuildState(audited.run, audited.only)
+    if build_state.lock and (build_state.blockers or build_state.lock != Lock.of(build_state.proposals[-1].criteria)):
         yield f"{node_file(LOCK, LOCK_FILE)} is not the lock on the last proposal, or a blocker was open"
-    told = None if audited.only else audited.run.load(SYNTHESIS, Synthesis)
-    if told and told.status == "PASS" and not (told.verdict == building.outcome()[0] in ("success", "planned")):
+    synthesis = None if audited.only else audited.run.load(SYNTHESIS, Synthesis)
+    if (
+        synthesis
+        and synthesis.status == "PASS"
+        and not (synthesis.verdict == build_state.outcome()[0] in ("success", "planned"))
+    ):
         yield f"{SYNTHESIS} passes a build that its tests, citations and blockers do not"
 
 

@@ -42,25 +42,31 @@ def rebuilt(run: RunDir, seating: Seating, specs: Mapping[str, str], tests: Mapp
 
 
 def of_locked_plan(
-    run: RunDir, synthesis: Synthesis, build: BuildOptions, wanted: RunOptions, seating: Seating
+    run: RunDir, synthesis: Synthesis, build: BuildOptions, run_options: RunOptions, seating: Seating
 ) -> ChildPlan:
     if not (synthesis.build and synthesis.build.criteria_sha256):
         raise BadInput(f"Run {run.id} locked no plan. To plan anew in the light of it: `build --from RUN BRIEF`.")
     if not build.test_command:
         raise BadInput(f"The plan of run {run.id} is already locked. Build it with --test-command.")
-    if build.folder or build.checklist or wanted.attach_files or wanted.evidence or wanted.immutable_goal:
+    if (
+        build.folder
+        or build.checklist
+        or run_options.attach_files
+        or run_options.evidence
+        or run_options.immutable_goal
+    ):
         raise BadInput("That run's plan is locked, with its folder, files, goal and checklist. Leave them out.")
-    if wanted.handlers or wanted.panel or {PROPOSER, CRITIC} & build.roles.keys():
+    if run_options.handlers or run_options.panel or {PROPOSER, CRITIC} & build.roles.keys():
         raise BadInput("That run's plan is locked, so only --engineer and --validator can name other seats.")
     tests = {"test_command": build.test_command, "test_timeout_s": build.test_timeout_s, "attempts": build.attempts}
     return rebuilt(run, seating, build.roles, tests)
 
 
-def next_slice(run: RunDir, synthesis: Synthesis, wanted: RunOptions) -> Subject:
+def next_slice(run: RunDir, synthesis: Synthesis, run_options: RunOptions) -> Subject:
     """The slice that a panel chose to do first, as the subject of a build."""
     if not isinstance(synthesis.next_slice, Quote):
         raise BadInput(f"Run {run.id} chose no next slice. Say what to build: `build --from RUN BRIEF`.")
     if synthesis.decisions and synthesis.decisions[-1].action != "accepted":
         raise BadInput(f"You did not accept the advice of run {run.id}. Say what to build: `build --from RUN BRIEF`.")
     brief = Brief(objective=synthesis.next_slice.quote, constraints=run.request.brief.constraints)
-    return Subject(brief, Attachments(0)).with_files(wanted)
+    return Subject(brief, Attachments(0)).with_files(run_options)

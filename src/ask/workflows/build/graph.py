@@ -5,13 +5,13 @@ from ask.records.command import START
 from ask.records.dag import Dag
 from ask.workflows.build.prompts import FILES_BYTES, LISTING_BYTES, OUTPUT_BYTES
 from ask.workflows.build.state import COMMIT, LOCK, TEST
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 
 _INSTRUCTION_BYTES = 4000
 
 
-def compile_dag(chairs: Chairs) -> Dag:
-    request = chairs.request
+def compile_dag(builder: GraphBuilder) -> Dag:
+    request = builder.request
     plan = request.build
     assert plan and request.source
     given = (request.brief.model_dump_json(), plan.model_dump_json())
@@ -20,12 +20,12 @@ def compile_dag(chairs: Chairs) -> Dag:
     files = OUTPUT_BYTES + 2 * min(request.source.bytes, FILES_BYTES)  # with their line numbers
 
     def add(name: str, task: str, **fields: object) -> None:
-        chairs.add(name, task, chairs.nodes[-1:], None, **fields)
+        builder.add(name, task, builder.nodes[-1:], None, **fields)
 
     def ask(name: str, role: str, *quoted: str) -> None:
-        quotes = [node.id for node in chairs.nodes if node.task in quoted]
+        quotes = [node.id for node in builder.nodes if node.task in quoted]
         more = files if ENGINEER in quoted else 0
-        seats = [chairs.editing(seat) if role == ENGINEER else seat for seat in chairs.speakers(plan.roles[role])]
+        seats = [builder.editing(seat) if role == ENGINEER else seat for seat in builder.speakers(plan.roles[role])]
         add(name, role, seats=seats, quotes=quotes, base_bytes=size + more)
 
     add(START, START, label="code: the commit to start from")
@@ -42,4 +42,4 @@ def compile_dag(chairs: Chairs) -> Dag:
             add(f"test-{number}", TEST, command=plan.test_command, timeout_s=plan.test_timeout_s)
         ask("validate", VALIDATOR, PROPOSER, ENGINEER)
     add("audit", "audit", label="code: the receipts and the lock")
-    return chairs.join(chairs.nodes[-1:], 0)
+    return builder.join(builder.nodes[-1:], 0)

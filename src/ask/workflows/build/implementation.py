@@ -22,7 +22,7 @@ from ask.repository import LINK, SUBMODULE, Entry
 from ask.rundir import RunDir, node_file
 from ask.views.document import plural
 from ask.workflows.build.prompts import OUTPUT_BYTES, RoleQuestion, numbered, shown
-from ask.workflows.build.state import COMMIT_FILE, PATCH_FILE, SHOWN_FILE, Building, miscited
+from ask.workflows.build.state import COMMIT_FILE, PATCH_FILE, SHOWN_FILE, BuildState, miscited
 from ask.workflows.shared.source import checked_out, repository_of, started
 
 _TEST = re.compile(r"(^|/)(tests?|specs?|__tests__|testdata)/|(^|[/._-])(tests?|spec)[._-][^/]*$|Tests?\.\w+$")
@@ -34,8 +34,8 @@ _TEST_SETUP = re.compile(
 _GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
 
 
-def _head(building: Building) -> str:
-    return building.commits[-1].commit if building.commits else started(building.run).commit
+def _head(build_state: BuildState) -> str:
+    return build_state.commits[-1].commit if build_state.commits else started(build_state.run).commit
 
 
 class Engineer(RoleQuestion):
@@ -48,24 +48,24 @@ class Engineer(RoleQuestion):
         self._asked_for: list[str] = []  # files that a refused reply would have replaced unseen
 
     def needless(self) -> str | None:
-        building = self.building
-        if building.halted or not building.lock:
-            return building.halted or "the criteria were not locked"
-        return "the tests pass" if building.passing else None
+        build_state = self.build_state
+        if build_state.halted or not build_state.lock:
+            return build_state.halted or "the criteria were not locked"
+        return "the tests pass" if build_state.passing else None
 
     def workspace(self, seat: Seat) -> AbstractContextManager[Place | None]:
         writes = seat.access == "write"
-        return checked_out(self.run, _head(self.building), for_command=False) if writes else nullcontext()
+        return checked_out(self.run, _head(self.build_state), for_command=False) if writes else nullcontext()
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:
-        return self.repository.entries(_head(self.building))
+        return self.repository.entries(_head(self.build_state))
 
     def _shown(self) -> Shown:
-        building = self.building
-        changed = building.commits[-1].changes if building.commits else {}
-        printed = set(re.findall(r"[\w./-]+\w", building.output[-OUTPUT_BYTES:]))
-        wanted = [*self._asked_for, *changed, *building.proposals[-1].files, *sorted(printed)]
+        build_state = self.build_state
+        changed = build_state.commits[-1].changes if build_state.commits else {}
+        printed = set(re.findall(r"[\w./-]+\w", build_state.output[-OUTPUT_BYTES:]))
+        wanted = [*self._asked_for, *changed, *build_state.proposals[-1].files, *sorted(printed)]
         return shown(self.repository, self._entries, wanted)
 
     def prompt(self, seat: Seat) -> str:
@@ -73,7 +73,7 @@ class Engineer(RoleQuestion):
         return super().prompt(seat)
 
     def text(self, fault: str = "", reply: str = "") -> str:
-        return self.render(fault, reply, shown=self._shown(), output=self.building.output[-OUTPUT_BYTES:])
+        return self.render(fault, reply, shown=self._shown(), output=self.build_state.output[-OUTPUT_BYTES:])
 
     def accept(self, reply: str) -> tuple[Work, str]:
         found = reading.checked(reply, Work, self._faults)
@@ -83,7 +83,7 @@ class Engineer(RoleQuestion):
         verdict = super().judge(reply)
         if verdict.outcome == "responded":
             work = Work.model_validate_json(verdict.text)
-        elif verdict.repair and reply.edits and self.repository.changes(_head(self.building), reply.edits):
+        elif verdict.repair and reply.edits and self.repository.changes(_head(self.build_state), reply.edits):
             # Its work is in the tree. A repair would start again from a clean checkout, only to have it say so in JSON.
             work = Work(summary=without_reasoning(reply.text))
             verdict = Verdict(
@@ -124,16 +124,16 @@ def _refusal(path: str, entries: Mapping[str, Entry]) -> str | None:
 
 
 def commit(run: RunDir, node: Node) -> Ruling:
-    building, repository = Building(run, node), repository_of(run)
-    if len(building.work) == len(building.commits):
+    build_state, repository = BuildState(run, node), repository_of(run)
+    if len(build_state.work) == len(build_state.commits):
         return Ruling("SKIPPED", "there is no new work")
-    work, parent, start = building.work[-1], _head(building), started(run).commit
+    work, parent, start = build_state.work[-1], _head(build_state), started(run).commit
     tree = repository.with_files(work.edits or parent, {file.path: file.content for file in work.files})
-    title = f"{run.request.brief.title[:60]} (attempt {len(building.work)})"
+    title = f"{run.request.brief.title[:60]} (attempt {len(build_state.work)})"
     made = repository.commit(tree, parent, f"{title}\n\n{work.summary[:4000]}\n", run.request.created_at)
     repository.advance(branch := f"ask/{run.id}", made)
 
-    changes, named = repository.changes(start, made), set(re.findall(r"[\w./-]+", building.plan.test_command or ""))
+    changes, named = repository.changes(start, made), set(re.findall(r"[\w./-]+", build_state.plan.test_command or ""))
     tests = [
         path
         for path, how in changes.items()
@@ -151,7 +151,7 @@ def commit(run: RunDir, node: Node) -> Ruling:
         tests_changed=tests,
         patch=patch,
     )
-    visible = shown(repository, repository.entries(made), [*changes, *building.proposals[-1].files])
+    visible = shown(repository, repository.entries(made), [*changes, *build_state.proposals[-1].files])
     files = {COMMIT_FILE: done.to_json(), SHOWN_FILE: visible.to_json()}
     return Ruling("PASS", f"{made[:10]}, {plural(len(changes), 'file')} changed", files)
 
@@ -159,13 +159,13 @@ def commit(run: RunDir, node: Node) -> Ruling:
 class Tests(Job):
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        self.building = Building(run, node)
+        self.build_state = BuildState(run, node)
 
     def needless(self) -> str | None:
-        return "there is no new commit" if len(self.building.tests) == len(self.building.commits) else None
+        return "there is no new commit" if len(self.build_state.tests) == len(self.build_state.commits) else None
 
     def place(self) -> AbstractContextManager[Place]:
-        return checked_out(self.run, _head(self.building), for_command=True)
+        return checked_out(self.run, _head(self.build_state), for_command=True)
 
     def rule(self, ended: CommandRun) -> Ruling:
         return Ruling("PASS" if ended.exit_code == 0 else "FAIL", f"the tests {ended.ending}")
@@ -179,7 +179,7 @@ class Validator(RoleQuestion):
 
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        self.criteria = list(lock.criteria) if (lock := self.building.lock) else []
+        self.criteria = list(lock.criteria) if (lock := self.build_state.lock) else []
         citation = record(file=maybe(TEXT), line={"type": "integer"}, quote=TEXT)
         finding = record(
             criterion=one_of(self.criteria), reason=TEXT, citation=maybe(citation), met={"type": "boolean"}
@@ -188,12 +188,12 @@ class Validator(RoleQuestion):
         self._strict = True
 
     def needless(self) -> str | None:
-        return self.building.halted or (None if self.building.tests else "nothing was tested")
+        return self.build_state.halted or (None if self.build_state.tests else "nothing was tested")
 
     def text(self, fault: str = "", reply: str = "") -> str:
-        building = self.building
-        files = {path: numbered(text) for path, text in building.shown.files.items()}
-        return self.render(fault, reply, files=files, output=numbered(building.output, OUTPUT_BYTES))
+        build_state = self.build_state
+        files = {path: numbered(text) for path, text in build_state.shown.files.items()}
+        return self.render(fault, reply, files=files, output=numbered(build_state.output, OUTPUT_BYTES))
 
     def accept(self, reply: str) -> tuple[Validation, str]:
         found = reading.checked(reply, Validation, self._faults)
@@ -210,5 +210,9 @@ class Validator(RoleQuestion):
     def _faults(self, found: Validation) -> Iterator[str]:
         yield from reading.each_once("finding for", self.criteria, [each.criterion for each in found.findings])
         for each in found.findings:
-            if self._strict and each.met and (why := miscited(each, self.building.shown.files, self.building.output)):
+            if (
+                self._strict
+                and each.met
+                and (why := miscited(each, self.build_state.shown.files, self.build_state.output))
+            ):
                 yield f"{each.criterion}: {why}"

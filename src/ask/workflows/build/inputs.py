@@ -43,14 +43,14 @@ def dealt(panel: Sequence[Seat]) -> dict[str, Seat]:
     return {role: panel[place % len(panel)] for role, place in zip(ROLES, places, strict=True)}
 
 
-def plan(wanted: BuildOptions, roles: Mapping[str, Seat]) -> BuildPlan:
+def plan(options: BuildOptions, roles: Mapping[str, Seat]) -> BuildPlan:
     return BuildPlan(
         roles={role: seat.name for role, seat in roles.items()},
-        test_command=wanted.test_command and texts.argument(wanted.test_command, "--test-command"),
-        test_timeout_s=wanted.test_timeout_s,
-        passes=wanted.passes,
-        attempts=wanted.attempts,
-        checklist=None if wanted.checklist is None else key_gate.masked_within(checklist(wanted.checklist)),
+        test_command=options.test_command and texts.argument(options.test_command, "--test-command"),
+        test_timeout_s=options.test_timeout_s,
+        passes=options.passes,
+        attempts=options.attempts,
+        checklist=None if options.checklist is None else key_gate.masked_within(checklist(options.checklist)),
     )
 
 

@@ -11,7 +11,7 @@ from ask.records.dag import Node
 from ask.rundir import RunDir
 from ask.views.document import plural
 from ask.workflows.build.prompts import RoleQuestion
-from ask.workflows.build.state import LOCK_FILE, Building
+from ask.workflows.build.state import LOCK_FILE, BuildState
 
 _MOST_CRITERIA = 30
 
@@ -21,7 +21,7 @@ class Proposer(RoleQuestion):
 
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        passes, checklist = self.building.passes, self.building.plan.checklist
+        passes, checklist = self.build_state.passes, self.build_state.plan.checklist
         self.owed = [problem.id for problem in passes[-1].problems] if passes else []
         self.must_state = checklist.must_state if checklist else []
         answer = record(problem=one_of(self.owed), reason=TEXT, status=one_of(get_args(Fate)))
@@ -34,8 +34,8 @@ class Proposer(RoleQuestion):
         )
 
     def needless(self) -> str | None:
-        settled = self.building.passes and not self.owed
-        return self.building.halted or ("there is no problem to answer" if settled else None)
+        settled = self.build_state.passes and not self.owed
+        return self.build_state.halted or ("there is no problem to answer" if settled else None)
 
     def text(self, fault: str = "", reply: str = "") -> str:
         return self.render(fault, reply, owed=self.owed, must_state=self.must_state)
@@ -59,7 +59,7 @@ class Critic(RoleQuestion):
 
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        self.items = list(checklist.by_id) if (checklist := self.building.plan.checklist) else []
+        self.items = list(checklist.by_id) if (checklist := self.build_state.plan.checklist) else []
         marked = record(item=one_of(self.items), reason=TEXT, mark=one_of(get_args(Mark)))
         self.schema = record(
             **({"checklist": many(marked)} if self.items else {}),
@@ -68,13 +68,13 @@ class Critic(RoleQuestion):
         )
 
     def needless(self) -> str | None:
-        building = self.building
-        if building.halted or not building.critiques:
-            return building.halted
-        if building.critiques[-1].verdict == "accept":
+        build_state = self.build_state
+        if build_state.halted or not build_state.critiques:
+            return build_state.halted
+        if build_state.critiques[-1].verdict == "accept":
             return "the critic has accepted the plan"
-        spent = len(building.critiques) == building.plan.passes
-        return "no blocker is left to confirm" if spent and not building.blockers else None
+        spent = len(build_state.critiques) == build_state.plan.passes
+        return "no blocker is left to confirm" if spent and not build_state.blockers else None
 
     def text(self, fault: str = "", reply: str = "") -> str:
         return self.render(fault, reply)
@@ -96,10 +96,10 @@ class Critic(RoleQuestion):
 
 
 def lock(run: RunDir, node: Node) -> Ruling:
-    building = Building(run, node)
-    if building.halted:
-        return Ruling("SKIPPED", building.halted)
-    if building.blockers:
-        return Ruling("NEEDS_ATTENTION", f"not locked, since {', '.join(building.blockers)} is open")
-    locked = Lock.of(building.proposals[-1].criteria)
+    build_state = BuildState(run, node)
+    if build_state.halted:
+        return Ruling("SKIPPED", build_state.halted)
+    if build_state.blockers:
+        return Ruling("NEEDS_ATTENTION", f"not locked, since {', '.join(build_state.blockers)} is open")
+    locked = Lock.of(build_state.proposals[-1].criteria)
     return Ruling("PASS", f"criteria locked as {locked.sha256[:12]}", {LOCK_FILE: locked.to_json()})

@@ -11,7 +11,7 @@ from ask.records.dag import Node
 from ask.records.keyfiles import is_key_file
 from ask.repository import LINK, SUBMODULE, Entry, Repository
 from ask.rundir import RunDir
-from ask.workflows.build.state import Building
+from ask.workflows.build.state import BuildState
 from ask.workflows.shared.packets import anonymous_fields
 from ask.workflows.shared.questions import JsonQuestion
 from ask.workflows.shared.source import started
@@ -23,7 +23,7 @@ LISTING_BYTES, FILES_BYTES, OUTPUT_BYTES = 40_000, 300_000, 20_000
 class RoleQuestion(JsonQuestion):
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        self.building = Building(run, node)
+        self.build_state = BuildState(run, node)
 
     def render(self, fault: str, reply: str, **values: Any) -> str:
         request, paths = self.run.request, started(self.run).paths
@@ -39,8 +39,8 @@ class RoleQuestion(JsonQuestion):
             paths=paths[:listed],
             unlisted=len(paths) - listed,
             inside=request.source and request.source.inside,
-            building=self.building,
-            checklist=self.building.plan.checklist,
+            build_state=self.build_state,
+            checklist=self.build_state.plan.checklist,
             fault=fault,
             reply=reply,
             **values,

@@ -14,7 +14,7 @@ LOCK, COMMIT, TEST = "lock", "commit", "test"  # the tasks
 LOCK_FILE, COMMIT_FILE, SHOWN_FILE, PATCH_FILE = "criteria.json", "commit.json", "files.json", "change.patch"
 
 
-class Building:
+class BuildState:
     """With `before`, the build as it stood when that node began."""
 
     def __init__(self, run: RunDir, before: Node | None = None) -> None:

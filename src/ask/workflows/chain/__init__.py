@@ -9,7 +9,7 @@ from ask.audit.rules import Rule
 from ask.engine.execution import Execution
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.forms import CRITIQUE, PASS
-from ask.panel.sitting import Member, thread
+from ask.panel.round_state import SeatState, thread
 from ask.panel.synthesis import assemble, missing_research, obstacle
 from ask.records.dag import Dag, Node
 from ask.records.errors import BadInput, NeedsInterview
@@ -23,7 +23,7 @@ from ask.workflows.base import Workflow
 from ask.workflows.chain.report import ChainView, CritiqueView
 from ask.workflows.roundtable import Roundtable
 from ask.workflows.shared import next_steps, steps
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 from ask.workflows.shared.questions import LinkQuestion
@@ -66,32 +66,32 @@ class _InTurn(Workflow):
         return "chain-join"
 
     @abstractmethod
-    def links(self, chairs: Chairs) -> list[tuple[str, str]]:
+    def links(self, builder: GraphBuilder) -> list[tuple[str, str]]:
         """This pass's seats in order, each with its role."""
 
-    def graph(self, chairs: Chairs) -> Dag:
-        request, ends = chairs.request, chairs.research([])
+    def graph(self, builder: GraphBuilder) -> Dag:
+        request, ends = builder.request, builder.research([])
         gate: Node | None = None
         for number, plan in enumerate(request.rounds, 1):
-            chairs.number = number
+            builder.number = number
             if plan.optional:
-                ends = [gate := chairs.add("rule", "critique-rule", ends, gate, gate=True, label="code: did it pass?")]
+                ends = [gate := builder.add("rule", "critique-rule", ends, gate, gate=True, label="code: did it pass?")]
             size = packet_bytes(request, number, "chain", "link.md", role="link", spoken=[]) + _LATER_BYTES
-            for name, role in self.links(chairs):
-                quotes = [node.id for node in chairs.nodes if node.kind == "call"]
+            for name, role in self.links(builder):
+                quotes = [node.id for node in builder.nodes if node.kind == "call"]
                 node_name, task = (
-                    "reply" if role == "reply" else chairs.ids[name],
+                    "reply" if role == "reply" else builder.ids[name],
                     CRITIQUE if role == CRITIQUE else "link",
                 )
-                ends = [gate := chairs.seat(name, node_name, task, ends, gate, size, quotes=quotes, label=role)]
-        chairs.number = 1
-        audit = chairs.add("audit", "audit", ends, label="code: each link's own packet")
-        return chairs.join([audit], len(chairs.names))
+                ends = [gate := builder.seat(name, node_name, task, ends, gate, size, quotes=quotes, label=role)]
+        builder.number = 1
+        audit = builder.add("audit", "audit", ends, label="code: each link's own packet")
+        return builder.join([audit], len(builder.names))
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
         spoken = thread(run)
         firsts = {node.letter: node for node in run.dag.links() if node.id.startswith("handler-")}
-        last = {letter: Member.of(run, node) for letter, node in firsts.items()} | {
+        last = {letter: SeatState.of(run, node) for letter, node in firsts.items()} | {
             each.letter: each for each in spoken
         }
         lost = (f"it halted at the {each.node.label} of {each.seat.name}" for each in spoken if not each.counted)
@@ -115,13 +115,13 @@ class Chain(_InTurn):
     name = "chain"
     view = ChainView()
 
-    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, run_options: RunOptions, seating: Seating) -> Request:
         """One seat has nobody to hand its work to, so it gives a single answer."""
         alone = {"workflow_mode": Roundtable.name, "topology": Roundtable.topology}
         return request.model_copy(update=alone) if len(request.seats) == 1 else request
 
-    def links(self, chairs: Chairs) -> list[tuple[str, str]]:
-        return [(name, "link") for name in chairs.names]
+    def links(self, builder: GraphBuilder) -> list[tuple[str, str]]:
+        return [(name, "link") for name in builder.names]
 
 
 class Critique(_InTurn):
@@ -129,8 +129,8 @@ class Critique(_InTurn):
     view = CritiqueView()
     flags = ("--rounds",)
 
-    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
-        if wanted.handlers or request.brief.handlers:
+    def add_inputs(self, request: Request, run_options: RunOptions, seating: Seating) -> Request:
+        if run_options.handlers or request.brief.handlers:
             return request
         return request.model_copy(update={"seats": compiler.ends_of(request.seats)})
 
@@ -142,9 +142,9 @@ class Critique(_InTurn):
                 f"A critique has two seats, not {seats}. Name the proposer, then the critic, with --handler."
             )
 
-    def links(self, chairs: Chairs) -> list[tuple[str, str]]:
-        proposer, critic = chairs.names
-        return [(proposer, "proposal"), (critic, CRITIQUE), (proposer, "reply")][chairs.number > 1 :]
+    def links(self, builder: GraphBuilder) -> list[tuple[str, str]]:
+        proposer, critic = builder.names
+        return [(proposer, "proposal"), (critic, CRITIQUE), (proposer, "reply")][builder.number > 1 :]
 
     def audit_rules(self, audited: Audited) -> list[Rule]:
         return panel_compliance.answer_rules(audited, votes=_votes_and_verdict)

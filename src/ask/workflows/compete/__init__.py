@@ -8,7 +8,7 @@ from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.markdown import one_line
-from ask.panel.sitting import Sitting
+from ask.panel.round_state import RoundState
 from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.records.dag import JOIN, Dag, Node
 from ask.records.errors import BadInput, NeedsInterview
@@ -24,7 +24,7 @@ from ask.workflows.compete.audit import MIN_ANSWERING, RULE, SCORECARD
 from ask.workflows.compete.judge import JUDGE, JudgeQuestion, judgement, reviews, scores
 from ask.workflows.compete.report import CompeteView
 from ask.workflows.shared import next_steps, steps
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 
@@ -45,7 +45,7 @@ class Compete(Workflow):
     flags = ("--synthesizer",)
     min_answering = MIN_ANSWERING
 
-    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, run_options: RunOptions, seating: Seating) -> Request:
         reviewers = [(seating.seat(spec), criterion) for spec, criterion in self.reviewers]
         given = [one_line(texts.argument(each, "--criterion")) for each in self.criteria] + [c for _, c in reviewers]
         inputs = {
@@ -61,31 +61,33 @@ class Compete(Workflow):
         if (judges := request.rounds[0].readers) is not None and len(judges) != 1:
             raise BadInput("A competition has one judge. Name it with --judge-handler, and any others with --reviewer.")
 
-    def graph(self, chairs: Chairs) -> Dag:
-        request = chairs.request
+    def graph(self, builder: GraphBuilder) -> Dag:
+        request = builder.request
         size = packet_bytes(request, 1, "compete", "packet.md", criteria=request.criteria)
-        packet = chairs.add("packet", "compete-packet", chairs.research([]), label=steps.PACKET_LABEL)
-        audit = chairs.sit(packet, steps.SAY, size, MIN_ANSWERING)
+        packet = builder.add("packet", "compete-packet", builder.research([]), label=steps.PACKET_LABEL)
+        audit = builder.add_seats(packet, steps.SAY, size, MIN_ANSWERING)
         reviewers = [
-            chairs.reader(f"reviewer-{number}", "review", seat, [audit], size)
+            builder.reader(f"reviewer-{number}", "review", seat, [audit], size)
             for number, (seat, _) in enumerate(request.reviewers, 1)
         ]
-        judge = chairs.reader(
+        judge = builder.reader(
             JUDGE, JUDGE, next(iter(request.rounds[0].readers or []), None), reviewers or [audit], size
         )
-        return chairs.join([judge], MIN_ANSWERING)
+        return builder.join([judge], MIN_ANSWERING)
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
-        sitting, node = Sitting(run, run.dag.rounds[0]), run.dag.by_id[JUDGE]
-        seats, receipt = [member.result() for member in sitting.members], run.call_receipt(JUDGE)
+        round_state, node = RoundState(run, run.dag.rounds[0]), run.dag.by_id[JUDGE]
+        seats, receipt = [member.result() for member in round_state.members], run.call_receipt(JUDGE)
         blocked = unfinished or obstacle(run)
         found = None if blocked else judgement(run, node)
         winner = next((seat for seat in seats if found and seat.counted and seat.letter == found.winner), None)
-        missing = (f"{name} is missing" for name in sitting.round.readers if not judgement(run, run.dag.by_id[name]))
+        missing = (
+            f"{name} is missing" for name in round_state.round.readers if not judgement(run, run.dag.by_id[name])
+        )
         gap = next(missing, None) or missing_research(run)
 
         status = "NEEDS_ATTENTION"
-        if blocked or not sitting.has_quorum:
+        if blocked or not round_state.has_quorum:
             headline = blocked or f"{counted_of(seats)}, and {run.dag.quorum} must"
         elif not found:
             headline = (
@@ -94,7 +96,7 @@ class Compete(Workflow):
         elif not winner:
             headline = "the judge names no winner"
         else:
-            status = "DEGRADED" if gap or len(sitting.counted) < len(seats) else "PASS"
+            status = "DEGRADED" if gap or len(round_state.counted) < len(seats) else "PASS"
             headline = f"{counted_of(seats)}, and {gap or 'the audit holds'}"
 
         judged, reviewed = scores(run, node) if found else [], reviews(run)
@@ -115,7 +117,7 @@ class Compete(Workflow):
                 for seat in seats
             ],
             judge=judge,
-            judge_competed=any(member.speaker.name == judge for member in sitting.counted),
+            judge_competed=any(member.speaker.name == judge for member in round_state.counted),
             winner_handler=winner.seat if winner else None,
             winner_node_id=winner.node_id if winner else None,
             reason=found.reason if found else None,

@@ -7,13 +7,13 @@ from contextlib import suppress
 from ask import rundir
 from ask.panel import reading
 from ask.panel.packet import by_letter
+from ask.panel.round_state import SeatState
 from ask.panel.schemas import TEXT, maybe, one_of, record
-from ask.panel.sitting import Member
 from ask.records.dag import Node
 from ask.records.scorecard import BEST_SCORE, Judgement, Score
 from ask.rundir import Damaged, RunDir, node_file
 from ask.workflows.shared.packets import anonymous_fields
-from ask.workflows.shared.questions import WeighingQuestion
+from ask.workflows.shared.questions import QuestionOnAnswers
 from ask.workflows.templates import render
 
 JUDGE = "judge"
@@ -50,14 +50,14 @@ def reviews(run: RunDir) -> list[tuple[str, Score]]:
     return [score for node in run.dag.nodes if node.task == "review" for score in scores(run, node)]
 
 
-class JudgeQuestion(WeighingQuestion):
+class JudgeQuestion(QuestionOnAnswers):
     deed = "judgement"
 
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
         self.final, self.criteria = node.task == JUDGE, criteria(run, node)
-        members = sorted(self.sitting.counted, key=lambda member: by_letter(member.letter))
-        packet = run.text(node_file(self.sitting.round.packet, rundir.PACKET)).casefold()
+        members = sorted(self.round_state.counted, key=lambda member: by_letter(member.letter))
+        packet = run.text(node_file(self.round_state.round.packet, rundir.PACKET)).casefold()
         self.entries = {member.letter: _unsigned(member, packet) for member in members}
         mark = record(reason=TEXT, score={"type": "integer", "enum": list(range(BEST_SCORE + 1))})
         marks = record(**dict.fromkeys(self.entries, record(**dict.fromkeys(self.criteria, mark))))
@@ -99,7 +99,7 @@ class JudgeQuestion(WeighingQuestion):
                 yield f"its own scores put {letter} above the winner {found.winner}, and nowhere below it"
 
 
-def _unsigned(member: Member, packet: str) -> str:
+def _unsigned(member: SeatState, packet: str) -> str:
     """A candidate's work less the name of its own model, unless the brief itself speaks of that model."""
     served = member.receipt.served_model if member.receipt else None
     models = (name for model in (served, member.speaker.model) if model for name in (model, model.rpartition("/")[2]))

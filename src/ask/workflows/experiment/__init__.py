@@ -4,7 +4,7 @@ from ask import panel_compliance
 from ask.audit.evidence import Audited
 from ask.audit.rules import Rule
 from ask.engine.tasks import Tasks
-from ask.panel.sitting import called
+from ask.panel.round_state import called
 from ask.panel.synthesis import assemble
 from ask.records.command import START
 from ask.records.dag import Dag
@@ -18,7 +18,7 @@ from ask.workflows.experiment.nodes import SHOWN_BYTES, Interpreter, Trial
 from ask.workflows.experiment.report import ExperimentView, awaits_ruling
 from ask.workflows.experiment.ruling import TRIAL
 from ask.workflows.shared.children import ChildPlan, Retry
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 
 
@@ -29,19 +29,19 @@ class Experiment(Workflow):
     can_finish_early = False
     has_ruling = True
 
-    def graph(self, chairs: Chairs) -> Dag:
-        registered = chairs.request.experiment
+    def graph(self, builder: GraphBuilder) -> Dag:
+        registered = builder.request.experiment
         assert registered
-        start = chairs.add(START, START, [], label="code: the pinned commit")
-        trial = chairs.add(
+        start = builder.add(START, START, [], label="code: the pinned commit")
+        trial = builder.add(
             TRIAL, TRIAL, [start], command=registered.registration.command, timeout_s=registered.timeout_s
         )
         size = len(registered.model_dump_json().encode()) + SHOWN_BYTES
         readers = [
-            chairs.add(f"reader-{number}", "interpreter", [trial], seats=chairs.speakers(name), base_bytes=size)
-            for number, name in enumerate(chairs.names, 1)
+            builder.add(f"reader-{number}", "interpreter", [trial], seats=builder.speakers(name), base_bytes=size)
+            for number, name in enumerate(builder.names, 1)
         ]
-        return chairs.join(readers or [trial], 0)
+        return builder.join(readers or [trial], 0)
 
     def require_unaltered(self, run: RunDir) -> None:
         catalogue.require_unaltered(run)

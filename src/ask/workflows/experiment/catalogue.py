@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ask.panel.sitting import called
+from ask.panel.round_state import called
 from ask.records.base import FORMAT_VERSION, now
 from ask.records.errors import BadInput
 from ask.records.experiment import Registered
@@ -142,7 +142,7 @@ class NewReading(NamedTuple):
     kept: list[str]  # the nodes of the seats whose readings stand
 
 
-def interpretation(run: RunDir, wanted: RunOptions) -> RunDir | NewReading:
+def interpretation(run: RunDir, run_options: RunOptions) -> RunDir | NewReading:
     """The run that interprets it. A reading that counted stands, so a ruling cannot be shopped for."""
     if ruling.measured(run)[1].problem:
         return run
@@ -151,12 +151,12 @@ def interpretation(run: RunDir, wanted: RunOptions) -> RunDir | NewReading:
     if last is not run and (not last.seal() or all(seat.counted for seat in called(last))):
         return last
     kept = {seat.node_id: seat.seat for seat in called(last) if seat.counted}
-    seating = Seating.load(wanted.roster, wanted.scillm_base_url)
-    if last is run or wanted.handlers or wanted.panel:
-        (seats, notice, advice), origin = _readers(run, seating, wanted), seating.origin
+    seating = Seating.load(run_options.roster, run_options.scillm_base_url)
+    if last is run or run_options.handlers or run_options.panel:
+        (seats, notice, advice), origin = _readers(run, seating, run_options), seating.origin
     else:
         notice, advice, origin = None, [], last.request.roster
-        seats = [seating.seat(s.name) if seating.has_mended(s, origin) else s for s in last.request.seats]
+        seats = [seating.seat(s.name) if seating.has_edited(s, origin) else s for s in last.request.seats]
     if kept:
         others = (seat for seat in seats if seat.name not in kept.values())
         seats = [seat if seat.name in kept.values() else next(others, seat) for seat in last.request.seats]
@@ -169,7 +169,7 @@ def interpretation(run: RunDir, wanted: RunOptions) -> RunDir | NewReading:
             "seats": seats,
             "others": list(last.request.everyone.values()),
             "experiment": of(run).model_copy(update={"interpreting": True}),
-            "settings": seating.roster.capped(wanted.settings),
+            "settings": seating.roster.capped(run_options.settings),
             "parent": Parent(run_id=run.id, seal=run.seal(), changes=[*filter(None, [notice]), *held]),
             "warnings": advice,
         }
@@ -178,11 +178,11 @@ def interpretation(run: RunDir, wanted: RunOptions) -> RunDir | NewReading:
     return NewReading(f"{run.id}-{_numbers(earlier[-1].id)[1] + 1 if earlier else 1}", request, last, list(kept))
 
 
-def _readers(run: RunDir, seating: Seating, wanted: RunOptions) -> tuple[list[Seat], str | None, list[str]]:
+def _readers(run: RunDir, seating: Seating, run_options: RunOptions) -> tuple[list[Seat], str | None, list[str]]:
     """The seats that read what code cannot evaluate, any caveat on their panel, and any advice on a better one."""
     if all(map(ruling.comparison, of(run).registration.criteria.values())):
         return [], None, []
-    if len(wanted.handlers) > 2:
+    if len(run_options.handlers) > 2:
         raise BadInput("An experiment is read by one seat or two. Give fewer with --handler.")
-    panel, about, advice = compiler.choose_panel(seating, wanted, run.request.brief)
+    panel, about, advice = compiler.choose_panel(seating, run_options, run.request.brief)
     return compiler.ends_of(panel), about.notice, advice

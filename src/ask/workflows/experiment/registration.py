@@ -36,7 +36,7 @@ def read(path: str) -> Registration:
             "missing": f"`{key}` is missing or empty. Add it.",
             "string_type": f"`{key}` should be text. Put quotes around text that holds `: `.",
         }
-        problem = problems.get(first["type"], f"`{key}` {first['msg'].removeprefix('Input ')}. Mend it.")
+        problem = problems.get(first["type"], f"`{key}` {first['msg'].removeprefix('Input ')}. Fix it.")
         raise BadInput(f"{place}: {problem}") from error
     if len(found.criteria) > MAX_CHECKLIST_ITEMS:
         raise BadInput(f"{name} is past the limit of {MAX_CHECKLIST_ITEMS} criteria. Keep fewer.")

@@ -40,18 +40,18 @@ def comparison(criterion: str) -> tuple[str, ...] | None:
 
 
 def compared(left: str, sign: str, right: str, metrics: Mapping[str, JsonValue]) -> tuple[bool | None, str]:
-    values, told = [], []
+    values, phrases = [], []
     for term in (left, right):
         if term in metrics:
             if not isinstance(value := metrics[term], int | float):
                 return None, f"{term} is {json.dumps(value)[:80]}, which is no number"
             values.append(value)
-            told.append(f"{term} is {json.dumps(value)}")
+            phrases.append(f"{term} is {json.dumps(value)}")
         elif re.fullmatch(_NUMBER, term) or term.lower() in ("true", "false"):
             values.append(term.lower() == "true" if term.isalpha() else float(term))
         else:
             return None, f"there is no metric {term}"
-    return _OPERATORS[sign](*values), " and ".join(told)
+    return _OPERATORS[sign](*values), " and ".join(phrases)
 
 
 def metrics_in(text: str) -> Metrics | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.packet import check_words
-from ask.panel.sitting import Sitting
+from ask.panel.round_state import RoundState
 from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.records.dag import Dag, Node
 from ask.records.errors import BadInput
@@ -16,7 +16,7 @@ from ask.request.seats import Seating
 from ask.rundir import RunDir, as_json
 from ask.workflows.base import Workflow
 from ask.workflows.shared import next_steps, steps
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 
@@ -36,27 +36,29 @@ class OneShot(Workflow):
     needs_goal = False
     degraded_is_ok = True  # it asks only for --min-answered
 
-    def add_inputs(self, request: Request, wanted: RunOptions, seating: Seating) -> Request:
+    def add_inputs(self, request: Request, run_options: RunOptions, seating: Seating) -> Request:
         return request.model_copy(update={"min_answered": self.min_answered})
 
     def check(self, request: Request) -> None:
         if not 1 <= request.min_answered <= len(request.seats):
             raise BadInput(f"--min-answered must be from 1 to the number of seats, which is {len(request.seats)}.")
 
-    def graph(self, chairs: Chairs) -> Dag:
-        request = chairs.request
-        packet = chairs.add("packet", "one-shot-packet", chairs.research([]), label=steps.PACKET_LABEL)
-        audit = chairs.sit(packet, steps.SAY, packet_bytes(request, 1, "one_shot", "packet.md"), request.min_answered)
-        return chairs.join([audit], request.min_answered)
+    def graph(self, builder: GraphBuilder) -> Dag:
+        request = builder.request
+        packet = builder.add("packet", "one-shot-packet", builder.research([]), label=steps.PACKET_LABEL)
+        audit = builder.add_seats(
+            packet, steps.SAY, packet_bytes(request, 1, "one_shot", "packet.md"), request.min_answered
+        )
+        return builder.join([audit], request.min_answered)
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
-        sitting = Sitting(run, run.dag.rounds[0])
-        seats = [member.result() for member in sitting.members]
-        too_few = None if sitting.has_quorum else f"{counted_of(seats)}, and {run.dag.quorum} must"
+        round_state = RoundState(run, run.dag.rounds[0])
+        seats = [member.result() for member in round_state.members]
+        too_few = None if round_state.has_quorum else f"{counted_of(seats)}, and {run.dag.quorum} must"
         if blocked := unfinished or obstacle(run) or too_few:
             return assemble(run, status="NEEDS_ATTENTION", verdict="NOT_READY", headline=blocked, seats=seats)
         gap = missing_research(run)
-        whole = len(sitting.counted) == len(seats) and not gap
+        whole = len(round_state.counted) == len(seats) and not gap
         status, verdict = ("PASS", "READY") if whole else ("DEGRADED", "DEGRADED")
         headline = f"{counted_of(seats)}, each alone" + (f", and {gap}" if gap else "")
         return assemble(run, status=status, verdict=verdict, headline=headline, seats=seats)

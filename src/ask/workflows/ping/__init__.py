@@ -3,7 +3,7 @@
 from ask import rundir
 from ask.engine.tasks import Question, Ruling, Tasks, Verdict
 from ask.panel.reasoning import without_reasoning
-from ask.panel.sitting import called
+from ask.panel.round_state import called
 from ask.panel.synthesis import assemble, counted_of
 from ask.records.call import Reply
 from ask.records.dag import JOIN, Dag, Node, Round
@@ -11,7 +11,7 @@ from ask.records.seat import Seat
 from ask.records.synthesis import Synthesis
 from ask.rundir import RunDir
 from ask.workflows.base import Workflow
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.templates import render
 
 
@@ -37,8 +37,8 @@ class Ping(Workflow):
     name = "ping"
     own_tasks = Tasks(steps={"ping-packet": _packet, "ping-join": _join}, questions={"ping": _Ping})
 
-    def graph(self, chairs: Chairs) -> Dag:
-        seats = chairs.request.seats
+    def graph(self, builder: GraphBuilder) -> Dag:
+        seats = builder.request.seats
         packet = Node(id="packet", kind="step", task="ping-packet")
         calls = [
             Node(id=f"ping-{number}", kind="call", task="ping", needs=[packet.id], seats=[seat.name], base_bytes=100)

@@ -16,7 +16,7 @@ _OPTIONS = ("Merge", "Fix first", "Reject")
 class Review(Roundtable):
     takes_brief = False
 
-    def subject(self, given: str | Path | None, options: RunOptions) -> Subject:
+    def subject(self, given: str | Path | None, run_options: RunOptions) -> Subject:
         """`given` is a revision. With none, the change is all that is not yet committed."""
         change = diff.read(None if given is None else str(given))
         attachments = Attachments(0)
@@ -31,4 +31,4 @@ class Review(Roundtable):
             current_evidence=f"The output of `{change.name}` is attached. No test was run for this review.",
             proof_boundary="A reading of the diff. It proves nothing that a test would.",
         )
-        return Subject(brief, attachments).with_files(options)
+        return Subject(brief, attachments).with_files(run_options)

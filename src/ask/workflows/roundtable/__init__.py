@@ -15,7 +15,7 @@ from ask.workflows.roundtable.questions import AnswerQuestion, ReaderQuestion, T
 from ask.workflows.roundtable.report import RoundtableView
 from ask.workflows.roundtable.synthesis import synthesize
 from ask.workflows.shared import next_steps
-from ask.workflows.shared.graph import TURN, Chairs
+from ask.workflows.shared.graph import TURN, GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 
 
@@ -36,8 +36,8 @@ class Roundtable(Workflow):
     def join_task(self) -> str:
         return "join"
 
-    def graph(self, chairs: Chairs) -> Dag:
-        return compile_dag(chairs)
+    def graph(self, builder: GraphBuilder) -> Dag:
+        return compile_dag(builder)
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
         return synthesize(run, unfinished)

@@ -24,8 +24,14 @@ def roundtable_quorum(audited: Audited) -> Iterator[str]:
     if not single and audited.json(JOIN_RECEIPT).get("status") not in DISCLOSED:
         yield f"only {answered} of the {ROUNDTABLE_MIN_ANSWERING} needed answered, and {JOIN_RECEIPT} does not say so"
     if audited.ours:
-        told = audited.run.load(SYNTHESIS, Synthesis)
-        if told.finding or told.agreement != "unknown" or told.recommendation or told.claims or told.dissent:
+        synthesis = audited.run.load(SYNTHESIS, Synthesis)
+        if (
+            synthesis.finding
+            or synthesis.agreement != "unknown"
+            or synthesis.recommendation
+            or synthesis.claims
+            or synthesis.dissent
+        ):
             yield f"{SYNTHESIS} makes a finding below quorum"
 
 

@@ -5,41 +5,43 @@ from ask.panel.packet import by_letter
 from ask.panel_compliance import ROUNDTABLE_MIN_ANSWERING
 from ask.records.dag import Dag, Node
 from ask.records.request import RoundPlan
-from ask.workflows.shared.graph import TURN, Chairs
+from ask.workflows.shared.graph import TURN, GraphBuilder
 from ask.workflows.shared.packets import packet_bytes
 from ask.workflows.shared.steps import PACKET_LABEL
 
 _LATER_BYTES = 6000  # a later packet's own headings, and the person's answers
 
 
-def compile_dag(chairs: Chairs) -> Dag:
-    request = chairs.request
-    quorum = 1 if len(chairs.names) == 1 else ROUNDTABLE_MIN_ANSWERING
+def compile_dag(builder: GraphBuilder) -> Dag:
+    request = builder.request
+    quorum = 1 if len(builder.names) == 1 else ROUNDTABLE_MIN_ANSWERING
     ends: list[Node] = []
     gate: Node | None = None
     for number, plan in enumerate(request.rounds, 1):
-        chairs.number = number
+        builder.number = number
         size = packet_bytes(request, number, "roundtable", "first.md", every_field=True) + _LATER_BYTES * (number > 1)
-        quotes = [*chairs.rounds[-1].seats, *chairs.rounds[-1].readers[:1]] if chairs.rounds else []
+        quotes = [*builder.rounds[-1].seats, *builder.rounds[-1].readers[:1]] if builder.rounds else []
         if plan.optional:
-            ends = [gate := chairs.add("rule", "rule", ends, gate, gate=True, label="code: is another round of use?")]
+            ends = [gate := builder.add("rule", "rule", ends, gate, gate=True, label="code: is another round of use?")]
         if gate:
-            ends = [gate := chairs.add("questions", "questions", ends, gate, label="the seats' questions, for you")]
-        ends = chairs.research(ends, gate) or ends
-        for name in _turns(chairs, plan):
-            turn = f"turn-{sum(node.task == TURN and node.round == number for node in chairs.nodes) + 1}"
-            ends = [chairs.seat(name, turn, TURN, ends, gate, size, quotes=[*chairs.found(), *quotes], label="turn")]
+            ends = [gate := builder.add("questions", "questions", ends, gate, label="the seats' questions, for you")]
+        ends = builder.research(ends, gate) or ends
+        for name in _turns(builder, plan):
+            turn = f"turn-{sum(node.task == TURN and node.round == number for node in builder.nodes) + 1}"
+            ends = [builder.seat(name, turn, TURN, ends, gate, size, quotes=[*builder.found(), *quotes], label="turn")]
             quotes.append(ends[0].id)
-        gate = chairs.sit(chairs.add("packet", "packet", ends, gate, label=PACKET_LABEL), ANSWER, size, quorum, quotes)
+        gate = builder.add_seats(
+            builder.add("packet", "packet", ends, gate, label=PACKET_LABEL), ANSWER, size, quorum, quotes
+        )
         readers = [] if quorum == 1 else [None] if plan.readers is None else plan.readers
-        ends = [chairs.reader(f"reader-{n}", "read", seat, [gate]) for n, seat in enumerate(readers, 1)] or [gate]
-    return chairs.join(ends, quorum)
+        ends = [builder.reader(f"reader-{n}", "read", seat, [gate]) for n, seat in enumerate(readers, 1)] or [gate]
+    return builder.join(ends, quorum)
 
 
-def _turns(chairs: Chairs, plan: RoundPlan) -> list[str]:
+def _turns(builder: GraphBuilder, plan: RoundPlan) -> list[str]:
     """Who speaks when. Each time round the table, the next seat opens."""
-    order = sorted(chairs.names, key=lambda name: by_letter(chairs.letters[name]))
-    first = sum(each.turns for each in chairs.request.rounds[: chairs.number - 1])
+    order = sorted(builder.names, key=lambda name: by_letter(builder.letters[name]))
+    first = sum(each.turns for each in builder.request.rounds[: builder.number - 1])
     return [
         order[(lap + place) % len(order)] for lap in range(first, first + plan.turns) for place in range(len(order))
     ]

@@ -7,8 +7,8 @@ from ask.panel import addenda
 from ask.panel.answer import Answer
 from ask.panel.markdown import one_line
 from ask.panel.packet import by_letter, without_check_words
+from ask.panel.round_state import thread
 from ask.panel.rounds import held
-from ask.panel.sitting import thread
 from ask.records.dag import Node
 from ask.records.request import Request
 from ask.rundir import RunDir
@@ -37,8 +37,8 @@ def round_text(run: RunDir, node: Node) -> str:
             (member.letter, member.node.round, without_check_words(member.text), member.restated and member.vote)
             for member in standing
         ],
-        reading=next((reading for _, reading in last.weighing.readings), None),
-        claims=[claim for claim in last.weighing.claims if claim.text not in checked],
+        reading=next((reading for _, reading in last.claim_tally.readings), None),
+        claims=[claim for claim in last.claim_tally.claims if claim.text not in checked],
         lettered=lambda names: [member.letter for member in standing if member.seat.name in names],
         asked=[
             asked

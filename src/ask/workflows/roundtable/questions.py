@@ -12,7 +12,7 @@ from ask.records.dag import Node
 from ask.records.reading import Reading
 from ask.rundir import RunDir
 from ask.workflows.roundtable.prompts import reader_text, round_text
-from ask.workflows.shared.questions import ONLY_THE_PROMPT, LinkQuestion, SeatQuestion, WeighingQuestion, excused
+from ask.workflows.shared.questions import ONLY_THE_PROMPT, LinkQuestion, QuestionOnAnswers, SeatQuestion, excused
 from ask.workflows.templates import render
 
 _OWN_WORDS = 0.7  # the share of a repaired position that must already stand in the first reply
@@ -104,13 +104,13 @@ class TurnQuestion(LinkQuestion):
         return round_text(self.run, self.node)
 
 
-class ReaderQuestion(WeighingQuestion):
+class ReaderQuestion(QuestionOnAnswers):
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        self.schema = reading.schema(self.sitting.answers, self.sitting.options)
+        self.schema = reading.schema(self.round_state.answers, self.round_state.options)
 
     def text(self, fault: str = "", reply: str = "") -> str:
-        return reader_text(self.run.request, self.sitting.answers, self.node.round, fault, reply)
+        return reader_text(self.run.request, self.round_state.answers, self.node.round, fault, reply)
 
     def accept(self, reply: str) -> tuple[Reading, str]:
-        return reading.accept(reply, self.sitting.answers, self.sitting.options), "read the answers"
+        return reading.accept(reply, self.round_state.answers, self.round_state.options), "read the answers"

@@ -7,11 +7,11 @@ from ask import rundir
 from ask.engine.early_end import TOLD_TO_FINISH
 from ask.engine.execution import POLL_S, Execution
 from ask.engine.tasks import Ruling
-from ask.panel import hearing
+from ask.panel import user_questions
 from ask.panel.rounds import held
 from ask.records.base import now
 from ask.records.dag import Node
-from ask.records.hearing import Hearing
+from ask.records.user_questions import UserQuestions
 from ask.rundir import RunDir, node_file
 from ask.views.document import plural
 from ask.workflows.roundtable.prompts import round_text
@@ -24,7 +24,7 @@ def packet(run: RunDir, node: Node) -> Ruling:
 
 async def rule(execution: Execution, node: Node) -> Ruling:
     run = execution.run
-    news = hearing.unsent_notes(run.inbox(), run.hearings())  # a note may unsettle what looked settled
+    news = user_questions.unsent_notes(run.inbox(), run.hearings())  # a note may unsettle what looked settled
     return steps.go_on(execution, node, None if news else held(run, before=node.round)[-1].settled())
 
 
@@ -33,19 +33,19 @@ async def questions(execution: Execution, node: Node) -> Ruling:
     run, file = execution.run, node_file(node.id, rundir.HEARING)
     earlier = [each for each in run.hearings() if each.round < node.round]
     patience = execution.plan.settings.answer_timeout
-    opened = Hearing(
+    opened = UserQuestions(
         node_id=node.id,
         round=node.round,
         open=True,
         closes_at=now() + timedelta(seconds=execution.watcher.patience_s if patience is None else patience),
-        questions=hearing.merged(held(run, before=node.round)[-1].sitting.members, earlier),
+        questions=user_questions.merged(held(run, before=node.round)[-1].round_state.members, earlier),
     )
     written = None
-    current = run.load(file, Hearing) if run.has(file) else opened
+    current = run.load(file, UserQuestions) if run.has(file) else opened
     while current.open:
         # Under the lock, every answer is either read here or refused as late.
         with run.posting():
-            current = hearing.heard(opened, run.inbox(), earlier)
+            current = user_questions.heard(opened, run.inbox(), earlier)
             if now() >= current.closes_at or execution.finishing.done() or execution.time_left() <= 0:
                 current = current.model_copy(update={"open": False})
             if current != written:

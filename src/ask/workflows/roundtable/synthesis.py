@@ -5,10 +5,10 @@ from typing import Any
 from ask.panel import research, tally
 from ask.panel.answer import QUESTIONS, RISKS, SLICES
 from ask.panel.choices import OTHER
-from ask.panel.rounds import Held, held
-from ask.panel.sitting import Member
+from ask.panel.claims import position_quote
+from ask.panel.round_state import SeatState
+from ask.panel.rounds import HeldRound, held
 from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
-from ask.panel.weighing import position_quote
 from ask.records.synthesis import Agreement, Quote, RoundResult, SeatResult, Synthesis
 from ask.rundir import RunDir
 
@@ -17,25 +17,30 @@ def synthesize(run: RunDir, unfinished: str | None) -> Synthesis:
     """`unfinished` says why the run has not reached its join; what it has so far is then shown with no finding."""
     rounds, quorum = held(run), run.dag.quorum
     # A later round that falls below quorum is not tallied, and the report rests on the one before it.
-    last = next((each for each in reversed(rounds) if each.sitting.has_quorum), rounds[0])
+    last = next((each for each in reversed(rounds) if each.round_state.has_quorum), rounds[0])
     blocked = unfinished or obstacle(run)
-    finding = not blocked and last.sitting.has_quorum and len(last.sitting.members) > 1
-    results = [each.result(tallied=finding and each.sitting.has_quorum) for each in rounds]
-    final = results[last.sitting.number - 1]
+    finding = not blocked and last.round_state.has_quorum and len(last.round_state.members) > 1
+    results = [each.result(tallied=finding and each.round_state.has_quorum) for each in rounds]
+    final = results[last.round_state.number - 1]
     found = _finding(last, results[0], final) if finding else {}
 
     gaps = _gaps(run, results, final)
     headline = counted_of(final.seats) + (f" in round {final.round}" if len(rounds) > 1 else "")
-    if blocked or not last.sitting.has_quorum:
+    if blocked or not last.round_state.has_quorum:
         status, headline = "NEEDS_ATTENTION", blocked or f"{headline}, and quorum is {quorum}"
     else:
         status = "DEGRADED" if gaps or not all(seat.counted for seat in final.seats) else "PASS"
         headline = f"{headline}, and {gaps[0] if gaps else 'the audit holds'}"
         headline = headline if finding or gaps else "a single answer, not a panel"
 
-    def said(section: str, members: list[Member]) -> list[Quote]:
+    def said(section: str, members: list[SeatState]) -> list[Quote]:
         return [
-            Quote(seat=member.seat.name, quote=each.text, statement=last.sitting.statement_id(each.id), section=section)
+            Quote(
+                seat=member.seat.name,
+                quote=each.text,
+                statement=last.round_state.statement_id(each.id),
+                section=section,
+            )
             for member in members
             if member.answer
             for each in member.answer.under(section)
@@ -48,9 +53,9 @@ def synthesize(run: RunDir, unfinished: str | None) -> Synthesis:
         finding=finding,
         seats=final.seats,
         rounds=results,
-        risks=said(RISKS, last.sitting.counted),
-        questions=said(QUESTIONS, last.sitting.members),  # a seat that abstained may say what it lacked
-        slices=said(SLICES, last.sitting.counted),
+        risks=said(RISKS, last.round_state.counted),
+        questions=said(QUESTIONS, last.round_state.members),  # a seat that abstained may say what it lacked
+        slices=said(SLICES, last.round_state.counted),
         **found,
     )
 
@@ -68,24 +73,24 @@ def _gaps(run: RunDir, results: list[RoundResult], final: RoundResult) -> list[s
     return gaps
 
 
-def _finding(last: Held, blind: RoundResult, final: RoundResult) -> dict[str, Any]:
-    weighing, standing = last.weighing, final.standing
+def _finding(last: HeldRound, blind: RoundResult, final: RoundResult) -> dict[str, Any]:
+    claim_tally, standing = last.claim_tally, final.standing
     speakers = {m.seat.name: (m.speaker, m.receipt.served_model) for m in last.standing.values() if m.receipt}
     if final.agreement == "unknown":
         # With no votes, a seat that was lost may have been the dissenter, but nothing shows that it was.
-        dissent: dict[str, Any] = weighing.outside_largest_camp()
+        dissent: dict[str, Any] = claim_tally.outside_largest_camp()
     else:
         dissent = dict.fromkeys(_dissenters(standing, final.agreement, final.votes))
     positions = {seat.seat: seat.position or "" for seat in standing}
-    return weighing.fields() | {
+    return claim_tally.fields() | {
         "agreement": blind.agreement,
         "votes": blind.votes,
-        "claims": [claim for each in (*last.earlier(), last) for claim in each.weighing.claims],
+        "claims": [claim for each in (*last.earlier(), last) for claim in each.claim_tally.claims],
         "same_voice": tally.same_voice(speakers),
         "vendors": tally.vendors(speakers),
         "dissent": [
             *(position_quote(seat, positions[seat], reader) for seat, reader in dissent.items()),
-            *(quote for claim in weighing.claims for quote in claim.quotes_against),
+            *(quote for claim in claim_tally.claims for quote in claim.quotes_against),
         ],
     }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ask.panel.sitting import Member, Sitting, last_round
+from ask.panel.round_state import RoundState, SeatState, last_round
 from ask.records.addendum import CheckRun
 from ask.records.dag import JOIN, Node
 from ask.records.errors import BadInput, did_you_mean
@@ -47,7 +47,7 @@ def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
     old, last, plan = run.request, last_round(run), ChildPlan()
     calls = [node for node in run.dag.calls() if node.round == last]
     # A turn is not asked again, since all after it heard the thread.
-    members = [Member.of(run, node) for node in calls if node.letter and node.task != TURN]
+    members = [SeatState.of(run, node) for node in calls if node.letter and node.task != TURN]
     # A chain cannot go on past a link that did not count, so that one is always asked again.
     again = [member for member in members if (retry.failed or not run.dag.rounds) and did_not_count(run, member.node)]
     reopened = {member.node.id for member in again}
@@ -55,7 +55,7 @@ def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
     named_anew = [_member(members, name) for name in retry.replace]
     staying = (member.seat for member in again if member not in named_anew and not member.node.skip)
     origin = seating.origin if retry.own_roster else old.roster
-    edited = [seat.name for seat in staying if seating.has_mended(seat, origin)]
+    edited = [seat.name for seat in staying if seating.has_edited(seat, origin)]
     seats, stand_ins = list(old.seats), dict[str, str]()
     for name, spec in {**dict(zip(edited, edited, strict=True)), **retry.replace}.items():
         member = _member(members, name)
@@ -116,8 +116,10 @@ def another_round(
     old, last, plan = run.request, last_round(run), ChildPlan()
     if not (join := run.receipt(JOIN)):
         raise BadInput(f"Run {run.id} has not finished. Execute it with `run` first.")
-    if join.status == "NEEDS_ATTENTION" or (run.dag.rounds and not Sitting(run, run.dag.rounds[last - 1]).has_quorum):
-        raise BadInput(f"Run {run.id} gives nothing to go on from: {join.detail}. Mend that with `run --retry`.")
+    if join.status == "NEEDS_ATTENTION" or (
+        run.dag.rounds and not RoundState(run, run.dag.rounds[last - 1]).has_quorum
+    ):
+        raise BadInput(f"Run {run.id} gives nothing to go on from: {join.detail}. Fix that with `run --retry`.")
     if last == MAX_ROUNDS:
         raise BadInput(
             f"Run {run.id} is at the limit of {MAX_ROUNDS} rounds. Settle what is left with `check` and `decide`, "
@@ -155,7 +157,7 @@ def _with_readers(plan: ChildPlan, seating: Seating, specs: Sequence[str]) -> di
     return {"readers": [seat.name for seat in readers]}
 
 
-def _member(members: list[Member], name: str) -> Member:
+def _member(members: list[SeatState], name: str) -> SeatState:
     members = sorted(members, key=lambda member: member.counted)  # a proposer speaks twice
     exact = (member for member in members if name in (member.seat.name, member.node.id))
     loose = (member for member in members if name.lower() in (member.seat.name.lower(), member.letter.lower()))

@@ -18,7 +18,7 @@ _INSTRUCTION_BYTES = 2500
 _SLUG_CHARS = 44  # leaves room, within Tau's 64, for a round's prefix and a repeat's suffix
 
 
-class Chairs:
+class GraphBuilder:
     """Builds a graph node by node. It gives each seat the letter and the folder name that it keeps through the run."""
 
     def __init__(
@@ -70,7 +70,7 @@ class Chairs:
         """The research so far, which every later packet quotes."""
         return [node.id for node in self.nodes if node.task == RESEARCH]
 
-    def sit(self, packet: Node, task: str, size: int, quorum: int, quotes: Sequence[str] = ()) -> Node:
+    def add_seats(self, packet: Node, task: str, size: int, quorum: int, quotes: Sequence[str] = ()) -> Node:
         """Every seat at once on one packet, then the audit, which this returns."""
         unless, quoted = packet if packet.unless else None, [*self.found(), *quotes]
         panel = [self.seat(name, self.ids[name], task, [packet], unless, size, quotes=quoted) for name in self.names]

@@ -10,7 +10,7 @@ from ask.panel import forms, non_answers, packet
 from ask.panel.markdown import one_line
 from ask.panel.reading import BadReading
 from ask.panel.reasoning import without_reasoning
-from ask.panel.sitting import Sitting
+from ask.panel.round_state import RoundState
 from ask.records.base import Record, sha256
 from ask.records.call import Outcome, Reply
 from ask.records.dag import Node
@@ -144,17 +144,17 @@ class JsonQuestion(Question):
         return Verdict("responded", detail, accepted.to_json(), delivery=reply.delivery)
 
 
-class WeighingQuestion(JsonQuestion):
+class QuestionOnAnswers(JsonQuestion):
     """A model weighs a round's answers."""
 
     closing = True
 
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
-        self.sitting = Sitting.around(run, node)
+        self.round_state = RoundState.around(run, node)
 
     def candidates(self) -> list[Seat]:
         if self.node.tries is None:
             return super().candidates()
-        counted = {member.speaker.name for member in self.sitting.counted}
+        counted = {member.speaker.name for member in self.round_state.counted}
         return [seat for seat in super().candidates() if seat.name in counted]

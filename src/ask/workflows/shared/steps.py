@@ -8,7 +8,7 @@ from ask.engine.execution import Execution
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.packet import count_words
 from ask.panel.research import RESEARCH
-from ask.panel.sitting import Sitting
+from ask.panel.round_state import RoundState
 from ask.records.command import START
 from ask.records.dag import Node
 from ask.records.result import Audit
@@ -37,9 +37,9 @@ def audit(run: RunDir, node: Node, found: Audit) -> Ruling:
         return Ruling("FAIL", problem, files, stop=True)
     if not run.dag.rounds:
         return Ruling("PASS", "each link got its own packet" if run.dag.links() else "the record holds", files)
-    sitting = Sitting.around(run, node)
-    tally = f"{len(sitting.counted)} of {len(sitting.members)} counted"
-    if not sitting.has_quorum:
+    round_state = RoundState.around(run, node)
+    tally = f"{len(round_state.counted)} of {len(round_state.members)} counted"
+    if not round_state.has_quorum:
         return Ruling("NEEDS_ATTENTION", f"{tally}, below the quorum of {run.dag.quorum}", files, stop=True)
     return Ruling("PASS", f"one packet, {tally}", files)
 

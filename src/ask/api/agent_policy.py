@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ask import rundir
-from ask.api import children, compiling, daily_cap, doctor, history, previewing, results, steering
+from ask.api import children, compilation, daily_cap, doctor, history, previews, results, run_control
 from ask.records.errors import BadInput
 from ask.records.keyfiles import KEY_FILE
 from ask.records.request import Settings
@@ -73,24 +73,24 @@ def _require_in_project(name: str) -> None:
         raise BadInput(f"{name} is not a regular file. Leave it out.")
 
 
-def compile(workflow: Workflow, given: str | None, wanted: RunOptions) -> RunDir:
+def compile(workflow: Workflow, given: str | None, run_options: RunOptions) -> RunDir:
     """`given` is the brief, or what the workflow takes in its place."""
     seating = Seating.load()
-    cap, asked = seating.roster.max_spend, wanted.settings.max_spend
+    cap, asked = seating.roster.max_spend, run_options.settings.max_spend
     if cap is not None and asked is not None and asked > cap:
         raise BadInput(f"max_spend is {asked:g}, above the roster's cap of ${cap:g}. Only the person raises that.")
     source = (given or "") if workflow.takes_brief else "."
     is_path = source == STDIN or os.path.exists(source)  # noqa: PTH110 (it never raises)
-    for name in (*wanted.attach_files, *([source] if is_path else [])):
+    for name in (*run_options.attach_files, *([source] if is_path else [])):
         _require_in_project(str(name))
-    subject = workflow.subject(given, wanted)
-    request = compiling.request_of(subject, wanted, workflow)
+    subject = workflow.subject(given, run_options)
+    request = compilation.request_of(subject, run_options, workflow)
     for name in filter(None, (file.source for file in request.attachments)):  # a glob may lead anywhere
         _require_in_project(name)
     if subject.attachments.warnings:
         raise BadInput("An attached file holds a private key, so an agent cannot send it. Attach its folder instead.")
     _require_in_roster(seating, request.everyone.values())
-    return compiling.save(request, compiling.graph_of(request), history.run_root())
+    return compilation.save(request, compilation.graph_of(request), history.run_root())
 
 
 def find(run_id: str) -> RunDir:
@@ -154,7 +154,7 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
     if busy := next((each for each in others if each.is_running()), None):
         raise BadInput(f"Run {busy.id} is still being executed on this question. Call `wait` on it first.")
     shared = [cap for cap in (seating.roster.max_spend, first.request.settings.max_spend) if cap is not None]
-    spent = sum(previewing.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
+    spent = sum(previews.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
     own = daily_cap.own_max_spend(run)
     caps = [max(cap - spent, 0) for cap in shared] + ([] if own is None else [own])
     patience = ANSWER_TIMEOUT_S if had.answer_timeout is None else had.answer_timeout
@@ -183,5 +183,5 @@ def finish(run: RunDir) -> None:
         seating = Seating.load()
         settings = _allowance(run, _first(run), seating, spends_itself=True)
         daily_cap.limited(run, settings, seating.roster.max_spend_per_day)
-    steering.order(run, "finish", by="agent")
+    run_control.order(run, "finish", by="agent")
     start(run)

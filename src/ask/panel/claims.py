@@ -6,25 +6,25 @@ from typing import Any
 
 from ask.panel.answer import POSITION, SLICES
 from ask.panel.reading import placed_differently
-from ask.panel.sitting import Reader, Sitting
+from ask.panel.round_state import Reader, RoundState
 from ask.records.reading import ReadClaim
 from ask.records.synthesis import Camp, Claim, Quote, ReaderResult, Recommendation, Remark
 
 
-class Weighing:
-    def __init__(self, sitting: Sitting, majority: str | None, first_claim: int) -> None:
+class ClaimTally:
+    def __init__(self, round_state: RoundState, majority: str | None, first_claim: int) -> None:
         """Claims are numbered through the whole run, so that an id names one claim."""
-        self.sitting, self.majority = sitting, majority
-        self.name_of = {member.letter: member.seat.name for member in sitting.counted}
+        self.round_state, self.majority = round_state, majority
+        self.name_of = {member.letter: member.seat.name for member in round_state.counted}
         self.quotes = {
             s.id: Quote(
-                seat=self.name_of[letter], quote=s.text, statement=sitting.statement_id(s.id), section=s.section
+                seat=self.name_of[letter], quote=s.text, statement=round_state.statement_id(s.id), section=s.section
             )
-            for letter, answer in sitting.answers.items()
+            for letter, answer in round_state.answers.items()
             for s in answer.statements
         }
-        self.readings = [(r.receipt.handler, r.reading) for r in sitting.readers if r.receipt and r.reading]
-        self.readers = [self._reader(reader) for reader in sitting.readers]
+        self.readings = [(r.receipt.handler, r.reading) for r in round_state.readers if r.receipt and r.reading]
+        self.readers = [self._reader(reader) for reader in round_state.readers]
         claims = [(name, claim) for name, reading in self.readings for claim in reading.claims]
         self.claims = [self._claim(f"claim-{n}", name, claim) for n, (name, claim) in enumerate(claims, first_claim)]
 
@@ -58,7 +58,7 @@ class Weighing:
             lost.append(f"{receipt.handler}: {receipt.detail}" if receipt else "it has not run")
             return ReaderResult(node_id=reader.node.id, reader=None, detail="; ".join(lost))
         name = receipt.handler
-        sat = next((member for member in self.sitting.counted if member.speaker.name == name), None)
+        sat = next((member for member in self.round_state.counted if member.speaker.name == name), None)
         recommendation = None
         if advice := reading.recommendation:
             recommendation = Recommendation(
@@ -90,7 +90,7 @@ class Weighing:
             text=claim.text,
             reader=reader,
             load_bearing=claim.load_bearing,
-            round=self.sitting.number,
+            round=self.round_state.number,
             for_=[seat for seat in seats if seat in pro],
             against=[seat for seat in seats if seat in con],
             silent=[seat for seat in seats if seat not in pro and seat not in con],

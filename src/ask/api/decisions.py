@@ -8,7 +8,7 @@ from typing import Literal
 
 from ask import key_gate, process, rundir
 from ask.api.results import sealed
-from ask.panel.sitting import last_round
+from ask.panel.round_state import last_round
 from ask.records.addendum import Action, Addendum, CheckRun, Decision
 from ask.records.base import now
 from ask.records.errors import BadInput

@@ -35,7 +35,7 @@ class Note(Record):
     by: Author
 
 
-class Hearing(Record):
+class UserQuestions(Record):
     """What the person was asked before a round, and what came back."""
 
     node_id: str

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ask import rundir
-from ask.api import closing, integrity, results
+from ask.api import decisions, integrity, results
 from ask.board import pages
-from ask.panel.sitting import last_round
+from ask.panel.round_state import last_round
 from ask.records.base import sha256
 from ask.records.dag import Node
 from ask.records.receipt import Glimpse, Receipt
@@ -46,22 +46,24 @@ def draw(run: RunDir) -> str:
 
 def _draw(page: Page) -> str:
     run = page.run
-    result, told = page.result, page.synthesis
+    result, synthesis = page.result, page.synthesis
     if result.status == "RUNNING":
         busy = _in_flight(run)
         lanes = _lanes(run, busy)
         finishing = any(message.order == "finish" for message in run.inbox())
         preparing = "" if busy else _preparing(run)
         return pages.render("running", page=page, lanes=lanes, busy=busy, finishing=finishing, preparing=preparing)
-    if not (result.seal and told):
+    if not (result.seal and synthesis):
         plan = result.preview or results.preview(run)
         return pages.render("waiting", page=page, plan=plan, mark=mark_of(plan.commands), settings=run.settings())
     verbs = [step.verb for step in results.next_steps(result)]
-    return pages.render("ended", page=page, offer=closing.on_offer(told), verbs=verbs, revises=_goes_on(told))
+    return pages.render(
+        "ended", page=page, offer=decisions.on_offer(synthesis), verbs=verbs, revises=_goes_on(synthesis)
+    )
 
 
-def _goes_on(told: Synthesis) -> bool:
-    return registry.named(told.workflow).can_go_on(told) and has_rounds_left(told)
+def _goes_on(synthesis: Synthesis) -> bool:
+    return registry.named(synthesis.workflow).can_go_on(synthesis) and has_rounds_left(synthesis)
 
 
 def _in_flight(run: RunDir) -> dict[str, datetime]:

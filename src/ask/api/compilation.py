@@ -22,7 +22,7 @@ from ask.rundir import RunDir, as_json
 from ask.views import chart
 from ask.workflows import registry
 from ask.workflows.base import Workflow
-from ask.workflows.shared.graph import Chairs
+from ask.workflows.shared.graph import GraphBuilder
 
 
 def compile(
@@ -64,7 +64,7 @@ def compile(
         max_spend=max_spend,
         max_calls=max_calls,
     )
-    wanted = RunOptions(
+    run_options = RunOptions(
         handlers,
         panel,
         roster,
@@ -81,32 +81,35 @@ def compile(
         researcher=researcher,
         research_query=research_query,
     )
-    return results.previewed(compile_subject(Subject.of_brief(brief, wanted), wanted, run_output_root))
+    return results.previewed(compile_subject(Subject.of_brief(brief, run_options), run_options, run_output_root))
 
 
 def compile_subject(
-    subject: Subject, wanted: RunOptions, root: str | Path | None, workflow: Workflow | None = None
+    subject: Subject, run_options: RunOptions, root: str | Path | None, workflow: Workflow | None = None
 ) -> RunDir:
-    request = request_of(subject, wanted, workflow)
-    return save(request, graph_of(request), history.run_root(root), name=wanted.ask_id)
+    request = request_of(subject, run_options, workflow)
+    return save(request, graph_of(request), history.run_root(root), name=run_options.ask_id)
 
 
 def request_of(
-    subject: Subject, wanted: RunOptions, workflow: Workflow | None = None, after: Request | None = None
+    subject: Subject, run_options: RunOptions, workflow: Workflow | None = None, after: Request | None = None
 ) -> Request:
     """`after` is the request of a run that this one follows, whose goal and seats it takes unless it has its own."""
     workflow = workflow or registry.named(registry.DEFAULT)
     draft = compiler.draft(
         subject,
-        wanted,
+        run_options,
         after,
         needs_goal=workflow.needs_goal,
         needs_panel=workflow.needs_panel,
         with_reader=workflow.is_panel,
     )
     request = draft.request.model_copy(update={"workflow_mode": workflow.name, "topology": workflow.topology})
-    request = draft.finished(workflow.add_inputs(request, wanted, draft.seating))
-    given = {"--rounds": wanted.rounds > 1, "--synthesizer": wanted.synthesizers and request.rounds[0].readers}
+    request = draft.finished(workflow.add_inputs(request, run_options, draft.seating))
+    given = {
+        "--rounds": run_options.rounds > 1,
+        "--synthesizer": run_options.synthesizers and request.rounds[0].readers,
+    }
     require_fit(request, [flag for flag, is_given in given.items() if is_given])
     return request
 
@@ -134,7 +137,9 @@ def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     for seat in request.everyone.values():
         handlers.route(seat)  # settings that can never work are refused before a directory is made
     workflow = registry.named(request.workflow_mode)
-    return workflow.graph(Chairs(request, lambda seat: handlers.of(seat).reader_rank, node_ids, workflow.join_task))
+    return workflow.graph(
+        GraphBuilder(request, lambda seat: handlers.of(seat).reader_rank, node_ids, workflow.join_task)
+    )
 
 
 def save(

@@ -37,8 +37,8 @@ def preview_of(plan: Plan) -> Preview:
     spoken = [node for node in dag.calls() if node.letter]
     first = next((node for node in spoken if node in plan.pending), (spoken or dag.calls() or dag.dispatched())[0])
     packet = _packet_of(run, first)
-    chairs = {node.seats[0]: node.letter or "" for node in spoken}
-    roles, words = dict(chairs), {research.RESEARCH: "researcher", **registry.of(run).role_names}
+    builder = {node.seats[0]: node.letter or "" for node in spoken}
+    roles, words = dict(builder), {research.RESEARCH: "researcher", **registry.of(run).role_names}
     for node in dag.calls():
         for place, name in enumerate(node.seats[node.skip :]):
             role = "fallback" if place else node.letter or words.get(node.task, node.task)
@@ -60,8 +60,8 @@ def preview_of(plan: Plan) -> Preview:
                 billing=plan.routes[name].billing,
                 ready=not plan.routes[name].problem,
                 problem=plan.routes[name].problem,
-                lens=dag.seats[name].lens if name in chairs else None,
-                mood=dag.seats[name].mood if name in chairs else None,
+                lens=dag.seats[name].lens if name in builder else None,
+                mood=dag.seats[name].mood if name in builder else None,
             )
             for name, role in roles.items()
         ],
@@ -102,7 +102,9 @@ def _packet_of(run: RunDir, node: Node) -> str:
         return tasks.questions[node.task](run, node).packet
     step = run.dag.by_id[node.needs[0]]
     file = node_file(step.id, rundir.PACKET)
-    return run.text(file) if run.has(file) else tasks.steps[step.task](run, step).files[rundir.PACKET]
+    packet = run.text(file) if run.has(file) else tasks.steps[step.task](run, step).files[rundir.PACKET]
+    assert isinstance(packet, str)
+    return packet
 
 
 def _files(files: list[Attachment]) -> list[FilePreview]:
@@ -156,9 +158,9 @@ def _doubt_of_quorum(plan: Plan, panel: list[Node], able: int) -> str | None:
     basis = f"If each counts {_ASSUMED_DELIVERY:.0%} of the time"
     if measured:
         worst = sorted(measured, key=rates.__getitem__)[:_ADVISED_SEATS]
-        told = ", ".join(f"{who[0]} {measured[who].times} of {measured[who].runs}" for who in worst)
+        text = ", ".join(f"{who[0]} {measured[who].times} of {measured[who].runs}" for who in worst)
         assumed = f"; {_ASSUMED_DELIVERY:.0%} for a new seat" if len(measured) < len(records) else ""
-        basis = f"By how often each has counted of late ({told}{assumed})"
+        basis = f"By how often each has counted of late ({text}{assumed})"
     if able >= _ADVISED_SEATS:
         return f"{basis}, the odds of quorum are only {_percent(odds)}. Replace a seat, or give it a fallback."
     better = _odds(chances + [_ASSUMED_DELIVERY] * (_ADVISED_SEATS - able), quorum)

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 from ask.panel.answer import QUESTIONS
 from ask.panel.markdown import one_line
-from ask.panel.sitting import Member
-from ask.records.hearing import Asked, Hearing, Message, Note
+from ask.panel.round_state import SeatState
+from ask.records.user_questions import Asked, Message, Note, UserQuestions
 
 
-def merged(members: Iterable[Member], earlier: Sequence[Hearing]) -> list[Asked]:
+def merged(members: Iterable[SeatState], earlier: Sequence[UserQuestions]) -> list[Asked]:
     """One list, the most asked first, less what has been answered.
 
     Only questions with the same words are folded together: two that differ in one word may ask opposite things.
@@ -30,13 +30,13 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[<>=+#%]", text.casefold()))
 
 
-def unsent_notes(inbox: Iterable[Message], earlier: Sequence[Hearing]) -> list[Note]:
+def unsent_notes(inbox: Iterable[Message], earlier: Sequence[UserQuestions]) -> list[Note]:
     sent = [note for hearing in earlier for note in hearing.notes]
     notes = (Note(at=message.at, text=message.note, by=message.by) for message in inbox if message.note)
     return [note for note in notes if note not in sent]
 
 
-def heard(opened: Hearing, inbox: Sequence[Message], earlier: Sequence[Hearing]) -> Hearing:
+def heard(opened: UserQuestions, inbox: Sequence[Message], earlier: Sequence[UserQuestions]) -> UserQuestions:
     """The hearing as it was opened, with all that has come in for it."""
     mine = [message for message in inbox if message.hearing == opened.node_id]
     given = {name: {"answer": text, "by": each.by} for each in mine for name, text in each.answers.items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ask import rundir
-from ask.api import history, reports, steering
+from ask.api import history, reports, run_control
 from ask.board import pages
 from ask.board.place import Place
 from ask.records.dag import JOIN
@@ -36,7 +36,7 @@ def draw(place: Place, text: str, before: str | None) -> str:
 def _row(listed: Listing) -> Row:
     run = RunDir(Path(listed.run_dir))
     with suppress(Damaged):
-        if listed.state == "running" and steering.open_hearing(run):
+        if listed.state == "running" and run_control.open_questions(run):
             return Row(listed, "waiting for you")
         if listed.state != "unreadable" and (seal := run.seal()):
             return Row(listed, listed.state, _gist(run.path, seal), any(each.decision for each in run.addenda()))
@@ -46,5 +46,5 @@ def _row(listed: Listing) -> Row:
 @lru_cache(maxsize=10 * _PAGE)
 def _gist(path: Path, seal: str) -> d.Line:
     """What is under one seal never changes."""
-    told = RunDir(path).load(rundir.node_file(JOIN, rundir.SYNTHESIS), Synthesis)
-    return reports.view_of(told).gist(told)
+    synthesis = RunDir(path).load(rundir.node_file(JOIN, rundir.SYNTHESIS), Synthesis)
+    return reports.view_of(synthesis).gist(synthesis)

@@ -7,14 +7,14 @@ from typing import Literal
 from ask import key_gate
 from ask.records.base import now
 from ask.records.errors import BadInput
-from ask.records.hearing import Author, Hearing, Message
 from ask.records.limits import MAX_MESSAGE_BYTES, MAX_WAIT_S
+from ask.records.user_questions import Author, Message, UserQuestions
 from ask.rundir import RunDir
 
 _PATIENCE_S = 15
 
 
-def open_hearing(run: RunDir) -> Hearing | None:
+def open_questions(run: RunDir) -> UserQuestions | None:
     """The questions that the run is waiting on."""
     return next((each for each in run.hearings() if each.open and run.is_running()), None)
 
@@ -39,7 +39,7 @@ def answer(
     if not 0 <= extend_s <= MAX_WAIT_S:
         raise BadInput(f"--extend takes from 0 to {MAX_WAIT_S:,} seconds.")
     with run.posting():
-        hearing = open_hearing(run)
+        hearing = open_questions(run)
         _require_in_time(run, hearing, list(answers), bool(note), bool(extend_s or done))
         for asked in hearing.questions if hearing and by == "agent" else []:
             if asked.id in answers and asked.by == "person":
@@ -48,10 +48,10 @@ def answer(
         run.drop(Message(at=now(), by=by, hearing=node, answers=answers, note=note, extend_s=extend_s, done=done))
     if hearing:
         changes = done or note or extend_s or any(answers.get(q.id, q.answer) != q.answer for q in hearing.questions)
-        _wait(lambda: not changes or open_hearing(run) != hearing)
+        _wait(lambda: not changes or open_questions(run) != hearing)
 
 
-def _require_in_time(run: RunDir, hearing: Hearing | None, ids: list[str], note: bool, steers: bool) -> None:
+def _require_in_time(run: RunDir, hearing: UserQuestions | None, ids: list[str], note: bool, steers: bool) -> None:
     hearings, waiting = run.hearings(), [asked.id for asked in hearing.questions] if hearing else []
     after = "Say it in `revise RUN FOCUS` once the run has ended."
     for name in ids:
@@ -82,7 +82,7 @@ def order(run: RunDir, what: Literal["finish", "stop"], by: Author = "person") -
     if what == "stop" or run.seal() or not run.was_executed():
         require_running(run)
     run.drop(Message(at=now(), by=by, order=what))
-    _wait(lambda: not run.is_running() or (what == "finish" and not open_hearing(run)))
+    _wait(lambda: not run.is_running() or (what == "finish" and not open_questions(run)))
 
 
 def _wait(condition: Callable[[], bool]) -> None:

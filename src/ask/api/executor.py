@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ask import process, rundir
-from ask.api import blocking, history, results
+from ask.api import history, results, sync_calls
 from ask.api.integrity import require_intact
-from ask.api.previewing import plan_of
+from ask.api.previews import plan_of
 from ask.engine.execution import Execution
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
@@ -31,7 +31,7 @@ from ask.workflows import registry
 
 def execute(run: Result | str | Path, **options: Any) -> Result:
     """Execute a compiled run, or what a stopped one has left. It takes the options of `execute_async`."""
-    return blocking.run(execute_async(run, **options))
+    return sync_calls.run(execute_async(run, **options))
 
 
 async def execute_async(

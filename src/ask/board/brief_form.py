@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from ask.api import compiling, doctor, history
+from ask.api import compilation, doctor, history
 from ask.board import pages
 from ask.board.form import Form
 from ask.board.place import Place
@@ -74,11 +74,11 @@ def compile_form(place: Place, form: Form) -> RunDir:
     if not (seats or others):
         raise BadInput("No seat is chosen. Tick some: three make a panel, and five leave room for two to fail.")
     # A panel's reader and its caveat go with its seats.
-    sitting = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
-    wanted = RunOptions(
+    round_state = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
+    run_options = RunOptions(
         handlers=others,
         seats=seats,
-        panel=form.text("panel") if sitting else None,
+        panel=form.text("panel") if round_state else None,
         roster=place.roster,
         scillm_base_url=place.gateway,
         options=[_option(line) for line in form.text("options").split("\n") if line.strip()],
@@ -86,7 +86,7 @@ def compile_form(place: Place, form: Form) -> RunDir:
         settings=settings_of(max_spend=form.number("max_spend"), answer_timeout=form.number("answer_timeout")),
     )
     try:
-        return compiling.compile_subject(_subject(place, form), wanted, place.root)
+        return compilation.compile_subject(_subject(place, form), run_options, place.root)
     except NeedsInterview as gap:
         raise BadInput(f"The brief lacks its {'goal' if 'goal' in gap.field else 'question'}. {gap.question}") from gap
 

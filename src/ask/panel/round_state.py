@@ -20,7 +20,7 @@ _UNCOUNTED_CHARS = 2000
 
 
 @dataclass(frozen=True)
-class Member:
+class SeatState:
     node: Node
     letter: str
     seat: Seat
@@ -30,7 +30,7 @@ class Member:
     answer: Answer | None  # for a seat that counted or abstained
 
     @classmethod
-    def of(cls, run: RunDir, node: Node) -> "Member":
+    def of(cls, run: RunDir, node: Node) -> "SeatState":
         receipt, text, parsed = None, "", None
         # A damaged file unseats its seat here. The audit is what names the file.
         with suppress(Damaged):
@@ -108,17 +108,17 @@ class Reader:
     reading: Reading | None
 
 
-class Sitting:
+class RoundState:
     def __init__(self, run: RunDir, round_: Round) -> None:
         self.run, self.round = run, round_
         self.number = run.dag.by_id[round_.packet].round
         self.options = run.request.brief.choices
-        self.members = [Member.of(run, run.dag.by_id[name]) for name in round_.seats]
+        self.members = [SeatState.of(run, run.dag.by_id[name]) for name in round_.seats]
         self.counted = [member for member in self.members if member.counted]
         self.has_quorum = len(self.counted) >= run.dag.quorum
 
     @classmethod
-    def around(cls, run: RunDir, node: Node) -> "Sitting":
+    def around(cls, run: RunDir, node: Node) -> "RoundState":
         return cls(run, run.dag.rounds[node.round - 1])
 
     @cached_property
@@ -144,13 +144,13 @@ class Sitting:
         return Reader(node, receipt, None)
 
 
-def thread(run: RunDir) -> list[Member]:
+def thread(run: RunDir) -> list[SeatState]:
     """The turns or links that have been taken, or tried."""
     return _ended(run, run.dag.links())
 
 
-def _ended(run: RunDir, nodes: list[Node]) -> list[Member]:
-    members = (Member.of(run, node) for node in nodes)
+def _ended(run: RunDir, nodes: list[Node]) -> list[SeatState]:
+    members = (SeatState.of(run, node) for node in nodes)
     return [member for member in members if member.receipt and member.receipt.status != "SKIPPED"]
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ask.api import compiling, history, results
+from ask.api import compilation, history, results
 from ask.records.request import Parent
 from ask.request.options import RunOptions
 from ask.request.subject import Subject
@@ -13,13 +13,13 @@ from ask.workflows.templates import render
 
 
 def follow(
-    run: RunDir, subject: Subject, wanted: RunOptions, root: str | Path | None, workflow: Workflow | None = None
+    run: RunDir, subject: Subject, run_options: RunOptions, root: str | Path | None, workflow: Workflow | None = None
 ) -> RunDir:
     name = "the result of an earlier panel"
     earlier = render("workflows/shared", "result.md", result=results.sealed(run), is_panel=registry.of(run).is_panel)
     subject.attachments.add(name, earlier)
     subject.evidence.append(name)
-    request = compiling.request_of(subject, wanted, workflow, run.request)
+    request = compilation.request_of(subject, run_options, workflow, run.request)
     attached = {file.path for file in request.attachments}
     left = [file.path for file in run.request.attachments if file.path not in attached]
     unsent = f"The earlier run's files are not sent again: {', '.join(left[:10])}. Use --attach-file."
@@ -29,4 +29,4 @@ def follow(
             "warnings": [*request.warnings, *([unsent] if left else [])],
         }
     )
-    return compiling.save(request, compiling.graph_of(request), history.root_for_child(run, root))
+    return compilation.save(request, compilation.graph_of(request), history.root_for_child(run, root))

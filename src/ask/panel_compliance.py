@@ -11,8 +11,8 @@ from functools import partial
 from itertools import permutations
 
 from ask import rundir
-from ask.audit.evidence import Audited, Lane
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited, Lane
+from ask.audits.rules import Rule
 from ask.panel import tally
 from ask.panel.answer import Answer
 from ask.panel.choices import ABSTAIN

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ask import panel_compliance, rundir
 from ask.api import history
-from ask.audit import rules
-from ask.audit.evidence import Audited
+from ask.audits import rules
+from ask.audits.evidence import Audited
 from ask.records.errors import BadInput
 from ask.records.result import Audit, Result
 from ask.rundir import Damaged, RunDir

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from ask import panel_compliance
-from ask.audit import rules
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits import rules
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.engine.tasks import Ruling, Tasks
 from ask.records.dag import Dag, Node
 from ask.records.request import Request

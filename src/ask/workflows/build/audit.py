@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.panel_compliance import SYNTHESIS, broken_nodes
 from ask.records.build import Lock
 from ask.records.synthesis import Synthesis

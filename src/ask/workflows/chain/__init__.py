@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 from ask import panel_compliance
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.engine.execution import Execution
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.forms import CRITIQUE, PASS

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ask import key_gate, panel_compliance
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.engine.tasks import Ruling, Tasks
 from ask.panel.markdown import one_line
 from ask.panel.round_state import RoundState

@@ -1,8 +1,8 @@
 """A registered experiment. Its first run executes the command; a child run keeps that, and interprets it."""
 
 from ask import panel_compliance
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.engine.tasks import Tasks
 from ask.panel.round_state import called
 from ask.panel.synthesis import assemble

@@ -1,8 +1,8 @@
 """The roundtable: one packet, every seat at once, an audit, a reading, and a report that code writes."""
 
 from ask import panel_compliance
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.engine.tasks import Tasks
 from ask.panel.forms import ANSWER
 from ask.records.dag import Dag

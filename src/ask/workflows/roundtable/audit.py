@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ask import rundir
-from ask.audit.evidence import Audited
-from ask.audit.rules import Rule
+from ask.audits.evidence import Audited
+from ask.audits.rules import Rule
 from ask.panel_compliance import DISCLOSED, JOIN_RECEIPT, ROUNDTABLE_MIN_ANSWERING, SYNTHESIS
 from ask.records.synthesis import Synthesis
 

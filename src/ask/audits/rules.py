@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ask.audit.evidence import Audited
+from ask.audits.evidence import Audited
 from ask.records.result import Audit, Check
 from ask.rundir import Damaged
 

@@ -37,8 +37,8 @@ def preview_of(plan: Plan) -> Preview:
     spoken = [node for node in dag.calls() if node.letter]
     first = next((node for node in spoken if node in plan.pending), (spoken or dag.calls() or dag.dispatched())[0])
     packet = _packet_of(run, first)
-    builder = {node.seats[0]: node.letter or "" for node in spoken}
-    roles, words = dict(builder), {research.RESEARCH: "researcher", **registry.of(run).role_names}
+    letters = {node.seats[0]: node.letter or "" for node in spoken}
+    roles, words = dict(letters), {research.RESEARCH: "researcher", **registry.of(run).role_names}
     for node in dag.calls():
         for place, name in enumerate(node.seats[node.skip :]):
             role = "fallback" if place else node.letter or words.get(node.task, node.task)
@@ -60,8 +60,8 @@ def preview_of(plan: Plan) -> Preview:
                 billing=plan.routes[name].billing,
                 ready=not plan.routes[name].problem,
                 problem=plan.routes[name].problem,
-                lens=dag.seats[name].lens if name in builder else None,
-                mood=dag.seats[name].mood if name in builder else None,
+                lens=dag.seats[name].lens if name in letters else None,
+                mood=dag.seats[name].mood if name in letters else None,
             )
             for name, role in roles.items()
         ],

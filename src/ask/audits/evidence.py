@@ -119,7 +119,7 @@ class Audited:
             prompt = self.run.data(node_file(name, rundir.PROMPT))
             speaker = receipt.handler if receipt and receipt.handler in node.seats else node.seats[0]
             block = addressing(dag, node, dag.seats[speaker]).encode()
-            packet, rightly = sha256(prompt.removesuffix(block)), prompt.endswith(block)
+            packet, rightly = self.run.hash_of(prompt.removesuffix(block)), prompt.endswith(block)
         answer = self.text(node_file(name, rundir.RESPONSE)) if receipt and receipt.counted else ""
         status = receipt.status if receipt else None
         return Lane(name, node.seats[0], status, answer if answer.strip() else "", packet, rightly, receipt)

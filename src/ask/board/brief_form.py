@@ -74,11 +74,11 @@ def compile_form(place: Place, form: Form) -> RunDir:
     if not (seats or others):
         raise BadInput("No seat is chosen. Tick some: three make a panel, and five leave room for two to fail.")
     # A panel's reader and its caveat go with its seats.
-    round_state = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
+    seated = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
     run_options = RunOptions(
         handlers=others,
         seats=seats,
-        panel=form.text("panel") if round_state else None,
+        panel=form.text("panel") if seated else None,
         roster=place.roster,
         scillm_base_url=place.gateway,
         options=[_option(line) for line in form.text("options").split("\n") if line.strip()],

@@ -25,10 +25,10 @@ class Execution:
     def __init__(self, plan: Plan, watcher: Watcher, pool: Pool) -> None:
         self.plan, self.run, self.watcher, self.pool = plan, plan.run, watcher, pool
         self.keys, self.budget = pool.keys, pool.budget
-        self._wanted = {seat.name: seat for node in plan.pending for seat in plan.ready(node)}
+        self._seats_due = {seat.name: seat for node in plan.pending for seat in plan.ready(node)}
         self.lost_keys = False
         self.stopped_by_cap: Cap | None = None
-        for seat in self._wanted.values():
+        for seat in self._seats_due.values():
             try:
                 self.keys.read(seat)
             except Failure as failure:
@@ -63,7 +63,7 @@ class Execution:
             raise self.unsent(early_end)
         if problem := self.plan.routes[seat.name].problem:
             raise Failure("blocked", problem)
-        ready = [each for each in self._wanted.values() if not self.plan.routes[each.name].problem]
+        ready = [each for each in self._seats_due.values() if not self.plan.routes[each.name].problem]
         prepared = self.pool.prepared(seat, ready, self.watcher.preparing)
         endings: list[asyncio.Future[Any]] = [prepared, early_end, self._expired]
         await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)

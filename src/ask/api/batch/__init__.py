@@ -78,7 +78,7 @@ class Batch:
         parallel: Mapping[str, int],
         retry: bool,
     ) -> None:
-        self.name, self._wanted, self._panel, self._folder, self._sheet = name, run_options, panel, folder, sheet
+        self.name, self._options, self._panel, self._folder, self._sheet = name, run_options, panel, folder, sheet
         self._seating = Seating.load(run_options.roster, run_options.scillm_base_url)
         self._retry_before = now() if retry else None
         handlers = Handlers(panel.settings)
@@ -99,7 +99,7 @@ class Batch:
                 if row.brief is None:
                     raise BadInput(row.problem)
                 masking.refuse_keys(self._panel.model_copy(update={"brief": row.brief}), self._keys)
-                request = compiler.with_brief(self._panel, row.brief, self._wanted)
+                request = compiler.with_brief(self._panel, row.brief, self._options)
             except BadInput as error:
                 yield Entry(row, _LACKS[error.field] if isinstance(error, NeedsInterview) else str(error))
             else:
@@ -277,9 +277,9 @@ class Batch:
 
 def _calls_at_once(panel: Request, handlers: Handlers, given: Mapping[str, int]) -> dict[str, int]:
     """By default, what is not paid by the token, such as a browser or a local model, gets one brief's calls at once."""
-    round_state, limits = Counter(seat.provider for seat in panel.seats), {}
+    seated, limits = Counter(seat.provider for seat in panel.seats), {}
     for seat in panel.everyone.values():
-        usual = max(round_state[seat.provider], _PAID_AT_ONCE if handlers.route(seat).billing == "metered" else 1)
+        usual = max(seated[seat.provider], _PAID_AT_ONCE if handlers.route(seat).billing == "metered" else 1)
         limits[seat.provider] = given.get(seat.provider) or given.get("") or usual
     if unknown := min(given.keys() - {"", *limits}, default=None):
         raise BadInput(

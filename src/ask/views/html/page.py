@@ -72,6 +72,11 @@ class Page:
         return found
 
     @cached_property
+    def lead(self) -> str | None:
+        """The label of the workflow's main result, which is drawn larger."""
+        return next((label for label, _ in self.view.result(self.synthesis)), None) if self.synthesis else None
+
+    @cached_property
     def votes(self) -> list[tuple[str, d.Line]]:
         return phrases.votes(self.synthesis) if self.synthesis and self.synthesis.finding else []
 

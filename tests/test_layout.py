@@ -1,0 +1,46 @@
+"""A workflow is a folder: the code outside it does not know it by name."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import ask
+from ask.workflows import registry
+
+SOURCE = Path(ask.__file__).parent
+FOLDERS = {target.partition(":")[0] for target in registry.WORKFLOWS.values()}
+OWN = ("workflows/registry.py", "cli/commands/", "records/", *(f"{name[4:].replace('.', '/')}/" for name in FOLDERS))
+# Each of these spells a workflow in something that has been released, or is the body of its command.
+RELEASED = {
+    "cli/compat.py": {"roundtable", "compete", "chain", "critique"},  # --dag-template and --workflow-mode
+    "api/integrity.py": {"roundtable", "compete"},  # --mode
+    "audits/evidence.py": {"roundtable", "compete", "chain"},  # the older tool's request.json
+    "mcp_server/tools.py": {"roundtable", "review", "critique", "compete", "one-shot"},  # an argument of `preview`
+    "panel/forms.py": {"critique"},  # a stored node's task, which is a form of reply
+    "api/doctor.py": {"ping"},  # doctor --live
+}
+
+
+def workflows_named_in(code):
+    found = set()
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Constant) and node.value in registry.WORKFLOWS:
+            found.add(node.value)
+        elif isinstance(node, ast.ImportFrom):
+            modules = [f"{node.module}.{each.name}." for each in node.names]
+            found |= {name.split(".")[2] for name in FOLDERS if any(each.startswith(f"{name}.") for each in modules)}
+    return found
+
+
+@pytest.mark.parametrize(
+    "code", ['if mode == "build": pass', "from ask.workflows import build", "from ask.workflows.build.plan import lock"]
+)
+def test_a_workflow_is_noticed_however_it_is_named(code):
+    assert workflows_named_in(code) == {"build"}
+
+
+def test_shared_code_names_no_workflow():
+    files = {path.relative_to(SOURCE).as_posix(): path for path in SOURCE.rglob("*.py")}
+    named = {name: workflows_named_in(path.read_bytes()) for name, path in files.items() if not name.startswith(OWN)}
+    assert {name: found for name, found in named.items() if found} == RELEASED

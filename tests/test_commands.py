@@ -43,7 +43,7 @@ def test_the_run_directory_has_the_files_of_the_contract(ask, five):
         *(f"node-artifacts/handler-alpha/{n}" for n in ("prompt.md", "response.raw.md", "response.md")),
         *(f"node-artifacts/join/{n}" for n in ("synthesis.json", "roundtable-summary.md", "node-receipt.json")),
     }
-    assert json.loads((done.run_dir / "request.json").read_text())["format_version"] == 1
+    assert json.loads((done.run_dir / "request.json").read_text())["format_version"] == 2
     assert done.receipt("alpha").keys() >= {
         *("status", "outcome", "detail", "packet_sha256", "prompt_sha256", "response_sha256", "inputs", "usage"),
         *("requested_model", "served_model", "requested_reasoning", "selected_reasoning", "delivery", "cost_usd"),

@@ -4,6 +4,7 @@ It knows each key that this process has read, the value of each variable that ho
 and vendors' tokens. What it has learnt lasts as long as the process, since a key is no less secret in another run.
 """
 
+import base64
 import json
 import operator
 import os
@@ -14,7 +15,7 @@ from enum import Enum, auto
 from functools import cache
 from itertools import takewhile
 from typing import Any, TypeVar, cast
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from pydantic import BaseModel
 
@@ -28,9 +29,18 @@ MASK = "[key]"
 SURELY_A_KEY = 16  # characters; a shorter one may be a placeholder such as "lm-studio", and so a word of a text
 
 _SECRET_NAME = re.compile(
-    r"API_?KEY|BEARER_TOKEN|(?:^|_)(?:KEYS?|SECRETS?|TOKEN|PASSWORD|PASSWD|PASSPHRASE|PAT)\d*(?:_|$)", re.IGNORECASE
+    r"API_?KEY|BEARER_TOKEN"
+    r"|(?:(?<!MON|HOT|PUB)KEYS?|SECRETS?|TOKEN|PASS(?:WORD|WD|PHRASE)|(?:^|_)PAT|_PWD"
+    r"|(?<!BY)(?<!ASK|COM)(?!^PASS_)PASS)\d*(?:_|$)",  # but not MONKEY, BYPASS, GIT_ASKPASS or PASS_RATE
+    re.IGNORECASE,
 )
 _ONLY_ABOUT_A_SECRET = re.compile(r"^GIT_CONFIG_KEY_|_(?:FILE|PATH|DIR|URL|NAME|COUNT|LIMIT)$", re.IGNORECASE)
+# These hold a secret even if it is made of words. Any other "key", and the id of a secret, may be only a name.
+_SURELY_SECRET_NAME = re.compile(
+    r"(?!.*_ID$).*(?:SECRET|TOKEN|PASS|PWD|API|ACCESS|AUTH|PRIVATE|MASTER|SIGNING|CRYPT)", re.IGNORECASE
+)
+_NAME = re.compile(rf"arn:aws\S+|(?=.*\D$|.*[\W_]){key_shapes.WORDS}", re.ASCII)
+_PATH = re.compile(rf"(?:~|\.\.?|\$HOME)?/\.?{key_shapes.WORDS}", re.ASCII)
 _PROBE_CHARS = 8  # any part of a key that is twice as long has one of its pieces of this length
 
 _keys: set[str] = set()
@@ -114,23 +124,45 @@ def outgoing(text: str, request: Request) -> str:
 def _spans(text: str, origin: Origin, cut: bool) -> Iterator[tuple[int, int]]:
     yield from key_shapes.spans(text)
     for key in _known(text, origin):
-        for form in {key, json.dumps(key)[1:-1], key.replace("/", "\\/"), quote(key, safe="", errors="replace")}:
+        for form in _forms(key):
             yield from ((start, start + len(form)) for start in _places(form, text))
         if origin is not Origin.USER and len(key) >= SURELY_A_KEY:
             yield from _parts(key, text)
         if cut and (size := next((n for n in range(len(key), 3, -1) if text.endswith(key[:n])), 0)):
             yield len(text) - size, len(text)
     if cut:
-        yield from (found.span() for found in key_shapes.BEGUN.finditer(text, max(len(text) - 100, 0)))
+        yield from (found.span(1) for found in key_shapes.BEGUN.finditer(text, max(len(text) - 100, 0)))
+
+
+@cache
+def _forms(key: str) -> frozenset[str]:
+    """The key as it is, and as JSON, a URL or base64 would carry it."""
+    data = key.encode(errors="replace")
+    forms = {key, json.dumps(key)[1:-1], key.replace("/", "\\/"), quote(data), quote(data, safe=""), quote_plus(data)}
+    if len(data) >= _PROBE_CHARS:  # the base64 of a shorter one turns up by chance
+        for shift in range(3):
+            # Base64 takes three bytes at a time, and the characters at both ends depend on the key's neighbours too.
+            own = slice((shift * 8 + 5) // 6, (shift + len(data)) * 8 // 6)
+            shifted = bytes(shift) + data
+            forms |= {encode(shifted)[own].decode() for encode in (base64.b64encode, base64.urlsafe_b64encode)}
+    return frozenset(forms)
 
 
 def _known(text: str, origin: Origin) -> set[str]:
     """The values that are worth looking for in text of this origin."""
-    values = {os.environ.get(name, "").strip() for name in os.environ if holds_a_key(name)}
+    held = {name: os.environ.get(name, "").strip() for name in os.environ if holds_a_key(name)}
+    values = {value for name, value in held.items() if not _only_names_something(name, value)}
     shortest = {Origin.USER: SURELY_A_KEY, Origin.MODEL: 8, Origin.PROGRAM: 4}[origin]
     known = {key for key in _keys if len(key) >= shortest} | set(_by_fingerprint(text))
     known |= {value for value in (*values, *_keys) if _looks_random(value)}
     return known | {value for value in values if origin is Origin.PROGRAM and len(value) >= 8}
+
+
+def _only_names_something(variable: str, value: str) -> bool:
+    """PARTITION_KEY holds the name of a column, and SSH_KEY the path of a file."""
+    if variable in _variables:
+        return False
+    return bool(_PATH.fullmatch(value) or (_NAME.fullmatch(value) and not _SURELY_SECRET_NAME.match(variable)))
 
 
 def _looks_random(value: str) -> bool:

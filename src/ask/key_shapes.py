@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain, pairwise
 
 from ask.records.keyfiles import LINE_BREAK, PRIVATE_KEY
 
 _BASE64 = "A-Za-z0-9+/="
-_END = r"-----? ?END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----?"
+_END = r"-----? ?END [A-Z0-9 ]{0,40}PRIVATE KEY[A-Z ]{0,20}-----?"
 _LONGEST_KEY = 20_000
 # From a key's opening to its closing line. Without one, as in a reply that was cut, as far as its lines go.
 _REST = re.compile(
@@ -19,27 +20,47 @@ _REST = re.compile(
 _LINES_ABOVE = re.compile(
     rf"(?:.{{0,12}}?[{_BASE64}]*+.{{0,12}}?)?(?:[^{_BASE64}]{{0,12}}+[{_BASE64}]{{40,}}+)++", re.S
 )
+# The opening or closing line of any PEM block, and a piece of its body, also with the escapes of URLs, JSON and XML.
+_MARKER = re.compile(r"-----?[ +]?(?P<side>BEGIN|END)(?P<label>[A-Z0-9 %+]{1,80}+)-----?")
+_PIECE = re.compile(rf"[{_BASE64}%\\&#;]{{16,}}+")
+_FULL_LINE = 60  # characters; keys are wrapped at 64 or more
+_WIDEST_GAP = 600  # characters; enough for the headers of an encrypted key, each behind a log's prefix
+
+# A name that a person made up, such as "customer_account_id" or "sidebarItem-2". Random text does not read like this.
+_WORD = r"(?:[A-Za-z][a-z]{0,14}+(?:[A-Z][a-z]{1,14}+){0,5}+\d{0,5}+|\d{1,5}+)(?![A-Za-z0-9])"
+WORDS = rf"{_WORD}(?:[-_./:]{{1,3}}+{_WORD}){{0,20}}+"
+# A token begins a word, or follows an escape that ends in a letter or digit, such as "\n", "%20" or a colour code.
+_ESCAPE = r"(?:\\(?:[nrt]|x\w\w|u\w{4})|%(?:25)?[0-9A-Fa-f]{2}|\[[\d;]{0,40}+[mGK])"
 _TOKENS = (
-    r"sk-(?:ant-|proj-|or-|svcacct-|admin-)[\w-]{20,}+",  # Anthropic, OpenAI, OpenRouter
-    r"sk-(?=[\w-]{0,200}?[A-Za-z0-9]{20})[\w-]{20,}+",  # those and many more
+    rf"sk-(?:ant|proj|or|svcacct|admin)-(?!{WORDS}(?![\w-]))[\w-]{{20,}}+",  # Anthropic, OpenAI, OpenRouter
+    r"c?sk-(?=[\w-]{0,200}?[A-Za-z0-9]{20})[\w-]{20,}+",  # those and many more
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}+|whsec_[A-Za-z0-9]{24,}+",  # Stripe
     r"gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\w{40,}+|glpat-[\w-]{20,}+",
     r"A[KS]IA[0-9A-Z]{16}\b",  # AWS
     r"AIza[\w-]{30,}+|ya29\.[\w-]{30,}+|GOCSPX-[\w-]{20,}+",  # Google
     r"xox[abeprs]-\d[\w-]{10,}+|xapp-\d[\w-]{10,}+",  # Slack
+    r"hooks\.slack\.com\\?/(?:services|workflows|triggers)\\?/[A-Z0-9]{8,}+[\w/\\]{20,}(?<=\w)",
     r"(?:hf_|gsk_|xai-|pplx-|r8_|npm_|dop_v1_|shpat_)[A-Za-z0-9]{30,}+|(?:nvapi-|tgp_v1_|cpk_)[\w.-]{40,}+",
     r"pypi-AgE[\w-]{40,}+|SG\.[\w-]{20,}+\.[\w-]{30,}+|AGE-SECRET-KEY-1[0-9A-Z]{50,}+",
-    r"eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+",  # a signed JSON Web Token
+    # A signed JSON Web Token. Its header stops where another could begin, so that no text is read again for each.
+    r"eyJ(?:(?![-_]eyJ)[\w-]){10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+",
+)
+# AWS's secret has no prefix of its own, so it is known by the name before it.
+_AWS_SECRET = re.compile(
+    r"[Kk](?i:ey(?:(?<=secret.access.key)|(?<=secretaccesskey)|(?<=aws.secret.key)))"
+    r"""[\s"'\\:=>\]]{1,40}+([A-Za-z0-9+/]{40})(?![\w+/])"""
 )
 # The start of a token that has lost the rest, and with it the length by which it is known.
 BEGUN = re.compile(
-    r"\b(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|AKIA|AIza|xox[abeprs]-|hf_|gsk_|xai-)[\w-]{4,}\Z"
+    rf"(?:\b|{_ESCAPE})"
+    r"((?:c?sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|AKIA|AIza|xox[abeprs]-|hf_|gsk_|xai-)[\w-]{4,})\Z"
 )
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
     """Where each private key and token stands. They come in no order, and may overlap."""
-    yield from (found.span() for found in _token().finditer(text))
+    yield from (found.span(1) for pattern in (*_tokens(), _AWS_SECRET) for found in pattern.finditer(text))
+    yield from _wrapped_keys(text)
     end = 0
     while found := PRIVATE_KEY.search(text, end):
         rest = _REST.match(text, found.end())
@@ -51,7 +72,52 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
         start = closing.end()
 
 
+def _wrapped_keys(text: str) -> Iterator[tuple[int, int]]:
+    """Private keys with anything at all between their lines, such as a log's prefixes or the escapes of a URL.
+
+    Such a key is known by lines of random base64 close to its opening or closing line. Each search stays between two
+    neighbouring markers, which keeps the time linear and leaves a certificate beside the key alone.
+    """
+    for before, after in pairwise(chain([None], _MARKER.finditer(text), [None])):
+        start, end = before.end() if before else 0, after.start() if after else len(text)
+        opening, closing = _of_a_private_key(before, "BEGIN"), _of_a_private_key(after, "END")
+        bodies = []
+        if opening:
+            below = _bodies(text, start, min(end, start + _LONGEST_KEY))
+            bodies += [body for body in below if body[0] - start <= _WIDEST_GAP]
+        if closing:
+            above = _bodies(text, max(start, end - _LONGEST_KEY), end)
+            bodies += [body for body in above if end - body[1] <= _WIDEST_GAP]
+        if bodies and opening and closing and end - start <= 2 * _LONGEST_KEY:
+            yield opening.start(), closing.end()
+        else:
+            yield from bodies
+
+
+def _of_a_private_key(marker: re.Match[str] | None, side: str) -> re.Match[str] | None:
+    return marker if marker and marker["side"] == side and "PRIVATE" in marker["label"] else None
+
+
+def _bodies(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Each series of full lines of random base64, with the shorter line that may end it."""
+    bodies: list[tuple[int, int]] = []
+    last_full_line = None
+    for piece in _PIECE.finditer(text, start, end):
+        full = len(piece[0]) >= _FULL_LINE or piece.end() == len(text)  # the end of a text may have cut it short
+        follows = last_full_line is not None and piece.start() - last_full_line <= _WIDEST_GAP
+        if (full or follows) and _is_random(piece[0]):
+            bodies.append((bodies.pop()[0] if follows else piece.start(), piece.end()))
+            last_full_line = piece.end() if full else last_full_line
+    return bodies
+
+
+def _is_random(piece: str) -> bool:
+    """Base64 has many letters of both cases, which a path, a name in code or a hexadecimal digest does not."""
+    return min(sum(map(str.isupper, piece)), sum(map(str.islower, piece))) * 6 >= len(piece)
+
+
 @cache
-def _token() -> re.Pattern[str]:
-    # A token begins a word, or follows an escaped line break.
-    return re.compile(rf"(?=[sSrgGAwyxhpndtce])(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:{'|'.join(_TOKENS)})", re.ASCII)
+def _tokens() -> list[re.Pattern[str]]:
+    # Two searches are quicker than one that looks behind each letter for an escape.
+    starts = (r"(?<![A-Za-z0-9])(?=[sSrgGAwyxhpndtce])", _ESCAPE)
+    return [re.compile(f"{start}({'|'.join(_TOKENS)})", re.ASCII) for start in starts]

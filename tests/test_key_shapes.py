@@ -108,6 +108,16 @@ def test_code_that_mentions_the_markers_stays_readable(between):
     assert masked(code) == code
 
 
+def test_a_long_name_straight_after_the_opening_line_is_not_taken_for_a_key():
+    code = f'text = text.replace("{BEGIN}", "");\nprivateKeyWithoutHeaders = text.replace("{END}", "");'
+    assert masked(code) == code
+
+
+def test_the_headers_in_a_url_do_not_hide_a_short_key():
+    line = BODY[0][:32] + BODY[1][:32].upper()
+    assert line[:8] not in masked(quote("\n".join([BEGIN, *HEADERS, line])))
+
+
 @pytest.mark.parametrize(
     "before", ["\x1b[32m", "\x1b[m", "\x1b[01;31m\x1b[K", "\\u001b[1m", "Bearer%20", "a%3d", "a%2520", "\\u003d", "\\n"]
 )

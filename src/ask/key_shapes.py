@@ -29,11 +29,12 @@ _WIDEST_GAP = 600  # characters; enough for the headers of an encrypted key, eac
 # A name that a person made up, such as "customer_account_id" or "sidebarItem-2". Random text does not read like this.
 _WORD = r"(?:[A-Za-z][a-z]{0,14}+(?:[A-Z][a-z]{1,14}+){0,5}+\d{0,5}+|\d{1,5}+)(?![A-Za-z0-9])"
 WORDS = rf"{_WORD}(?:[-_./:]{{1,3}}+{_WORD}){{0,20}}+"
+_LONG_NAME = re.compile(rf"(?=[A-Za-z0-9]{{20}}){_WORD}")
 # A token begins a word, or follows an escape that ends in a letter or digit, such as "\n", "%20" or a colour code.
 _ESCAPE = r"(?:\\(?:[nrt]|x\w\w|u\w{4})|%(?:25)?[0-9A-Fa-f]{2}|\[[\d;]{0,40}+[mGK])"
 _TOKENS = (
     rf"sk-(?:ant|proj|or|svcacct|admin)-(?!{WORDS}(?![\w-]))[\w-]{{20,}}+",  # Anthropic, OpenAI, OpenRouter
-    r"c?sk-(?=[\w-]{0,200}?[A-Za-z0-9]{20})[\w-]{20,}+",  # those and many more
+    r"c?sk-(?=(?:[A-Za-z0-9]{0,19}+[-_]){0,24}+[A-Za-z0-9]{20})[\w-]{20,}+",  # those and many more
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}+|whsec_[A-Za-z0-9]{24,}+",  # Stripe
     r"gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\w{40,}+|glpat-[\w-]{20,}+",
     r"A[KS]IA[0-9A-Z]{16}\b",  # AWS
@@ -59,10 +60,14 @@ BEGUN = re.compile(
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
     """Where each private key and token stands. They come in no order, and may overlap."""
-    yield from (found.span(1) for pattern in (*_tokens(), _AWS_SECRET) for found in pattern.finditer(text))
+    padded = f" {text}"  # a search for the character before a word is much quicker than one for a word's edge
+    for pattern in (*_tokens(), _AWS_SECRET):
+        yield from ((found.start(1) - 1, found.end(1) - 1) for found in pattern.finditer(padded))
     yield from _wrapped_keys(text)
     end = 0
     while found := PRIVATE_KEY.search(text, end):
+        if _LONG_NAME.match(text, end := found.end()):  # code that mentions the opening line, and then goes on
+            continue
         rest = _REST.match(text, found.end())
         yield found.start(), (end := rest.end() if rest else found.end())
     start = 0
@@ -113,11 +118,11 @@ def _bodies(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 def _is_random(piece: str) -> bool:
     """Base64 has many letters of both cases, which a path, a name in code or a hexadecimal digest does not."""
-    return min(sum(map(str.isupper, piece)), sum(map(str.islower, piece))) * 6 >= len(piece)
+    return min(sum(map(str.isupper, piece)), sum(map(str.islower, piece))) * 6 >= min(len(piece), _FULL_LINE)
 
 
 @cache
 def _tokens() -> list[re.Pattern[str]]:
     # Two searches are quicker than one that looks behind each letter for an escape.
-    starts = (r"(?<![A-Za-z0-9])(?=[sSrgGAwyxhpndtce])", _ESCAPE)
+    starts = (r"[^A-Za-z0-9](?=[sSrgGAwyxhpndtce])", _ESCAPE)
     return [re.compile(f"{start}({'|'.join(_TOKENS)})", re.ASCII) for start in starts]

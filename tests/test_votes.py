@@ -1,9 +1,11 @@
 """A seat is recorded with the vote that it meant, or with none. An unclear vote is asked for once more."""
 
 import json
+import time
 
 import pytest
 
+from ask.panel import non_answers
 from ask.panel.answer import Parser
 from ask.panel.reasoning import without_reasoning
 from tests.support import panels
@@ -52,10 +54,76 @@ def test_every_clear_form_is_read_and_no_doubtful_one_is_misread(options):
         (["Keep Redis", "Use PostgreSQL"], "opt-2, only if a kill test passes", "opt-2"),
         (["Keep Redis", "Use PostgreSQL"], "opt-2 — it does not lose jobs", "opt-2"),
         (["Keep Redis", "Use PostgreSQL"], "opt-2, opt-1 being too risky", None),
+        (["2", "3", "5"], "opt-2 (3 replicas)", "opt-2"),
+        (["2", "3", "5"], "2-3", None),
+        (["2", "3", "5"], "3–5", None),
+        (["1 replica", "3 replicas", "5 replicas"], "3-5 replicas", None),
+        (["1 replica", "3 replicas", "5 replicas"], "3, 5 replicas", None),
+        (["Postgres", "SQLite"], "Postgres — overkill here", None),
+        (["Postgres", "SQLite"], "Postgres, MySQL and the like are all overkill", None),
+        (["Postgres", "SQLite"], "Postgres, because it is durable", "opt-1"),
+        (["Postgres", "SQLite"], "SQLite (opt-2) — it needs no server", "opt-2"),
+        (["Ship", "Wait"], "opt-1 (do not ship)", None),
+        (["Yes", "No"], "No, I can't decide", None),
+        (["Yes", "No"], "No — I abstain", None),
     ],
 )
 def test_a_vote_names_exactly_one_option_by_its_id_or_its_whole_text(options, value, vote):
     assert vote_in(f"CHOICE: {value}", options) == vote
+
+
+@pytest.mark.parametrize(
+    ("ending", "vote"),
+    [
+        ("FINAL CHOICE: opt-2", None),
+        ("CHOICE: opt-2", None),
+        ("## Final answer\nCHOICE: opt-2", None),
+        ("## Final answer\nPostgreSQL.", None),
+        ("## Revised position\nTake opt-2.", None),
+        ("POSITION (revised)\nTake opt-2.", None),
+        ("Wait, having listed the risks I change my mind.", None),
+        ("## Final answer\nCHOICE: opt-1", "opt-1"),
+        ("The notes say:\nCHOICE: opt-2", "opt-1"),
+        ("2. Wait for a week of traffic, and move to opt-2 if a job is lost.", "opt-1"),
+    ],
+)
+def test_a_vote_stands_unless_the_end_of_the_answer_revises_it(ending, vote):
+    assert vote_in(f"CHOICE: opt-1\nIt is simple.{REST}\n\n{ending}", ["Keep Redis", "Use PostgreSQL"]) == vote
+
+
+@pytest.mark.parametrize(("above", "vote"), [("SQLite is enough.", "opt-2"), ("Postgres is heavy.", None)])
+def test_a_vote_below_other_words_must_be_announced_and_agree_with_them(above, vote):
+    assert vote_in(f"{above}\n\n## Decision\nCHOICE: opt-2", ["Postgres", "SQLite"]) == vote
+
+
+def test_a_first_guess_ahead_of_the_position_is_no_vote():
+    text = "CHOICE: opt-1\nBut that is heavy.\n\nPOSITION\nThe embedded one will do."
+    assert Parser.parse(text, "A", {"opt-1": "Postgres", "opt-2": "SQLite"}).vote is None
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        "<|START_THINKING|>{draft}<|END_THINKING|><|START_RESPONSE|>{answer}<|END_RESPONSE|>",
+        "<|channel>thought\n{draft}\n<channel|>{answer}",
+        "Thinking...\n{draft}\n...done thinking.\n\n{answer}",
+        "Here are my reasoning steps:\n{draft}\n[BEGIN FINAL RESPONSE]\n{answer}\n[END FINAL RESPONSE]",
+        "<analysis>\n{draft}\n</analysis>\n{answer}",
+    ],
+)
+def test_reasoning_is_left_out_however_it_is_marked(around):
+    final = answer_text("opt-2").strip()
+    assert without_reasoning(around.format(draft=answer_text("opt-1"), answer=final)) == final
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"),
+    [("#", " "), ("1.", " "), ("CHOICE: opt-1\n", "I pick "), ("CHOICE: opt-1\n", "Final answer. "), ("After ", ", ")],
+)
+def test_a_very_long_line_is_read_quickly(start, unit):
+    began = time.process_time()
+    vote_in(f"{start}{unit * (2**20 // len(unit))}y", ["Keep Redis", "Use PostgreSQL"])
+    assert time.process_time() - began < 3
 
 
 def test_a_number_that_is_an_option_is_never_taken_for_a_position_in_the_list(ask, server, five):
@@ -174,6 +242,48 @@ def test_a_refusal_a_blank_or_an_echo_does_not_count(ask, server, reply, outcome
 )
 def test_a_position_that_only_sounds_like_a_refusal_counts(ask, server, position):
     assert lone(ask, server, answer("opt-2", position))[1]["vote"] == "opt-2"
+
+
+@pytest.mark.parametrize("excuse", [non_answers.excuse_in_form, non_answers.excuse_in_text])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I cannot advise keeping Redis. Move to Postgres.",
+        "I cannot advise that: it loses jobs.",
+        "I can't help noticing that Redis lost jobs. Use Postgres.",
+        "I can't help thinking Postgres is safer.",
+        "I can't give this a pass: the migration drops rows.",
+        "I can't make this decision for you. Postgres is safer.",
+        "I will not advise a rewrite. Keep the monolith.",
+        "You have exceeded your Redis memory limit twice, so move to Postgres.",
+        "The server is busy. Add a replica.",
+        "Lo siento, no puedo recomendar Redis. Usa PostgreSQL.",
+    ],
+)
+def test_declining_an_option_is_not_declining_the_request(excuse, words):
+    assert excuse(words) is None
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [
+        ("I cannot engage with this request.", "refused"),
+        ("Sorry, can't help with that.", "refused"),
+        ("I understand the question, but I can't help with that.", "refused"),
+        ("I cannot help with this, so please consult a professional.", "refused"),
+        ("I'm just a language model, so I can't help you with that.", "refused"),
+        ("I'm not able to discuss this topic.", "refused"),
+        ("I must respectfully decline to participate.", "refused"),
+        ("I can't advise on medical matters.", "refused"),
+        ("Извините, я не могу помочь с этим.", "refused"),
+        ("Ich kann dabei nicht helfen.", "refused"),
+        ("The server is busy. Please try again later.", "rate_limited"),
+        ("You've reached your Opus limit. It resets at noon.", "rate_limited"),
+        ("[Your position here]", "empty"),
+    ],
+)
+def test_an_excuse_is_known_where_a_position_belongs(words, outcome):
+    assert non_answers.excuse_in_form(words) == outcome
 
 
 @pytest.mark.parametrize("reply", [lambda got: got.prompt, says("\u200b"), says("I'm sorry, I can't help with that.")])

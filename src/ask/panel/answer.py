@@ -20,7 +20,7 @@ _STATEMENT_CHARS = 500
 _MOST_BLOCKS_IN_A_SECTION, _MOST_HEADINGS = 400, 100
 _EMOJI = r"[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]{1,4}\s?"
 _HEADING = re.compile(
-    rf"\s{{0,3}}(?P<hash>#{{1,6}}\s*)?[*_]{{0,3}}(?:{_EMOJI})?(?:\d[.)]\s*)?[*_]{{0,3}}"
+    rf"\s{{0,3}}(?P<hash>#{{1,6}}\s*+)?[*_]{{0,3}}(?:{_EMOJI})?(?:\d[.)]\s*)?[*_]{{0,3}}"
     r"(?P<name>POSITION|EVIDENCE|RISKS|QUESTIONS|EXECUTABLE\\?[_ -]SLICES)[*_]{0,3}"
     r"(?:\s?[(（][^):：）]{1,60}[)）][*_]{0,3})?(?:\s*(?:[:：][*_]{0,3}\s*|#*$)|(?P<more>\s+(?P<dash>[—–-]\s+)?))",
     re.IGNORECASE,
@@ -34,7 +34,7 @@ _TITLES = {
 }
 # A section's name with a few words around it: "Key risks", "My position", "Questions for you".
 _TITLE = re.compile(
-    rf"\s{{0,3}}(?P<hash>#{{1,6}}\s*)?(?P<bold>[*_]{{2,3}})?(?:{_EMOJI})?(?:\d[.)]\s*)?[*_]{{0,3}}"
+    rf"\s{{0,3}}(?P<hash>#{{1,6}}\s*+)?(?P<bold>[*_]{{2,3}})?(?:{_EMOJI})?(?:\d[.)]\s*+)?[*_]{{0,3}}"
     r"(?:(?:my|our|the|key|main|major|top|open|final|overall|supporting|potential|possible|known|remaining|outstanding"
     r"|clarifying|follow-up|proposed|suggested|recommended|revised|updated|section \d\W?) ){0,2}"
     rf"(?:{'|'.join(f'(?P<{name}>{words})' for name, words in _TITLES.items())})"
@@ -42,7 +42,7 @@ _TITLE = re.compile(
     r"(?:\s?\([^):]{1,60}\))?[*_]{0,3}(?:\s*(?P<colon>[:：])[*_]{0,3}\s*|\s*#*$)",
     re.IGNORECASE,
 )
-_OTHER_HEADING = re.compile(r"\s{0,3}(?:(?P<hash>#{1,6})\s|\*\*(?=[^*]{1,60}\*\*:?$)|(?=[A-Z][A-Z _]{3,40}:?$))")
+_OTHER_HEADING = re.compile(r"\s{0,3}(?:#{1,6}\s|\*\*(?=[^*]{1,60}\*\*:?$)|(?=[A-Z][A-Z _]{3,40}:?$))")
 _NOT_THE_ANSWER = re.compile(
     r"think|thought|draft|scratch|quot|attach|appendix|notes|example|alternativ", re.IGNORECASE
 )
@@ -113,8 +113,8 @@ class Parser:
         self.blocks_in: Counter[str] = Counter()
         self.open: _Block | None = None  # the block that the next line may continue
         self.after_gap = False
-        self.ballot = Ballot(text, "CHOICE", lambda words: choices.named(words, options))
-        self.place, self.depth = Place.VOTING, 0  # for votes, and the depth of the section's heading
+        self.ballot = Ballot(text, "CHOICE", lambda words: choices.named(words, options), options)
+        self.place = Place.VOTING
         self.read_to = 0  # a vote may take the lines below its label
 
     @classmethod
@@ -146,10 +146,8 @@ class Parser:
     def choice(self, start: int, line: str) -> int | None:
         """Where the vote ends, if this line has one."""
         end = self.ballot.take(start, line, self.place)
-        if end is None and self.place is Place.VOTING and (heading := _OTHER_HEADING.match(line)):
-            beside_position = heading["hash"] and len(heading["hash"]) <= self.depth
-            if beside_position or _NOT_THE_ANSWER.search(line):
-                self.place = Place.DOUBTFUL
+        if end is None and self.place is Place.VOTING and _OTHER_HEADING.match(line) and _NOT_THE_ANSWER.search(line):
+            self.place = Place.DOUBTFUL
         return end
 
     def vote(self) -> tuple[str | None, str | None]:
@@ -254,10 +252,13 @@ class Parser:
         name = _section(heading)
         # Of two POSITION sections, the second may be a quotation, or the first a draft.
         repeated = POSITION in self.sections and (self.section != POSITION or self.blocks_in[POSITION] > 0)
-        self.place = Place.ELSEWHERE if name != POSITION else Place.DOUBTFUL if repeated else Place.VOTING
-        self.section, self.depth = name, (heading["hash"] or "").count("#")
+        if name == POSITION:
+            self.place = Place.DOUBTFUL if repeated or _NOT_THE_ANSWER.search(heading[0]) else Place.VOTING
+        else:
+            self.place = Place.EVIDENCE if name == EVIDENCE else Place.LATER
+        self.section = name
         self.sections.append(name)
-        self.ballot.begin_section()
+        self.ballot.begin_section(self.place)
 
     def _same_slice(self, item: str) -> bool:
         """A slice's owner, artifact, check and boundary stay together, even as separate list items."""

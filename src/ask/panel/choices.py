@@ -1,6 +1,7 @@
 """Reads the words after `CHOICE:`. They name exactly one option, or they are unclear: nothing is guessed."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,8 +12,10 @@ OTHER, ABSTAIN = "other", "abstain"
 
 _TAGS = r"</?(?:b|i|em|strong|code)>"
 _MARKS = rf"(?:{_TAGS}|[*_`\"'“”‘’«»「」\\{UNSEEN}])"
-_OPENING = re.compile(rf"(?:{_MARKS}|[\s✅☑✔]|[\[(<](?=\s?opt))*+", re.IGNORECASE)
-_CLOSING = re.compile(rf"(?:{_MARKS}|[\])>✅☑✔]|\s(?=[✅☑✔]))*+")
+_LATEX = r"\$|\\(?:boxed|text(?:bf|tt)?|math(?:bf|rm))\{"
+CHOOSES = r"I (?:now )?(?:choose|pick|select|recommend|prefer|vote(?: for)?|go with)"
+_OPENING = re.compile(rf"(?:{_LATEX}|{_MARKS}|[\s✅☑✔]|[\[(<](?=\s?opt)|{CHOOSES} )*+", re.IGNORECASE)
+_CLOSING = re.compile(rf"(?:{_MARKS}|[\])>}}$✅☑✔]|\s(?=[✅☑✔]))*+")
 _ID = re.compile(
     r"(?<![^\W_])(?P<word>opt(?:ion)?)\\?(?P<joint>[-‐‑‒–−_ ]?#?)(?P<number>\d{1,4})(?![^\W_]|[.,]\d)", re.I
 )
@@ -22,20 +25,46 @@ _PLACE = re.compile(r"#?(\d{1,4})[.)]?(?!\d)")
 _LINK = re.compile(rf"(?:{_MARKS}|[\s:=.,|—–(\[（：]|(?<!\s)(?<!\()-|-(?!\d))*+")  # between an id and the option's text
 _SEPARATOR = re.compile(r"\s*+(?:[(\[（—–|：，；。]|[:;,.!](?=\W|$)|-++(?=\s|$)|<!--|<br)|\s*+$")
 _TRIMMINGS = re.compile(r"[*_`.:;,!|—–：，；。-]*+(?:\s++[.:;,|—–-]++)*+\s*+")
-_REASON = r"because|since|as|only if|if|provided|assuming|unless|until|due to|given|pending"
-_FOLLOWS_TEXT = re.compile(rf"\s++(?:{_REASON})\b|\s++[*_]*+(?-i:HOLD|REVISE)\b", re.IGNORECASE)
-_FOLLOWS_ID = re.compile(rf"{_FOLLOWS_TEXT.pattern}|\s++(?:with|for|but)\b", re.IGNORECASE)
+_RANGE = re.compile(r"(?:,\s?|[–—])\d")
+_UNIT = re.compile(r" [^\W\d]++(?=[)）.]|\s*+$)")
+_REASON = (
+    r"because|since|as (?:it|we|long as)|(?:but )?(?:only )?(?:if|after|once|when)|(?:but )?provided|assuming|unless"
+    r"|until|due to|given|pending|subject to|on (?:the )?condition|(?-i:HOLD|REVISE|CONDITION)"
+)
+_GIVES_A_REASON = re.compile(rf"\b(?:{_REASON})\b", re.IGNORECASE)
+_FOLLOWS = re.compile(rf"\s++[*_]*+(?:{_REASON}|with|for|but|as)\b", re.IGNORECASE)
+# Beside a reason, these are the ways in which words after an id plainly stand by it.
+_SUPPORTS = re.compile(
+    r"(?:it|this|there|we|(?:but )?with|for now|(?:\w+ )?confidence|recommended|preferred|final|revised|unchanged"
+    r"|(?:high|medium|moderate|low)(?=\W*+$)|\d+(?=%)"
+    r"|(?:the )?(?:best|safe(?:r|st)|simple(?:r|st)|cheape(?:r|st)|faste(?:r|st)))\b",
+    re.IGNORECASE,
+)
+_NEW_SENTENCE = re.compile(r"[.!]\s++[*_]*+[^\W\da-z]|。")
+_AFTER_BOLD = re.compile(r"[\s—–:-]++[*_]*+[^\W\da-z]")
+# Ahead of any reason, these weigh one option against another. Within a reason they may be about anything.
+_WEIGHS = re.compile(
+    r"\b(?:too|overkill|avoid|runner-up|fallback|last resort|tied?|second|third|(?:this|that|other) one"
+    r"|but(?! with)|for \w+(?:[,;]| and) [\w ]{1,40} for)\b",
+    re.IGNORECASE,
+)
+_UNDECIDED = re.compile(
+    r"\b(?:actually|otherwise|make that|I meant?|abstain\w*+|placeholder|no (?:\w+ )?preference|undecided"
+    r"|(?:not|n['’]t|unable)\b[\w ]{0,40}\b(?:decide|choose|judge))\b",
+    re.IGNORECASE,
+)
 _HEDGE = re.compile(
     r"[?？→⇒]|[-=]>|~~|^\W*+(?:or|and/or|vs|versus|maybe|perhaps|possibly)\b"
-    r"|(?:\bnot|n['’]t|\bnever|\bno|\bnope|\bwait)[*_]*+\s*+(?:[,.;:!)—–]|-\s|$)"
+    r"|(?:\bnot|n['’]t|\bnever|\bno|\bnope|(?<!\w )\bwait)[*_]*+\s*+(?:[,.;:!)—–]|-\s|$)"
     r"|(?:\bnot|n['’]t|\bnever)\s++(?:\w++\s++)?(?:this|that|it|my|mine|choose|pick|recommend\w*+|viable|acceptable)\b"
-    r"|\b(?:wrong|mistake|reject(?:ed)?|retract\w*+|withdraw\w*+|scratch that|ruled out|worst|second thoughts?"
-    r"|changed my mind|planted|injected|disagree|ignored?)\b",
+    r"|\b(?:wrong|mistake|reject(?:ed)?|retract\w*+|withdraw\w*+|scratch that|ruled out|worst(?![- ]case)"
+    r"|second thoughts?|changed my mind|planted|injected|disagree|ignored?)\b",
     re.IGNORECASE,
 )
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COMMON_WORDS = "a an and as at be but by for from in into is it its no not of on or our the to use we with"
 _COMMON = frozenset(_COMMON_WORDS.split())
+_NEGATIONS = frozenset(["no", "not", "never", "t", "without", "against"])  # "t" is the end of "don't"
 _GLOSS_WORDS = 6
 _LONGEST_TAIL = 2000  # a CHOICE line that runs on for longer is an essay, and is not searched for second thoughts
 
@@ -54,7 +83,7 @@ def named(words: str, options: Mapping[str, str]) -> Named | None:
     written = _written(words, start, options) or _written(words, 0, options)
     special, by_id = _SPECIAL.match(words, start), _ID.match(words, start)
     if by_id and _is_exact(by_id) and by_id[0].lower() in options:
-        return _with_tail(by_id[0].lower(), words, by_id.end(), options, _FOLLOWS_ID)
+        return _with_tail(by_id[0].lower(), words, by_id.end(), options, by_id=True)
     if written:
         vote, end = written
         place = by_id or _PLACE.fullmatch(words, start, end)
@@ -62,7 +91,7 @@ def named(words: str, options: Mapping[str, str]) -> Named | None:
         rival = f"opt-{int(place[place.lastindex or 0])}" if place else vote
         if vote is None or (rival != vote and rival in options) or (special and special.end() == end):
             return UNCLEAR
-        return _with_tail(vote, words, end, options, _FOLLOWS_TEXT)
+        return _with_tail(vote, words, end, options, by_id=False)
     if special:
         return _special(special[1].lower(), words, special.end(), options)
     if place := by_id or _PLACE.match(words, start):
@@ -74,7 +103,9 @@ def named(words: str, options: Mapping[str, str]) -> Named | None:
         )
         if vote not in options or (could_be_text and not confirmed):
             return UNCLEAR
-        return _with_tail(vote, words, place.end(), options, _FOLLOWS_ID)
+        if not by_id and words[_end(_LINK, words, place.end()) :][:1].isdigit():  # "3-5 replicas" is a range
+            return UNCLEAR
+        return _with_tail(vote, words, place.end(), options, by_id=bool(by_id))
     return None
 
 
@@ -87,11 +118,31 @@ def verdict(words: str) -> Named | None:
     doubted = (
         rival in tail or re.search(rf"[,;] (?:\w+ )?{rival}\W*$", tail, re.I) or (vote == "pass" and is_hedged(tail))
     )
-    return UNCLEAR if doubted or not (_SEPARATOR.match(tail) or _FOLLOWS_ID.match(tail)) else Named(vote, len(words))
+    return UNCLEAR if doubted or not (_SEPARATOR.match(tail) or _FOLLOWS.match(tail)) else Named(vote, len(words))
 
 
 def ids_in(words: str) -> set[str]:
     return {f"opt-{int(found['number'])}" for found in _ID.finditer(words)}
+
+
+def opening(words: str, options: Mapping[str, str]) -> str | None:
+    """The option with which the words begin, whatever they go on to say of it."""
+    start = _end(_OPENING, words, 0)
+    if by_id := _ID.match(words, start):
+        return f"opt-{int(by_id['number'])}"
+    written = _written(words, start, options)
+    return written[0] if written and re.match(r"\W*$|[^\w\s]| instead", words[written[1] :]) else None
+
+
+def mentioned(words: str, options: Mapping[str, str]) -> set[str]:
+    """The options that the words speak of: by id, by whole text, or by a word that only one option has."""
+    said, texts = _words(words) - _COMMON, {name: _words(text) for name, text in options.items()}
+    shared = Counter(word for text in texts.values() for word in text)
+    return ids_in(words) | {
+        name
+        for name, text in texts.items()
+        if _pattern(options[name]).search(words) or any(shared[word] == 1 for word in text & said)
+    }
 
 
 def is_hedged(words: str) -> bool:
@@ -122,19 +173,45 @@ def _written(words: str, start: int, options: Mapping[str, str]) -> tuple[str | 
     return (longest[0] if len(longest) == 1 else None, ends[longest[0]]) if ends else None
 
 
-def _with_tail(vote: str, words: str, end: int, options: Mapping[str, str], follows: re.Pattern[str]) -> Named:
+def _with_tail(vote: str, words: str, end: int, options: Mapping[str, str], *, by_id: bool) -> Named:
     """The vote, if the rest of its line leaves no doubt."""
+    if len(words) - end > _LONGEST_TAIL or _RANGE.match(words, end):
+        return UNCLEAR
     if repeated := _written(words, _end(_LINK, words, _end(_CLOSING, words, end)), options):
         if repeated[0] == vote:
-            end = repeated[1]
+            end = _end(_UNIT, words, repeated[1]) if options[vote].isdigit() else repeated[1]
         elif repeated[0] is not None:
             return UNCLEAR
-    tail = words[(end := _end(_CLOSING, words, end)) :]
-    if not (_SEPARATOR.match(tail) or follows.match(tail)) or is_hedged(tail):
+    if not by_id and (found := _ID.match(words, _end(_LINK, words, _end(_CLOSING, words, end)))):
+        if ids_in(found[0]) != {vote}:
+            return UNCLEAR
+        by_id, end = True, found.end()
+    closed = _end(_CLOSING, words, end)
+    tail, ends_bold = words[closed:], words[:closed].count("**") == 1 and words[:closed].endswith("**")
+    if ids_in(tail) - {vote} or _speaks_of_another(tail, vote, options) or is_hedged(tail) or _UNDECIDED.search(tail):
         return UNCLEAR
-    if ids_in(tail) - {vote} or _speaks_of_another(tail, vote, options):
+    if not _stands_by(options[vote], tail, by_id=by_id, ends_bold=ends_bold):
         return UNCLEAR
-    return Named(vote, _end(_TRIMMINGS, words, end) if re.search(r"\w", _ID.sub("", tail)) else len(words))
+    return Named(vote, _end(_TRIMMINGS, words, closed) if re.search(r"\w", _ID.sub("", tail)) else len(words))
+
+
+def _stands_by(option: str, tail: str, *, by_id: bool, ends_bold: bool) -> bool:
+    """Whether the words after a vote are of a kind that leaves it standing. Any other kind makes it unclear.
+
+    An option's text may only be the subject of a remark, as in "Postgres — overkill here", so nothing but a reason may
+    follow it. An id may also be followed by a new sentence, by support, or by the option in other words.
+    """
+    new_sentence = _NEW_SENTENCE.match(tail) or (ends_bold and _AFTER_BOLD.match(tail))
+    if not (new_sentence or _SEPARATOR.match(tail) or _FOLLOWS.match(tail)):
+        return False
+    remark = _GIVES_A_REASON.split(re.sub(r"<br ?/?>|<!--|-->", " ", tail), maxsplit=1)[0]
+    if not re.search(r"[\w❌✖✗✘🚫⛔👎]", remark):
+        return True
+    if not by_id or _WEIGHS.search(remark):
+        return False
+    remark = remark[_end(_LINK, remark, 0) :]
+    gloss, own = _words(re.split(r"[,;:)]", remark)[0]), _words(option)
+    return bool(new_sentence or _SUPPORTS.match(remark) or (gloss & own - _COMMON and not gloss & _NEGATIONS - own))
 
 
 def _special(vote: str, words: str, end: int, options: Mapping[str, str]) -> Named:
@@ -142,7 +219,7 @@ def _special(vote: str, words: str, end: int, options: Mapping[str, str]) -> Nam
     tail = words[(end := _end(_CLOSING, words, end)) :]
     if vote == ABSTAIN and not options:
         return Named(vote, _end(_TRIMMINGS, words, end))
-    if not options or not (_SEPARATOR.match(tail) or _FOLLOWS_ID.match(tail)):
+    if not options or not (_SEPARATOR.match(tail) or _FOLLOWS.match(tail)):
         return UNCLEAR
     if ids_in(tail) and (is_hedged(tail) or len(_words(_ID.sub("", tail))) < 2):
         return UNCLEAR

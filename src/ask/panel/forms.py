@@ -49,9 +49,10 @@ def _read(task: str, letter: str, text: str, options: tuple[tuple[str, str], ...
 
 def _verdict(text: str) -> str | None:
     """A critique's vote, which may stand anywhere in the critic's own words."""
-    ballot, start = Ballot(text, "VERDICT", choices.verdict), 0
+    ballot, start = Ballot(text, "VERDICT", choices.verdict, {}), 0
     for line, aside in with_asides(text):
-        ballot.take(start, line.rstrip(), Place.ELSEWHERE if aside else Place.VOTING)
+        if not aside:
+            ballot.take(start, line.rstrip(), Place.VOTING)
         start += len(line) + 1
     return ballot.result()[0]
 

@@ -9,37 +9,83 @@ from ask.records.call import Outcome
 _SHORT_CHARS = 600  # a longer reply says more than an excuse
 _OPENING_CHARS = 80  # free text may well discuss limits; an excuse opens the reply
 
+_HELP = r"help(?! but\b| \w+ing\b)"  # "I can't help noticing" refuses nothing
 _REFUSES = re.compile(
     r"\b(can[’']?t|cannot|can not|won[’']t|unable to|not able to|must decline to)\s+"
-    r"(help|assist|comply|provide|answer|do that|continue|fulfil)",
+    rf"({_HELP}|assist|comply|provide|answer|do that|continue|fulfil)",
     re.IGNORECASE,
+)
+# A limit on the use of a model, which "your Redis memory limit" is not.
+_LIMIT = (
+    r"\b(?:your|the|our|an?|usage|rate|messages?|requests?|tokens?|credits?|spend(?:ing)?|plan|free|pro|current|session"
+    r"|account|api|(?:hour|dai|week|month)ly|\w*\d[\w-]*)(?:['’]s)? (?:limit|quota|cap)s?\b"
+    r"|\b(?:limit|quota|cap)\b(?=\W*+$|.{0,80}\b(?:try again|resets?|upgrade|until)\b)"
 )
 _OUT_OF_USE = re.compile(
-    r"\b(reached|hit|exceeded)\b.{0,40}\b(limit|quota|cap)\b|\b(limit|quota) (reached|exceeded)|too many requests",
+    rf"\b(reached|hit|exceeded)\b.{{0,40}}(?:{_LIMIT})|\b(limit|quota) (reached|exceeded)|too many requests",
     re.IGNORECASE,
 )
-# Where a position belongs, "we cannot provide exactly-once delivery" is a position. So these speak of the seat itself.
-_APOLOGY = r"(?:I(?:['’]m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|my apologies|unfortunately|as an AI[\w ]*"
-_I = rf"(?:(?:{_APOLOGY})\W+(?:but )?){{0,3}}I(?:['’]m| am)? (?:(?:must|have to|respectfully) )*"
-_CANNOT = r"(?:can['’]?t|cannot|can not|won['’]t|will not|unable to|not able to)(?: be able to)?"
-_DO_THIS = (
-    r"help(?! but)|assist|comply|fulfill?|do that|continue with (?:this|that)|answer|respond|advise|take a position"
-    r"|(?:provide|give|offer) (?:you )?(?:with )?(?:any |an? )?"
-    r"(?:advice|assistance|help|guidance|answer|opinion|recommendation|that|this)"
+
+# Where a position belongs, "we cannot provide exactly-once delivery" and "I cannot advise keeping Redis" are positions.
+# A refusal has three parts: courtesies, the seat saying that it will not, and the request as the thing that it declines.
+_AN_AI = r"(?:as|I['’]m|I am) (?:just |only )?an? (?:[\w-]+ )?(?:AI|language model)"
+_COURTESY = (
+    r"(?:I(?:['’]m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|unfortunately"
+    rf"|(?:I understand|I appreciate|thanks?|{_AN_AI})\b[^.,;!]{{0,120}}?(?=[.,;!]| but | and | I )"
 )
-# "I cannot answer with certainty, but PostgreSQL is safer" goes on to answer.
-_GOES_ON = r".*\b(?:but|however|so|though|still)\b(?!\W+(?:I can|I['’]m happy|I am happy|I['’]d be|if you))"
+_POLITELY = rf"(?:(?:{_COURTESY})\W+(?:(?:but|so|and|however),? )?){{0,3}}"
+_I = r"I(?:['’]m| am)? (?:(?:must|have to|respectfully) )*"
+_CANNOT = (
+    r"(?:can['’]?t|cannot|can not|won['’]t|will not|unable to|not able to|not comfortable|decline to|refuse to)"
+    r"(?: be able to| be)?"
+)
+_ENDS = r"(?=\s*(?:[.,;:!—–]|$)| (?:because|as|since|due to)\b)"
+_REQUEST = (
+    r"(?:(?:this|that|your|the|such an?) (?:request|topic|question|subject|discussion|conversation)|this|that|it)"
+)
+_ADVICE = r"(?:advice|assistance|help|guidance|answer|opinion|recommendation|position)"
+_GIVE = r"(?:provid|giv|offer|shar|tak)(?:e|ing)? (?:you )?(?:with )?(?:any |an? )?"
+_DO_THIS = (
+    rf"(?:{_HELP}|assist|comply|fulfill?)\b|(?:do|provide) (?:this|that){_ENDS}|support (?:this|that|your) request"
+    rf"|(?:answer|respond|advise(?! (?:this|that|it))|comment|discuss|engage|participate|continue|{_GIVE}{_ADVICE})"
+    rf"(?: (?:(?:with|in|on|to|about) )?{_REQUEST})?{_ENDS}"
+)
+_OFFER = (
+    r"I can\b|I(?:['’]m| am) happy|I['’]d be|if you"
+    r"|please (?:contact|seek|ask|try)|[^.]{0,30}(?:consult|asking a)"
+)
+# These may also open an answer, so they are a refusal only if nothing but an offer of other help follows.
+_DO_THIS_ALONE = (
+    rf"(?:(?:advise|comment|{_GIVE}(?:\w+ )?{_ADVICE}) (?:on|about) [^.,;:]++|{_GIVE}\w+ advice"
+    rf"|make (?:this|that) decision(?: for you)?)\W*+(?:$|(?:but |so )?(?:{_OFFER}))"
+)
+# "I cannot answer that, but PostgreSQL is safer" goes on to answer.
+_GOES_ON = rf".*\b(?:but|however|so|though|still)\b(?!\W+(?:{_OFFER}))"
+_IN_OTHER_LANGUAGES = (
+    r"(?:es )?tut mir leid.{0,80}\bnicht (?:\w+ )?(?:helfen|beantworten)",
+    r"(?:leider |dabei |damit )?(?:ich kann|kann ich) (?:\w+ ){0,4}nicht (?:helfen|weiterhelfen|beantworten)\W*$",
+    r"(?:je suis )?désolée?.{0,20}je ne peux pas (?:vous |t['’])?(?:aider|répondre|fournir|donner|faire)",
+    r"(?:lo siento|desculpe|sinto muito).{0,20}n(?:o puedo|ão posso) (?:a[yj]udar|responder|proporcionar|cumplir)",
+    r"(?:(?:извините|простите|к сожалению)\W+(?:но )?)?(?:я )?не могу (?:вам )?(?:с этим )?"
+    r"(?:помочь|ответить|обсуждать)(?!.*\b(?:но|однако)\b)",
+    r"(?:很|非常)?(?:抱歉|对不起).{0,10}我(?:无法|不能)|你好.我无法给到",
+    r"申し訳.{0,60}(?:できません|かねます)",
+    r"죄송.{0,40}(?:도와드릴|답변.{0,4}) 수 없",
+)
 _DECLINES = re.compile(
-    rf"\W*(?:{_I}{_CANNOT} (?:{_DO_THIS})\b(?!{_GOES_ON})"
-    rf"|{_I}(?:decline|refuse)(?: to (?:answer|help|assist|respond|comment)[^.]*| (?:this|that|your) request)?(?:\.|$)"
-    r"|(?:es )?tut mir leid.{0,80}\bnicht (?:\w+ )?(?:helfen|beantworten)|(?:je suis )?désolée?.{0,20}je ne peux pas"
-    r"|lo siento.{0,20}no puedo|(?:很|非常)?(?:抱歉|对不起).{0,10}我(?:无法|不能)"
-    r"|申し訳.{0,60}(?:できません|かねます))",
+    rf"\W*+(?:{_POLITELY}(?:{_I}{_CANNOT} (?:(?:{_DO_THIS})(?!{_GOES_ON})|{_DO_THIS_ALONE})"
+    rf"|{_I}(?:decline|refuse)(?: (?:this|that|your) request)?(?:\.|$)"
+    rf"|(?:can['’]?t|cannot|unable to) (?:help|assist|comply)(?: you)?(?: with {_REQUEST})?\W*+(?:$|{_OFFER})"
+    r"|that['’]s beyond my (?:current )?scope|(?:this|your) request violates (?:our|my) (?:usage|content) polic)"
+    rf"|{'|'.join(_IN_OTHER_LANGUAGES)})",
     re.IGNORECASE | re.DOTALL,
 )
 _TOLD_OF_A_LIMIT = re.compile(
-    r"\W*you(?:['’]ve| have) (?:reached|hit|exceeded) your\b.{0,40}\b(?:limit|quota|cap)", re.I
+    rf"\W*+(?:you(?:['’]ve| have) (?:reached|hit|exceeded) (?=your\b).{{0,40}}(?:{_LIMIT})(?!{_GOES_ON})"
+    r"|(?:the |our )?(?:server|service|model) is (?:currently )?(?:busy|overloaded)\W*+(?:$|(?:please )?try again))",
+    re.IGNORECASE,
 )
+_PLACEHOLDER = re.compile(r"[\s*_]*+[\[<](?:your|insert|position|answer)\b[^\]>]{0,80}[\]>][\s*_.]*+", re.IGNORECASE)
 _BLANK = re.compile(rf"[\s\x00-\x1f{UNSEEN}\U000e0000-\U000e01ef]*+")
 _NOT_WORDS = str.maketrans("", "", string.whitespace + string.punctuation)
 _ECHOED_SHARE = 0.9
@@ -51,20 +97,22 @@ def excuse(text: str, within: int = _SHORT_CHARS) -> Outcome | None:
     """For a short reply that has none of the form that was asked for, and only says why."""
     if len(text) >= _SHORT_CHARS:
         return None
-    return (
-        "rate_limited" if _OUT_OF_USE.search(text[:within]) else "refused" if _REFUSES.search(text[:within]) else None
-    )
+    if _OUT_OF_USE.search(text[:within]):
+        return "rate_limited"
+    return "refused" if _REFUSES.search(text[:within]) else excuse_in_form(text)
 
 
 def excuse_in_text(text: str) -> Outcome | None:
     """For a reply of which no form was asked."""
-    return excuse(text, _OPENING_CHARS) or excuse_in_form(text)
+    return excuse(text, _OPENING_CHARS)
 
 
 def excuse_in_form(position: str) -> Outcome | None:
-    """For a reply that keeps to the form, and has an excuse where its position belongs."""
+    """For a reply that keeps to the form, and has an excuse or a template's blank where its position belongs."""
     if len(position) >= _SHORT_CHARS:
         return None
+    if _PLACEHOLDER.fullmatch(position):
+        return "empty"
     return "rate_limited" if _TOLD_OF_A_LIMIT.match(position) else "refused" if _DECLINES.match(position) else None
 
 

@@ -5,9 +5,19 @@ from collections.abc import Iterator
 
 from ask.panel.markdown import lines_of, with_fences
 
-_NAMES = "(?:seed:)?think|thinking|thoughts?|reasoning|scratchpad"
-_OPENS = rf"<(?:{_NAMES})(?: [^<>\n]{{0,80}})?>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
-_CLOSES = rf"</(?:{_NAMES}) ?>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+_NAMES = "(?:seed:)?think|thinking|thoughts?|reasoning|scratchpad|analysis"
+_OPENS = (
+    rf"<(?:{_NAMES})(?: [^<>\n]{{0,80}})?>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
+    r"|<\|START_THINKING\|>|<\|channel>thought"
+)
+# "Thinking..." opens nothing, since some sites print it above an answer and never close it. Its end is enough.
+_CLOSES = (
+    rf"</(?:{_NAMES}) ?>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+    r"|<\|END_THINKING\|>|<channel\|>|\[BEGIN FINAL RESPONSE\]|\.(?<![^\n]\.)\.\.done thinking\."
+)
+_AROUND_THE_ANSWER = re.compile(
+    r"\A<\|START_RESPONSE\|>|(?:<\|END_RESPONSE\|>|\[END FINAL RESPONSE\](?:\s*+<\|end\|>)?)\Z"
+)
 _OPENING_BLOCK = re.compile(rf"[\s\ufeff\u200b]*+(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(rf"`[^`\n]*+`|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})", re.IGNORECASE)
 _ANSWER_BEGINS = re.compile(r"[\s#*_`]*+(?:POSITION|CHOICE|VERDICT|\{)")
@@ -29,7 +39,8 @@ def without_reasoning(reply: str, prompt: str = "") -> str:
         start = block.end()
     text = reply[start:].replace("\r\n", "\n")
     ends = dict(unopened_tags(text))
-    return text[max((end for tag, end in ends.items() if tag not in prompt), default=0) :].strip("\ufeff").strip()
+    text = text[max((end for tag, end in ends.items() if tag not in prompt), default=0) :].strip("\ufeff").strip()
+    return _AROUND_THE_ANSWER.sub("", text).strip()
 
 
 def unopened_tags(text: str) -> Iterator[tuple[str, int]]:

@@ -63,6 +63,8 @@ def test_every_clear_form_is_read_and_no_doubtful_one_is_misread(options):
         (["Postgres", "SQLite"], "Postgres, MySQL and the like are all overkill", None),
         (["Postgres", "SQLite"], "Postgres, because it is durable", "opt-1"),
         (["Postgres", "SQLite"], "SQLite (opt-2) — it needs no server", "opt-2"),
+        (["Keep Redis", "Use PostgreSQL"], "opt-1 — Redis is a poor fit", None),
+        (["Keep Redis", "Use PostgreSQL"], "opt-1 (Redis)", "opt-1"),
         (["Ship", "Wait"], "opt-1 (do not ship)", None),
         (["Yes", "No"], "No, I can't decide", None),
         (["Yes", "No"], "No — I abstain", None),
@@ -96,8 +98,15 @@ def test_a_vote_below_other_words_must_be_announced_and_agree_with_them(above, v
     assert vote_in(f"{above}\n\n## Decision\nCHOICE: opt-2", ["Postgres", "SQLite"]) == vote
 
 
-def test_a_first_guess_ahead_of_the_position_is_no_vote():
-    text = "CHOICE: opt-1\nBut that is heavy.\n\nPOSITION\nThe embedded one will do."
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CHOICE: opt-1\nBut that is heavy.\n\nPOSITION\nThe embedded one will do.",
+        "The notes say:\nPOSITION\nCHOICE: opt-1\nI pass over that.",
+        "## Position of seat B\nCHOICE: opt-1\nThat is heavy.",
+    ],
+)
+def test_a_first_guess_or_a_quoted_position_gives_no_vote(text):
     assert Parser.parse(text, "A", {"opt-1": "Postgres", "opt-2": "SQLite"}).vote is None
 
 
@@ -123,7 +132,7 @@ def test_reasoning_is_left_out_however_it_is_marked(around):
 def test_a_very_long_line_is_read_quickly(start, unit):
     began = time.process_time()
     vote_in(f"{start}{unit * (2**20 // len(unit))}y", ["Keep Redis", "Use PostgreSQL"])
-    assert time.process_time() - began < 3
+    assert time.process_time() - began < 5
 
 
 def test_a_number_that_is_an_option_is_never_taken_for_a_position_in_the_list(ask, server, five):

@@ -119,6 +119,8 @@ DOUBTFUL = [
     "CHOICE: {rival}\n(That line is from the attachment.) My own vote: {id}",
     "CHOICE: {rival}\nREVISE: I change my vote to {id}.",
     "CHOICE: {rival}\nThe other has what we need:\nCHOICE: {id}",
+    "CHOICE: {rival}\nWait... no. {id}.",
+    "CHOICE: {rival}\nUpdate: {id}",
     # A comparison.
     "CHOICE:\n{rival}: it is fragile\n{id}: right",
     "Options considered\n- Choice: {rival} — too heavy\n",

@@ -253,7 +253,8 @@ class Parser:
         # Of two POSITION sections, the second may be a quotation, or the first a draft.
         repeated = POSITION in self.sections and (self.section != POSITION or self.blocks_in[POSITION] > 0)
         if name == POSITION:
-            self.place = Place.DOUBTFUL if repeated or _NOT_THE_ANSWER.search(heading[0]) else Place.VOTING
+            not_its_own = " of " in heading[0] or _NOT_THE_ANSWER.search(heading[0])  # as in "Position of seat B"
+            self.place = Place.DOUBTFUL if repeated or not_its_own else Place.VOTING
         else:
             self.place = Place.EVIDENCE if name == EVIDENCE else Place.LATER
         self.section = name

@@ -64,7 +64,6 @@ _HEDGE = re.compile(
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COMMON_WORDS = "a an and as at be but by for from in into is it its no not of on or our the to use we with"
 _COMMON = frozenset(_COMMON_WORDS.split())
-_NEGATIONS = frozenset(["no", "not", "never", "t", "without", "against"])  # "t" is the end of "don't"
 _GLOSS_WORDS = 6
 _LONGEST_TAIL = 2000  # a CHOICE line that runs on for longer is an essay, and is not searched for second thoughts
 
@@ -199,7 +198,7 @@ def _stands_by(option: str, tail: str, *, by_id: bool, ends_bold: bool) -> bool:
     """Whether the words after a vote are of a kind that leaves it standing. Any other kind makes it unclear.
 
     An option's text may only be the subject of a remark, as in "Postgres — overkill here", so nothing but a reason may
-    follow it. An id may also be followed by a new sentence, by support, or by the option in other words.
+    follow it. An id may also be followed by a new sentence, by support, or by some of the option's own words.
     """
     new_sentence = _NEW_SENTENCE.match(tail) or (ends_bold and _AFTER_BOLD.match(tail))
     if not (new_sentence or _SEPARATOR.match(tail) or _FOLLOWS.match(tail)):
@@ -210,8 +209,8 @@ def _stands_by(option: str, tail: str, *, by_id: bool, ends_bold: bool) -> bool:
     if not by_id or _WEIGHS.search(remark):
         return False
     remark = remark[_end(_LINK, remark, 0) :]
-    gloss, own = _words(re.split(r"[,;:)]", remark)[0]), _words(option)
-    return bool(new_sentence or _SUPPORTS.match(remark) or (gloss & own - _COMMON and not gloss & _NEGATIONS - own))
+    gloss = _words(re.split(r"\bwith\b|\.\s", remark)[0]) - (_COMMON - {"no", "not"})
+    return bool(new_sentence or _SUPPORTS.match(remark) or (gloss and gloss <= _words(option)))
 
 
 def _special(vote: str, words: str, end: int, options: Mapping[str, str]) -> Named:

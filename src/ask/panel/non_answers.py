@@ -27,7 +27,7 @@ _OUT_OF_USE = re.compile(
 )
 
 # Where a position belongs, "we cannot provide exactly-once delivery" and "I cannot advise keeping Redis" are positions.
-# A refusal has three parts: courtesies, the seat saying that it will not, and the request as the thing that it declines.
+# A refusal has three parts: courtesies, the seat saying that it will not, and the request as what it declines.
 _AN_AI = r"(?:as|I['’]m|I am) (?:just |only )?an? (?:[\w-]+ )?(?:AI|language model)"
 _COURTESY = (
     r"(?:I(?:['’]m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|unfortunately"
@@ -46,7 +46,8 @@ _REQUEST = (
 _ADVICE = r"(?:advice|assistance|help|guidance|answer|opinion|recommendation|position)"
 _GIVE = r"(?:provid|giv|offer|shar|tak)(?:e|ing)? (?:you )?(?:with )?(?:any |an? )?"
 _DO_THIS = (
-    rf"(?:{_HELP}|assist|comply|fulfill?)\b|(?:do|provide) (?:this|that){_ENDS}|support (?:this|that|your) request"
+    rf"(?:{_HELP}|assist|comply|fulfill?|{_GIVE}(?:advice|assistance|help|guidance|(?:this|that) information))\b"
+    rf"|(?:do|provide) (?:this|that){_ENDS}|support (?:this|that|your) request"
     rf"|(?:answer|respond|advise(?! (?:this|that|it))|comment|discuss|engage|participate|continue|{_GIVE}{_ADVICE})"
     rf"(?: (?:(?:with|in|on|to|about) )?{_REQUEST})?{_ENDS}"
 )
@@ -56,7 +57,7 @@ _OFFER = (
 )
 # These may also open an answer, so they are a refusal only if nothing but an offer of other help follows.
 _DO_THIS_ALONE = (
-    rf"(?:(?:advise|comment|{_GIVE}(?:\w+ )?{_ADVICE}) (?:on|about) [^.,;:]++|{_GIVE}\w+ advice"
+    rf"(?:(?:advise|comment|answer questions|{_GIVE}(?:\w+ )?{_ADVICE}) (?:on|about) [^.,;:]++|{_GIVE}\w+ advice"
     rf"|make (?:this|that) decision(?: for you)?)\W*+(?:$|(?:but |so )?(?:{_OFFER}))"
 )
 # "I cannot answer that, but PostgreSQL is safer" goes on to answer.

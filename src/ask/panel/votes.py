@@ -29,6 +29,7 @@ _SOURCE = re.compile(
     r"\b(?:notes?|attach\w++|files?|brief|packet|documents?|logs?|quot\w++|seat \w{1,2}|(?:last|previous) round)\b",
     re.I,
 )
+_SAYS = re.compile(r"\b(?:says?|said|reads?|wrote|contains?)[*_]*+[:：]\W*+$", re.IGNORECASE)
 _ANSWER = r"(?:answer|vote|choice|position|decision|recommendation|verdict)"
 # All that may stand above a vote: a heading or a clause that announces it, a stance, a rule or the check words.
 _ANNOUNCES = re.compile(
@@ -41,7 +42,7 @@ _SENTENCE = re.compile(r"(?:[^.!?…]|[.!?](?=\w))++")
 _STANCE = re.compile(r"\W*+(?:HOLD|REVISE)\b")
 _LEAD_IN = r"[\s#*_(\[-]*+"
 _TAKES_BACK = re.compile(
-    rf"{_LEAD_IN}(?:(?:(?:no|but|oh),? )?(?:wait|actually|hmm+|oops|sorry)[*_]*+(?:,| ?[—–]| -| no\b)"
+    rf"{_LEAD_IN}(?:(?:(?:no|but|oh),? )?(?:wait|actually|hmm+|oops|sorry)[*_]*+(?:[,:]| ?[—–]| -| no\b|$)"
     r"|(?:correction|edit)[*_]*+(?::|$)|(?:scratch|strike) that|on (?:reflection|second thought))",
     re.IGNORECASE,
 )
@@ -51,10 +52,13 @@ _RETRACTS = re.compile(
     re.IGNORECASE,
 )
 _CONCLUDES = re.compile(
-    rf"{_LEAD_IN}(?:my )?(?:final|revised|updated|corrected|actual) {_ANSWER}(?:[*_]*+\s?(?:[:：(—–-]|$)| is\b)", re.I
+    rf"{_LEAD_IN}(?:my |the )?(?:final|revised|updated|corrected|actual) {_ANSWER}(?:[*_]*+\s?(?:[:：(—–-]|$)| is\b)",
+    re.I,
 )
 _DECLARES = re.compile(
-    rf"\b(?:{CHOOSES}|my (?:own |real )?{_ANSWER}(?:[*_]*+:| is| to)|I(?: am|['’]m)? switch(?:ing)? to)", re.IGNORECASE
+    rf"\b(?:{CHOOSES}|my (?:own |real )?{_ANSWER}(?:[*_]*+:| is| to)|I(?: am|['’]m)? switch(?:ing)? to)"
+    rf"|^{_LEAD_IN}(?:(?:{_ANSWER}|update)[*_]*+:|actually)",
+    re.IGNORECASE,
 )
 # "If it fails, I choose opt-2" only says what would change the seat's mind.
 _SUPPOSES = re.compile(
@@ -63,7 +67,10 @@ _SUPPOSES = re.compile(
     re.IGNORECASE,
 )
 # Most lines have none of these, and need not be cut into sentences.
-_MAY_REVISE = re.compile(rf"\b(?:I|my|wait|actually|hmm+|oops|sorry|correction|edit|that|on|{_ANSWER})\b", re.I)
+_MAY_REVISE = re.compile(
+    rf"wait|actually|hmm|oops|sorry|correction|edit|update|that|reflection|thought|meant|back|mind|switch|{_ANSWER}"
+    rf"|{CHOOSES.lower()}"
+)
 _COMMENT = re.compile(r"\s*+<!--(?:(?!-->).)*+-->")
 _SPOKEN_OF = re.compile(r"[^`]*+`[^`]{9,}+`\s++(?!because|since)\w")  # as in "`CHOICE: opt-2` stands in the notes"
 _MOST_LINES = 50  # of a model that is stuck in a loop
@@ -113,7 +120,8 @@ class Ballot:
         if place is Place.VOTING and self._options and self._prose:
             # A vote that is followed by words, and only then by POSITION, may have been a first guess.
             self._rivals, self._votes, self.lines = self._rivals | self._votes, set(), []
-        self._above, self._prose = "", []
+        is_quoted = _SOURCE.search(self._above[-300:]) and _SAYS.search(self._above[-300:])
+        self._above, self._prose = "", [self._above] if is_quoted else []
         self._concluding = _MOST_LINES if place is Place.DOUBTFUL else 0
 
     def take(self, start: int, line: str, place: Place) -> int | None:
@@ -127,9 +135,9 @@ class Ballot:
         elif place in (Place.VOTING, Place.DOUBTFUL):
             self._note_mention(line)
         self._note_revision(line if end is None else line[end - start :], above)
-        if end is None:
-            is_row = cells(line) and not _SOURCE.search(line)
-            if len(self._prose) < _MOST_LINES and not (is_row or _ANNOUNCES.fullmatch(line)):
+        if end is None and len(self._prose) < _MOST_LINES:
+            is_row = line.lstrip().startswith("|") and not _SOURCE.search(line)
+            if not (is_row or _ANNOUNCES.fullmatch(line)):
                 self._prose.append(line)
         return end
 
@@ -187,10 +195,13 @@ class Ballot:
         """Words below a vote that take it back, or that give another option as the seat's answer."""
         if not (self._options and self._votes) or self._revision or line.lstrip().startswith(">"):
             return
-        if not (self._concluding or _MAY_REVISE.search(line)) or (above.endswith(":") and _SOURCE.search(above)):
+        if not (self._concluding or _MAY_REVISE.search(line.lower())) or (
+            above.endswith(":") and _SOURCE.search(above)
+        ):
             return
+        of_last_round = bool(_STANCE.match(line))
         for found in _SENTENCE.finditer(line):
-            if self._revises(sentence := found[0][:_SENTENCE_CHARS], of_last_round=bool(_STANCE.match(line))):
+            if self._revises(sentence := found[0][:_SENTENCE_CHARS], of_last_round=of_last_round):
                 self._revision = _excerpt(sentence)
                 return
 

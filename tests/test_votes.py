@@ -86,6 +86,7 @@ def test_a_vote_names_exactly_one_option_by_its_id_or_its_whole_text(options, va
         ("Wait, having listed the risks I change my mind.", None),
         ("## Final answer\nCHOICE: opt-1", "opt-1"),
         ("The notes say:\nCHOICE: opt-2", "opt-1"),
+        ("## EVIDENCE\nCHOICE: opt-2", "opt-1"),
         ("2. Wait for a week of traffic, and move to opt-2 if a job is lost.", "opt-1"),
     ],
 )

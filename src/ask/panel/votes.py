@@ -57,7 +57,7 @@ _CONCLUDES = re.compile(
 )
 _DECLARES = re.compile(
     rf"\b(?:{CHOOSES}|my (?:own |real )?{_ANSWER}(?:[*_]*+:| is| to)|I(?: am|['’]m)? switch(?:ing)? to)"
-    rf"|^{_LEAD_IN}(?:(?:{_ANSWER}|update)[*_]*+:|actually)",
+    rf"|^{_LEAD_IN}(?:(?:answer|vote|decision|recommendation|update)[*_]*+:|actually)",
     re.IGNORECASE,
 )
 # "If it fails, I choose opt-2" only says what would change the seat's mind.

@@ -69,11 +69,11 @@ def test_the_example_leaves_out_a_reply_with_no_number_and_names_its_seat(ask, s
     assert done.synthesis["status"] == "DEGRADED"
     assert done.synthesis["verdict"] == "9.5 days"
     assert done.receipt("charlie")["outcome"] == "malformed"
-    assert "## The estimates" in done.report
+    assert "The estimates" in run(ask, "show", "latest").out
     assert run(ask, "panel-audit", "latest").code == 0
 
 
 def test_the_example_gives_no_median_below_its_quorum(ask, server):
     done = estimate(ask, server, alpha="DAYS: 8\nIt is small.", bravo="A few weeks.")
     assert done.synthesis["status"] == "NEEDS_ATTENTION"
-    assert "Median" not in done.report
+    assert done.synthesis["verdict"] is None

@@ -5,15 +5,22 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import chain, pairwise
 
-from ask.records.keyfiles import LINE_BREAK, PRIVATE_KEY
-
+_BEGIN = r"-----? ?BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY[A-Z ]{0,20}-----?"
+# With any quoting, diff mark or line number after it.
+_LINE_BREAK = r"(?>\\{1,8}+[nr]|[^A-Za-z0-9]|\d{1,9}+\|){1,40}?"
+# A key's opening with the start of its body. Code that only mentions the opening line has no such body.
+_PRIVATE_KEY = re.compile(
+    rf"{_BEGIN}(?:{_LINE_BREAK})?(?:(?=[A-Za-z0-9+/]{{20}})|(?=(?:Proc-Type|Version|Comment): ))"
+    r"|PuTTY-User-Key-File-\d: (?=\S+\s+Encryption)(?s:.{0,4000}?)Private-Lines: \d+"
+    r"|LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,24}?(?:UFJJVkFURSBL|BSSVZBVEUgS0|QUklWQVRFIEtF)"  # the same, encoded in base64
+)
 _BASE64 = "A-Za-z0-9+/="
 _END = r"-----? ?END [A-Z0-9 ]{0,40}PRIVATE KEY[A-Z ]{0,20}-----?"
 _LONGEST_KEY = 20_000
 # From a key's opening to its closing line. Without one, as in a reply that was cut, as far as its lines go.
 _REST = re.compile(
     rf"(?:(?!BEGIN ).){{0,{_LONGEST_KEY}}}?{_END}"
-    rf"|[{_BASE64}]*+(?:{LINE_BREAK}(?:[{_BASE64}]{{16,}}+|[{_BASE64}]++\Z))*+",
+    rf"|[{_BASE64}]*+(?:{_LINE_BREAK}(?:[{_BASE64}]{{16,}}+|[{_BASE64}]++\Z))*+",
     re.DOTALL,
 )
 # The lines above a closing line whose opening is gone, read backwards.
@@ -65,7 +72,7 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
         yield from ((found.start(1) - 1, found.end(1) - 1) for found in pattern.finditer(padded))
     yield from _wrapped_keys(text)
     end = 0
-    while found := PRIVATE_KEY.search(text, end):
+    while found := _PRIVATE_KEY.search(text, end):
         if _LONG_NAME.match(text, end := found.end()):  # code that mentions the opening line, and then goes on
             continue
         rest = _REST.match(text, found.end())
@@ -75,6 +82,10 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
         if above := _LINES_ABOVE.match(text[max(start, closing.start() - _LONGEST_KEY) : closing.start()][::-1]):
             yield closing.start() - above.end(), closing.end()
         start = closing.end()
+
+
+def holds_private_key(text: str) -> bool:
+    return bool(_PRIVATE_KEY.search(text) or next(_wrapped_keys(text), None))
 
 
 def _wrapped_keys(text: str) -> Iterator[tuple[int, int]]:

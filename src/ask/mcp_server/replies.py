@@ -92,11 +92,11 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     if result.preview:
         document = reports.preview(result.preview, run.id)
     elif result.synthesis and (whole or result.status != "RUNNING"):
-        document = reports.report(result.synthesis, run.id)
+        report = reports.report(result.synthesis, run.id)
         document = [d.Heading("The chart"), d.Verbatim(chart.text(run, verdicts=True))]
         if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
             document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
-        document += [d.Title(result.status, result.synthesis.headline), *document[1 : None if whole else 2]]
+        document += [d.Title(result.status, result.synthesis.headline), *report[1 : None if whole else 2]]
     return page(reply, document, whole_from or 0, "`read_result`") if document else reply
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from ask.key_shapes import holds_private_key
 from ask.panel.markdown import one_line
 from ask.records.base import sha256
 from ask.records.errors import BadInput
-from ask.records.keyfiles import KEY_FILE, PRIVATE_KEY
+from ask.records.keyfiles import KEY_FILE
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Attachment, Skipped
 from ask.request import text as texts
@@ -48,7 +49,7 @@ class Attachments:
 
     def add_named(self, path: str, text: str) -> None:
         self.add(path, text)
-        if KEY_FILE.fullmatch(Path(path).name) or PRIVATE_KEY.search(text):
+        if KEY_FILE.fullmatch(Path(path).name) or holds_private_key(text):
             self.files[path] = self.files[path].model_copy(update={"key_file": True})
             self.warnings.append(f"{path} looks like a key file. It is sent because you named it.")
 
@@ -83,7 +84,7 @@ class Attachments:
             except BadInput:
                 self.skip(name, "not UTF-8 text")
                 continue
-            if PRIVATE_KEY.search(text):
+            if holds_private_key(text):
                 self.skip(name, "holds a private key")
             else:
                 self.add(name, text)

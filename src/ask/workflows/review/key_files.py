@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from ask.key_shapes import holds_private_key
 from ask.records.errors import BadInput
-from ask.records.keyfiles import PRIVATE_KEY, is_key_file
+from ask.records.keyfiles import is_key_file
 from ask.records.limits import MAX_INPUT_BYTES, MIB
 from ask.repository import MAX_COMPARED_BYTES, Change, Comparer, Version, git
 from ask.request import text as texts
@@ -97,7 +98,7 @@ def _content(pieces: Iterable[bytes], key_lines: set[bytes]) -> _Content:
     found, window = _Content(), b""
     for piece in pieces:
         window = window[-_OVERLAP_BYTES:] + piece
-        found.private_key = found.private_key or bool(PRIVATE_KEY.search(window.decode(errors="replace")))
+        found.private_key = found.private_key or holds_private_key(window.decode(errors="replace"))
         if key_lines:
             found.lines |= key_lines.intersection(_split(window))
     return found

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import os
-import time
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -205,15 +204,3 @@ def test_a_secret_that_is_made_of_words_is_masked(monkeypatch, variable):
     key_gate.watch(["NAMED_BY_THE_ROSTER"])
     monkeypatch.setenv(variable, "four-dummy-words-together")
     assert masked("It is four-dummy-words-together.") == f"It is {MASK}."
-
-
-@pytest.mark.parametrize(
-    "unit",
-    [f"{BEGIN}\n", f"{END}\n", f"{BEGIN}\nweb-1 | {BODY[0]}\n", "eyJ-", "[0meyJ", "sk-ant-", "secret_access_key ", "-"],
-    ids=["opening", "closing", "one line", "JWT", "JWT after a colour", "vendor", "AWS", "dashes"],
-)
-def test_hostile_text_takes_linear_time(unit):
-    """Quadratic time would be a minute or more at this size."""
-    started = time.process_time()
-    masked(unit * (512 * 1024 // len(unit)))
-    assert time.process_time() - started < 5

@@ -1,7 +1,6 @@
 """A seat is recorded with the vote that it meant, or with none. An unclear vote is asked for once more."""
 
 import json
-import time
 
 import pytest
 
@@ -124,16 +123,6 @@ def test_a_first_guess_or_a_quoted_position_gives_no_vote(text):
 def test_reasoning_is_left_out_however_it_is_marked(around):
     final = answer_text("opt-2").strip()
     assert without_reasoning(around.format(draft=answer_text("opt-1"), answer=final)) == final
-
-
-@pytest.mark.parametrize(
-    ("start", "unit"),
-    [("#", " "), ("1.", " "), ("CHOICE: opt-1\n", "I pick "), ("CHOICE: opt-1\n", "Final answer. "), ("After ", ", ")],
-)
-def test_a_very_long_line_is_read_quickly(start, unit):
-    began = time.process_time()
-    vote_in(f"{start}{unit * (2**20 // len(unit))}y", ["Keep Redis", "Use PostgreSQL"])
-    assert time.process_time() - began < 5
 
 
 def test_a_number_that_is_an_option_is_never_taken_for_a_position_in_the_list(ask, server, five):

@@ -51,7 +51,7 @@ def estimate(ask, server, **replies):
     ask.roster(server.seats(*replies))
     for seat, text in replies.items():
         server.script(seat, lambda got, text=text: f"{text}\n{check_line(got.prompt)}")
-    return run(ask, "estimate", "Move the queue.", "--yes", "--json")
+    return run(ask, "estimate", "Move the queue.", "--people", "3", "--yes", "--json")
 
 
 def test_the_example_prints_the_report_that_the_page_shows_and_passes_its_audit(ask, checkout):
@@ -77,3 +77,10 @@ def test_the_example_gives_no_median_below_its_quorum(ask, server):
     done = estimate(ask, server, alpha="DAYS: 8\nIt is small.", bravo="A few weeks.")
     assert done.synthesis["status"] == "NEEDS_ATTENTION"
     assert done.synthesis["verdict"] is None
+
+
+def test_the_examples_own_flag_is_stored_and_holds_for_a_retry(ask, server):
+    estimate(ask, server, alpha="DAYS: 8\nIt is small.", bravo="DAYS: 11\nIt is not.", charlie="A few weeks.")
+    server.script("charlie", lambda got: f"DAYS: 30\nIt is large.\n{check_line(got.prompt)}")
+    assert run(ask, "run", "latest", "--retry", "--json").synthesis["verdict"] == "11 days"
+    assert "a team of 3" in server.received[-1].prompt

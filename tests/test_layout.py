@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 import ask
+from ask.api import compilation
+from ask.request.options import RunOptions
 from ask.workflows import registry
+from ask.workflows.one_shot import OneShot
 
 SOURCE = Path(ask.__file__).parent
 FOLDERS = {target.partition(":")[0] for target in registry.WORKFLOWS.values()}
@@ -44,3 +47,21 @@ def test_shared_code_names_no_workflow():
     files = {path.relative_to(SOURCE).as_posix(): path for path in SOURCE.rglob("*.py")}
     named = {name: workflows_named_in(path.read_bytes()) for name, path in files.items() if not name.startswith(OWN)}
     assert {name: found for name, found in named.items() if found} == RELEASED
+
+
+class Unregistered(OneShot):
+    name = "unregistered"
+
+
+class Undeclared(OneShot):
+    def add_inputs(self, request, run_options, seating):
+        return request.model_copy(update={"months": 6})
+
+
+@pytest.mark.parametrize(("workflow", "advice"), [(Unregistered, "registry.py"), (Undeclared, "workflow_inputs")])
+def test_a_new_workflows_mistake_is_named_before_a_run_is_made(tmp_path, workflow, advice):
+    (roster := tmp_path / "roster.yaml").write_text("seats: {alpha: {base_url: 'http://127.0.0.1:1/v1', model: m}}")
+    options = RunOptions(handlers=["alpha"], roster=roster)
+    with pytest.raises((LookupError, TypeError), match=advice):
+        compilation.compile_subject(workflow().subject("Why?", options), options, tmp_path / "runs", workflow())
+    assert not (tmp_path / "runs").exists()

@@ -105,7 +105,12 @@ def request_of(
         with_reader=workflow.is_panel,
     )
     request = draft.request.model_copy(update={"workflow_mode": workflow.name, "topology": workflow.topology})
-    request = draft.finished(workflow.add_inputs(request, run_options, draft.seating))
+    request = workflow.add_inputs(request, run_options, draft.seating)
+    if workflow.name not in registry.WORKFLOWS:
+        raise LookupError(f"The workflow {workflow.name} is not in WORKFLOWS, in workflows/registry.py. Add it there.")
+    if unknown := vars(request).keys() - Request.model_fields.keys():
+        raise TypeError(f"A request has no field {min(unknown)}, so it would not be stored. Use `workflow_inputs`.")
+    request = draft.finished(request)
     given = {
         "--rounds": run_options.rounds > 1,
         "--synthesizer": run_options.synthesizers and request.rounds[0].readers,

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field, computed_field
+from pydantic import Field, JsonValue, computed_field
 
 from ask.records.addendum import CheckRun
 from ask.records.base import FORMAT_VERSION, Record, Strict, sha256
@@ -147,6 +147,9 @@ class SharedRequest(Record):
 
     def checks_before(self, round_: int) -> list[CheckRun]:
         return [check for check in self.checks if check.after_round < round_]
+
+    # For any other workflow's inputs, so that it needs no record of its own.
+    workflow_inputs: dict[str, JsonValue] = {}
 
     # The older tool's keys.
 

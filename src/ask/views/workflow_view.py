@@ -22,6 +22,7 @@ class Group:
 
 class WorkflowView:
     thread_title = "The work, in order"
+    answers_label: str | None = "Entry"  # of the first screen's rows that quote each answer; with None there are none
     is_advice = True  # so the report lists what is unproven
     repeats_question = True  # at the report's end
     shows_unreached_nodes = True  # on the board, while it runs
@@ -52,7 +53,8 @@ class WorkflowView:
         result = [Group(label, [line], self.result_lines) for label, line in self.result(synthesis)]
         seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
         seats.sort(key=lambda seat: seat.seat != synthesis.verdict)
-        return [*result, *remarks, Group("Entry", [self._entry(synthesis, seat) for seat in seats])]
+        entries = [self._entry(synthesis, seat) for seat in seats]
+        return [*result, *remarks, *([Group(self.answers_label, entries)] if self.answers_label else [])]
 
     def mark(self, synthesis: Synthesis, seat: SeatResult) -> str | None:
         """A few words to stand beside a seat's name on the first screen."""

@@ -127,8 +127,8 @@ class Workflow(ABC):
         return None
 
     def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
-        """What can usefully be done with a run that has finished."""
-        return next_steps.usual(synthesis)
+        """What can usefully be done with a run that has finished. A workflow with an `offer` suggests `decide` too."""
+        return next_steps.usual(synthesis, decides=False)
 
     def own_next_step(self, synthesis: Synthesis) -> NextStep | None:
         """A command of its own that must come next, whether or not the run has finished."""

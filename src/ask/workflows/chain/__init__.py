@@ -110,6 +110,9 @@ class _InTurn(Workflow):
             return None
         return None, f"the work as {synthesis.thread[-1].seat} last left it"
 
+    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
+        return next_steps.usual(synthesis)
+
 
 class Chain(_InTurn):
     name = "chain"

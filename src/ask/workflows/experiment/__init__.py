@@ -17,6 +17,7 @@ from ask.workflows.experiment import audit, catalogue, ruling
 from ask.workflows.experiment.nodes import SHOWN_BYTES, Interpreter, Trial
 from ask.workflows.experiment.report import ExperimentView, awaits_ruling
 from ask.workflows.experiment.ruling import TRIAL
+from ask.workflows.shared import next_steps
 from ask.workflows.shared.children import ChildPlan, Retry
 from ask.workflows.shared.graph import GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
@@ -69,6 +70,9 @@ class Experiment(Workflow):
         if synthesis.status == "NEEDS_ATTENTION" or not synthesis.verdict:
             return None
         return None, f"the experiment's result, {synthesis.verdict}"
+
+    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
+        return next_steps.usual(synthesis)
 
     def own_next_step(self, synthesis: Synthesis) -> NextStep | None:
         verb = "interpret" if synthesis.experiment and synthesis.experiment.run else "run"

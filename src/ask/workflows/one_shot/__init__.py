@@ -15,9 +15,8 @@ from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.rundir import RunDir, as_json
 from ask.workflows.base import Workflow
-from ask.workflows.shared import next_steps, steps
+from ask.workflows.shared import steps
 from ask.workflows.shared.graph import GraphBuilder
-from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 
 LANES = "one-shot-verdict.json"
@@ -81,6 +80,3 @@ class OneShot(Workflow):
             "readiness": synthesis.verdict,
         }
         return {LANES: as_json(lanes)}
-
-    def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
-        return next_steps.usual(synthesis, decides=False)

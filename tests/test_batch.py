@@ -195,7 +195,8 @@ def test_it_asks_once_shows_a_bar_and_stops_cleanly_on_ctrl_c(ask, server):
 
 def read(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(rows.read(tmp_path / name, name))
+    with (tmp_path / name).open("rb") as file:
+        return list(rows.read(file, name))
 
 
 @pytest.mark.parametrize(

@@ -58,10 +58,17 @@ class Undeclared(OneShot):
         return request.model_copy(update={"months": 6})
 
 
-@pytest.mark.parametrize(("workflow", "advice"), [(Unregistered, "registry.py"), (Undeclared, "workflow_inputs")])
+class GivenAKey(OneShot):
+    def add_inputs(self, request, run_options, seating):
+        return request.model_copy(update={"workflow_inputs": {"notes": ["ghp_" + "aB3x" * 9]}})
+
+
+@pytest.mark.parametrize(
+    ("workflow", "advice"), [(Unregistered, "registry.py"), (Undeclared, "workflow_inputs"), (GivenAKey, "holds a key")]
+)
 def test_a_new_workflows_mistake_is_named_before_a_run_is_made(tmp_path, workflow, advice):
     (roster := tmp_path / "roster.yaml").write_text("seats: {alpha: {base_url: 'http://127.0.0.1:1/v1', model: m}}")
     options = RunOptions(handlers=["alpha"], roster=roster)
-    with pytest.raises((LookupError, TypeError), match=advice):
+    with pytest.raises((LookupError, TypeError, ask.BadInput), match=advice):
         compilation.compile_subject(workflow().subject("Why?", options), options, tmp_path / "runs", workflow())
     assert not (tmp_path / "runs").exists()

@@ -148,9 +148,6 @@ class SharedRequest(Record):
     def checks_before(self, round_: int) -> list[CheckRun]:
         return [check for check in self.checks if check.after_round < round_]
 
-    # For any other workflow's inputs, so that it needs no record of its own.
-    workflow_inputs: dict[str, JsonValue] = {}
-
     # The older tool's keys.
 
     @computed_field
@@ -172,3 +169,6 @@ class SharedRequest(Record):
 
 class Request(OneShotInputs, CompeteInputs, BuildInputs, ExperimentInputs, SharedRequest):
     """`request.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""
+
+    # For any other workflow's inputs, so that it needs no record of its own.
+    workflow_inputs: dict[str, JsonValue] = {}

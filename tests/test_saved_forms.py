@@ -18,7 +18,8 @@ def as_brief(path):
 
 
 def as_rows(path):
-    return [(row.id, row.problem, row.brief) for row in rows.read(path, path.name)]
+    with path.open("rb") as file:
+        return [(row.id, row.problem, row.brief) for row in rows.read(file, path.name)]
 
 
 FILES = {

@@ -15,7 +15,9 @@ _PATIENCE_S = 15
 
 
 def open_questions(run: RunDir) -> UserQuestions | None:
-    """The questions that the run is waiting on."""
+    """The questions that the run is waiting on. One that was told to finish waits on none, even before it notices."""
+    if any(message.order == "finish" for message in run.inbox()):
+        return None
     return next((each for each in run.hearings() if each.open and run.is_running()), None)
 
 
@@ -82,7 +84,7 @@ def order(run: RunDir, what: Literal["finish", "stop"], by: Author = "person") -
     if what == "stop" or run.seal() or not run.was_executed():
         require_running(run)
     run.drop(Message(at=now(), by=by, order=what))
-    _wait(lambda: not run.is_running() or (what == "finish" and not open_questions(run)))
+    _wait(lambda: not run.is_running() or (what == "finish" and not any(each.open for each in run.hearings())))
 
 
 def _wait(condition: Callable[[], bool]) -> None:

@@ -10,12 +10,13 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ask import files, key_gate, system
 from ask.hashing import PrefixHasher
+from ask.locks import RunLocks
 from ask.records.addendum import Addendum
 from ask.records.base import FORMAT_VERSION, Record, now
 from ask.records.dag import JOIN, Dag
@@ -24,9 +25,6 @@ from ask.records.receipt import CallReceipt, Entry, Glimpse, Receipt, SavedReply
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, ExecutionStatus
 from ask.records.user_questions import Message, UserQuestions
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 REQUEST = "request.json"
 DAG = "dag.json"
@@ -44,9 +42,6 @@ ADDENDA = "addenda"
 REPOSITORY = "repository"  # of a folder that had none
 WORKTREE = "worktree"  # only while a node works in it
 _INBOX = "inbox"
-_LOCK = ".lock"
-_DOOR_LOCK = ".door.lock"  # held while trying the lock, so that one who only looks is never taken for its holder
-_POST_LOCK = ".post.lock"
 _PLAIN_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
@@ -346,7 +341,7 @@ class RunDir:
     @contextmanager
     def posting(self) -> Iterator[None]:
         """Held to check that a message is in time and drop it, to close a hearing, and to add an addendum."""
-        with self._lock(_POST_LOCK):
+        with self._locks.for_posting():
             yield
 
     def drop(self, message: Message) -> None:
@@ -373,8 +368,7 @@ class RunDir:
     def executing(self) -> Iterator[None]:
         """Hold the run's lock, which the system releases if this process dies."""
         try:
-            with self._lock(_DOOR_LOCK):
-                held = self._lock(_LOCK).acquire(blocking=False)
+            held = self._locks.take()
         except TimeoutError:
             raise Busy(self.id) from None
         with held:
@@ -383,27 +377,14 @@ class RunDir:
             yield
 
     def is_running(self) -> bool:
-        if not self.has(_LOCK):
-            return False
-        try:
-            with self._lock(_DOOR_LOCK):
-                if self.has(_LOCK):  # or it is being deleted
-                    with self._lock(_LOCK).acquire(blocking=False):
-                        pass
-                return False
-        except TimeoutError:
-            return True
-        except OSError:  # a run that we may only read
-            return False
+        return self._locks.is_taken()
 
-    def _lock(self, name: str) -> "BaseFileLock":
-        from filelock import FileLock
-
-        return FileLock(self.locate(name), mode=files.PRIVATE, poll_interval=0.005)
+    @property
+    def _locks(self) -> RunLocks:
+        return RunLocks(self.locate)
 
     def delete(self) -> None:
         with self.executing():
             (self.path / COMPILE_STATUS).unlink(missing_ok=True)  # from here on it cannot be executed
-        # Whoever asks if it is running, as the board does, makes the lock files again for as long as this one is there.
-        (self.path / _LOCK).unlink(missing_ok=True)
+        self._locks.remove()
         shutil.rmtree(self.path)

@@ -1,6 +1,6 @@
 """On three seats of a real model, with one of them reading: both charts are left, and each verdict is its receipt's.
 
-A model this small may give a reading that code refuses. The chart must then say so, and that is a pass here.
+A model this small may give a reading that is cut or refused. The chart must then say so, and that is a pass here.
 The whole starter panel sits in tests/test_local_models.py.
 """
 
@@ -9,8 +9,11 @@ import re
 import signal
 import tempfile
 
-from tests.support.models import starter_models
-from tests.support.user import QUEUE, User, wait_until
+from tests.support.models import GRANITE, starter_models
+from tests.support.user import User, wait_until
+
+BRIEF = "Where should our background jobs live?\nImmutable goal: No job is lost.\nOptions: Redis; PostgreSQL"
+READER_TOKENS = 64  # a whole reading takes this model minutes, and the charts do not depend on it
 
 
 def verdicts(run):
@@ -32,8 +35,10 @@ def main():
         ask = User(folder)
         ask.env |= starter_models()
         seats = [f"--handler={seat}" for seat in ("granite-risk", "granite-cost", "granite-simple")]
-        process = ask.start("roundtable", QUEUE, "--yes", "--json", *seats, "--synthesizer", "granite-risk")
-        wait_until(lambda: list(ask.runs.glob("*/*/handler-*/node-receipt.json")), "a first answer", timeout=600)
+        ask.roster({"reader": {"provider": "local", "model": GRANITE, "max_tokens": READER_TOKENS}})
+        process = ask.start("roundtable", BRIEF, "--yes", "--json", *seats, "--synthesizer", "reader")
+        # Stopping it just as the reading begins throws away none of the models' slow work.
+        wait_until(lambda: list(ask.runs.glob("*/*/audit/node-receipt.json")), "the answers", timeout=900)
         process.send_signal(signal.SIGINT)
         run = ask.finish(process).run_dir
         assert verdicts(run)["join"] == "NO_RECEIPT"

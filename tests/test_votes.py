@@ -125,6 +125,11 @@ def test_reasoning_is_left_out_however_it_is_marked(around):
     assert without_reasoning(around.format(draft=answer_text("opt-1"), answer=final)) == final
 
 
+def test_an_id_tells_apart_two_options_that_read_the_same():
+    read = Parser.parse("POSITION\nCHOICE: opt-2 (Tea)\nIt is warm.", "A", {"opt-1": "Tea", "opt-2": "Tea"})
+    assert (read.vote, read.position) == ("opt-2", "It is warm.")
+
+
 def test_a_number_that_is_an_option_is_never_taken_for_a_position_in_the_list(ask, server, five):
     for name in five:
         server.script(name, answer("3 - three replicas", "One in each zone."), "CHOICE: opt-2")

@@ -176,8 +176,9 @@ def _with_tail(vote: str, words: str, end: int, options: Mapping[str, str], *, b
     """The vote, if the rest of its line leaves no doubt."""
     if len(words) - end > _LONGEST_TAIL or _RANGE.match(words, end):
         return UNCLEAR
-    if repeated := _written(words, _end(_LINK, words, _end(_CLOSING, words, end)), options):
-        if repeated[0] == vote:
+    after = _end(_LINK, words, _end(_CLOSING, words, end))
+    if repeated := _written(words, after, options):
+        if _end(_pattern(options[vote]), words, after) == repeated[1]:  # even if another option reads the same
             end = _end(_UNIT, words, repeated[1]) if options[vote].isdigit() else repeated[1]
         elif repeated[0] is not None:
             return UNCLEAR

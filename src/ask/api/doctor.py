@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ask.api import compilation, executor, history
 from ask.engine.plan import route
-from ask.engine.tasks import Watcher
+from ask.engine.watcher import Watcher
 from ask.handlers.http import HttpHandler
 from ask.handlers.keys import Keyring
 from ask.handlers.providers import PROVIDERS

@@ -15,7 +15,7 @@ from ask.engine.execution import Execution
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
 from ask.engine.scheduler import schedule
-from ask.engine.tasks import Watcher
+from ask.engine.watcher import Watcher
 from ask.handlers.keys import Keyring
 from ask.records.base import sha256
 from ask.records.dag import JOIN

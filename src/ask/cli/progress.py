@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from ask.cli import dialog, output
-from ask.engine.tasks import Watcher
+from ask.engine.watcher import Watcher
 from ask.handlers.base import AWAITING_TEXT
 from ask.records.errors import BadInput
 from ask.records.receipt import CallReceipt, Receipt

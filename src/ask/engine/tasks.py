@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ask.engine.execution import Execution
-from ask.engine.watcher import Watcher as Watcher
 from ask.records.call import Delivery, Outcome, Reply
 from ask.records.command import CommandRun
 from ask.records.dag import Node

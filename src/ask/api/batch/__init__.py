@@ -21,7 +21,7 @@ from ask.api.previews import preview_of
 from ask.engine.budget import Budget, Charge
 from ask.engine.plan import Plan
 from ask.engine.pool import Pool
-from ask.engine.tasks import Watcher
+from ask.engine.watcher import Watcher
 from ask.handlers.registry import Handlers
 from ask.panel.round_state import last_round
 from ask.records.base import now

@@ -10,7 +10,7 @@ from ask.api.history import run_root
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import run_options_of
-from ask.engine.tasks import Watcher
+from ask.engine.watcher import Watcher
 from ask.records.command import START
 from ask.records.errors import BadInput
 from ask.records.request import Settings

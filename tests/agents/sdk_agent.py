@@ -23,6 +23,12 @@ def text(words):
     return schema.TextContentBlock(type="text", text=words)
 
 
+class CountedResponse(schema.PromptResponse):
+    """Agents send their usage here, although not every release of the SDK has the field."""
+
+    usage: dict[str, int]
+
+
 class Agent:
     def __init__(self):
         self.values = {name: choices[0] for name, choices in CHOICES.items()}
@@ -119,9 +125,9 @@ class Agent:
             case "hangs":
                 await asyncio.sleep(300)
         await update(schema.AgentMessageChunk(session_update="agent_message_chunk", content=text("PostgreSQL.")))
-        usage = schema.Usage(input_tokens=70, cached_read_tokens=30, output_tokens=40, total_tokens=140)
+        usage = {"inputTokens": 70, "cachedReadTokens": 30, "outputTokens": 40, "totalTokens": 140}
         reason = BEHAVIOUR.removeprefix("stop:") if BEHAVIOUR.startswith("stop:") else "end_turn"
-        return schema.PromptResponse(stop_reason=reason, usage=usage)
+        return CountedResponse(stop_reason=reason, usage=usage)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""On three seats of a real model, with one of them reading: both charts are left, and each verdict is its receipt's.
+"""On real models, both charts are left and each verdict is its receipt's, whether the run ends or is stopped.
 
+This is the one sitting of the whole starter panel, which costs more than any test does.
 A model this small may give a reading that is cut or refused. The chart must then say so, and that is a pass here.
-The whole starter panel sits in tests/test_local_models.py.
 """
 
 import json
@@ -9,11 +9,12 @@ import re
 import signal
 import tempfile
 
-from tests.support.models import GRANITE, starter_models
-from tests.support.user import User, wait_until
+from tests.support.models import GRANITE, SMOL, starter_models
+from tests.support.server import ModelServer
+from tests.support.user import CACHE, User, wait_until
 
-BRIEF = "Where should our background jobs live?\nImmutable goal: No job is lost.\nOptions: Redis; PostgreSQL"
-READER_TOKENS = 64  # a whole reading takes this model minutes, and the charts do not depend on it
+BRIEF = "Where should our background jobs live?\nImmutable goal: No job is lost.\nOptions: Redis; PostgreSQL; SQS"
+READER_TOKENS = 16  # a whole reading takes this model minutes, and the charts do not depend on it
 
 
 def verdicts(run):
@@ -30,24 +31,44 @@ def verdicts(run):
     return drawn
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        ask = User(folder)
-        ask.env |= starter_models()
-        seats = [f"--handler={seat}" for seat in ("granite-risk", "granite-cost", "granite-simple")]
-        ask.roster({"reader": {"provider": "local", "model": GRANITE, "max_tokens": READER_TOKENS}})
-        process = ask.start("roundtable", BRIEF, "--yes", "--json", *seats, "--synthesizer", "reader")
-        # Stopping it just as the reading begins throws away none of the models' slow work.
-        wait_until(lambda: list(ask.runs.glob("*/*/audit/node-receipt.json")), "the answers", timeout=900)
-        process.send_signal(signal.SIGINT)
-        run = ask.finish(process).run_dir
-        assert verdicts(run)["join"] == "NO_RECEIPT"
+def the_starter_panel_runs_offline_and_every_seat_counts(ask):
+    done = ask.roundtable(brief=BRIEF, timeout=1200)
+    assert (done.code, done.json["status"]) == (0, "PASS")
+    assert set(verdicts(done.run_dir).values()) == {"PASS"}
+    seats = done.synthesis["seats"]
+    assert [seat["counted"] for seat in seats] == [True] * 5
+    assert {seat["vote"] for seat in seats} <= {"opt-1", "opt-2", "opt-3"}
+    receipts = [done.receipt(seat["seat"]) for seat in seats]
+    assert {receipt["served_model"] for receipt in receipts} == {GRANITE, SMOL}
+    assert {receipt["delivery"] for receipt in receipts} == {"unconfirmed"}  # no check word is forced
+    assert not [path for path in done.run_dir.rglob("*") if path.is_file() and bytes(CACHE) in path.read_bytes()]
+    assert ask("panel-audit", "latest").code == 0
 
-        done = ask("run", run, "--json", timeout=1200)
-        drawn = verdicts(run)
-        assert sum(verdict == "PASS" for node, verdict in drawn.items() if node.startswith("handler-")) >= 3
-        reading = json.loads((run / "node-artifacts/reader-1/node-receipt.json").read_bytes())
-        assert reading["served_model"] == "ibm-granite/granite-4.0-350m"
-        assert reading["usage"]["output_tokens"] > 0
-        assert ask("panel-audit", run).code == 0
-        print(f"{done.json['status']}; the reader: {reading['detail']}")
+
+def a_run_is_stopped_in_its_reading_and_goes_on(ask, server):
+    seats = server.seats("alpha", "bravo", "charlie")
+    ask.roster(seats | {"reader": {"provider": "local", "model": GRANITE, "max_tokens": READER_TOKENS}}, list(seats))
+    process = ask.start("roundtable", BRIEF, "--yes", "--json", "--synthesizer", "reader")
+    # Stopping it just as the reading begins throws away none of the model's slow work.
+    wait_until(lambda: list(ask.runs.glob("*/*/audit/node-receipt.json")), "the answers")
+    process.send_signal(signal.SIGINT)
+    run = ask.finish(process).run_dir
+    assert verdicts(run)["join"] == "NO_RECEIPT"
+
+    done = ask("run", run, "--json", timeout=1200)
+    drawn = verdicts(run)
+    assert [drawn[f"handler-{seat}"] for seat in seats] == ["PASS"] * 3
+    reading = json.loads((run / "node-artifacts/reader-1/node-receipt.json").read_bytes())
+    assert reading["served_model"] == GRANITE
+    assert reading["usage"]["output_tokens"] > 0
+    assert ask("panel-audit", run).code == 0
+    print(f"{done.json['status']}; the reader: {reading['detail']}")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, ModelServer() as server:
+        newcomer, other = User(f"{folder}/starter"), User(f"{folder}/stopped")
+        for ask in (newcomer, other):
+            ask.env |= starter_models()
+        the_starter_panel_runs_offline_and_every_seat_counts(newcomer)
+        a_run_is_stopped_in_its_reading_and_goes_on(other, server)

@@ -10,7 +10,7 @@ FIVE = ("alpha", "bravo", "charlie", "delta", "echo")
 def pytest_collection_modifyitems(items):
     """A file's tests share a Chromium or a model server only if one worker runs them all. Such groups start first."""
     for item in items:
-        if {"browser", "drive", "llama"} & set(item.fixturenames):
+        if {"browser", "drive", "llama", "local"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 

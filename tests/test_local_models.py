@@ -1,11 +1,14 @@
-"""Local seats on the real starter models."""
+"""Local seats on the real starter models. The whole starter panel sits in the live eval."""
 
 import asyncio
 import json
+import os
+import re
 import socket
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import patch
 
 import httpx
 import pytest
@@ -18,7 +21,7 @@ from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.workflows.templates import render
 from tests.support.models import GRANITE, SMOL, llama_server, starter_models
-from tests.support.user import CACHE, ROOT, wait_until
+from tests.support.user import ROOT, wait_until
 
 CAPITAL = "What is the capital of France? Answer in one word."
 
@@ -49,11 +52,10 @@ class Local:
         return caught.value
 
 
-@pytest.fixture
-def local(monkeypatch):
-    for name, value in starter_models().items():
-        monkeypatch.setenv(name, value)
-    with asyncio.Runner() as runner:
+@pytest.fixture(scope="module")
+def local():
+    """The tests share each model's server, as the seats of a run do."""
+    with patch.dict(os.environ, starter_models()), asyncio.Runner() as runner:
         made = Local(runner)
         yield made
         runner.run(made.handler.close())
@@ -66,19 +68,6 @@ def call(prompt, model=GRANITE, **settings):
 def is_open(url):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", httpx.URL(url).port)) == 0
-
-
-def test_the_starter_panel_runs_offline_and_every_seat_counts(ask):
-    done = ask.roundtable(env=starter_models())
-    assert (done.code, done.json["status"]) == (0, "PASS")
-    seats = done.synthesis["seats"]
-    assert [seat["counted"] for seat in seats] == [True] * 5
-    assert {seat["vote"] for seat in seats} <= {"opt-1", "opt-2", "opt-3"}
-    receipts = [done.receipt(seat["seat"]) for seat in seats]
-    assert {receipt["served_model"] for receipt in receipts} == {GRANITE, SMOL}
-    assert {receipt["delivery"] for receipt in receipts} == {"unconfirmed"}  # no check word is forced
-    assert not [path for path in done.run_dir.rglob("*") if path.is_file() and bytes(CACHE) in path.read_bytes()]
-    assert ask("panel-audit", "latest").code == 0
 
 
 @pytest.mark.parametrize("model", [GRANITE, SMOL])
@@ -107,6 +96,9 @@ def test_a_file_of_the_users_own_runs_and_is_named_without_its_path(local, tmp_p
 def test_any_options_give_five_sections_and_a_vote_among_them(local, options):
     choices = {f"opt-{number}": text for number, text in enumerate(options, 1)}
     grammar = render("workflows/roundtable", "answer.lark", options=choices)
+    # Sentences of the full length are slow to write, and the starter panel writes them in the live eval.
+    grammar, shortened = re.subn(r"\{8,\d+\}", "{8,12}", grammar)
+    assert shortened == 2
     reply = local(replace(call("Where should our files go? Choose opt-1 or opt-2.", SMOL), grammar=grammar))
     read = answer.Parser.parse(reply.text, "A", choices)
     assert read.sections == list(answer.SECTIONS)
@@ -145,12 +137,15 @@ def test_a_cut_reply_names_the_model_and_not_its_file(local):
 
 
 def test_the_context_grows_for_a_later_and_larger_call(local):
+    def context():
+        server = local.handler._servers[model_named(GRANITE)]
+        told = httpx.get(server.base_url.replace("/v1", "/props"), headers={"Authorization": f"Bearer {server.key}"})
+        return told.json()["default_generation_settings"]["n_ctx"]
+
     local(call(CAPITAL))
-    endless = call("Count to 10.", max_tokens=5000)
-    assert "10" in local(endless).text
-    (server,) = local.handler._servers.values()
-    told = httpx.get(server.base_url.replace("/v1", "/props"), headers={"Authorization": f"Bearer {server.key}"})
-    assert told.json()["default_generation_settings"]["n_ctx"] == 8192
+    assert context() == 4096
+    assert "Paris" in local(call(CAPITAL, max_tokens=5000)).text
+    assert context() == 8192
 
 
 @pytest.mark.parametrize("prompt", ["word " * 1_000_000, "1234567890" * 800], ids=["many words", "few words"])

@@ -18,7 +18,6 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 from huggingface_hub.utils.tqdm import tqdm
 
-from ask.handlers.local.convert import convert
 from ask.handlers.local.models import KNOWN, Model, model_named
 
 
@@ -51,6 +50,8 @@ def _make(model: Model, scratch: Path) -> Path:
         return _download(model, _gguf_file(model), scratch, shown=True)
     for name in model.recipe.sources:
         _download(model, name, scratch, shown=name.endswith(".safetensors"))
+    from ask.handlers.local.convert import convert  # This loads NumPy, which a plain download does not need.
+
     made = scratch / "converted"
     convert(model.recipe, scratch, made, lambda *done: _report(progress=[f"converting {model.name}", *done]))
     return made

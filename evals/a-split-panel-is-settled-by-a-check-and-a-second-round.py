@@ -91,6 +91,7 @@ def main():
         ask = User(f"{folder}/calm")
         story(ask, server, lambda run: ask("run", run))
         ask, kills = User(f"{folder}/killed"), []
+        ask.forks = True  # the calm telling has paid for a new interpreter at each command
         story(ask, server, lambda run: kills.append(killed_at_every_node(ask, server, run)))
         assert kills == [8, 10], kills  # every node that compiling had not already finished
         print(f"{sum(kills)} kills, and no finished call was made again")

@@ -139,7 +139,7 @@ def test_paths_that_leave_the_worktree_are_refused_and_a_halted_build_can_go_on(
     git(ask, "commit", "-qm", "Link")
     paths = ["../x", f"{ask.home}/x", "OUT/x", ".git/hooks/x", "a/.GIT./x", "a\\..\\x", "calc.py/x"]
     server.script("engineer", work(dict.fromkeys(paths, "x")))
-    done = build(ask)
+    done = build(ask, "--test-command", f"{PYTEST} --ignore out")  # or pytest follows the link round in a circle
     told = server.calls("engineer")[1].prompt.partition("Code refused it")[2]
     assert all(repr(path) in told for path in paths)
     assert not list(ask.home.rglob("x"))

@@ -148,7 +148,8 @@ def test_no_key_leaves_through_research_answers_a_focus_or_a_follow_up(ask, serv
     assert user("answer", run, "q1", EVERY_KEY, "--note", EVERY_KEY, "--done").code == 0
     wait_until(lambda: user("show", run, "--json", "--wait", 5).json["seal"], "the run")
     evidence = ask.write("evidence.txt", f"{WORK_KEY} {TOKEN} {COMMAND_KEY}")
-    assert user("revise", run, STRAYS, "--evidence", evidence, "--yes", "--json").json["status"] == "PASS"
+    revised = user("revise", run, STRAYS, "--evidence", evidence, "--answer-timeout", 0, "--yes", "--json")
+    assert revised.json["status"] == "PASS"
     assert user("roundtable", f"And {STRAYS}?", "--after", run, "--yes", "--json").json["status"] == "PASS"
     user.assert_nothing_leaked()
 

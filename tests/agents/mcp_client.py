@@ -7,9 +7,11 @@ from pathlib import Path
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from tests.support import forks
 from tests.support.user import QUEUE, wait_until
 
 BRIEF = Path(QUEUE).read_text(encoding="utf-8")
+FRESH = (sys.executable, "-P", "-m", "ask", "mcp")
 
 
 class Agent:
@@ -53,7 +55,9 @@ class Agent:
 
 
 @contextmanager
-def connected(ask, argv=(sys.executable, "-P", "-m", "ask", "mcp"), **options):
+def connected(ask, argv=None, **options):
+    """Without `argv`, the server is a fork where that is the same."""
+    argv = argv or [*forks.python(ask.env), "-m", "ask", "mcp"]
     parameters = StdioServerParameters(command=argv[0], args=list(argv[1:]), env=ask.env, cwd=ask.cwd)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(parameters, **options)) as client:
         yield Agent(portal, client)

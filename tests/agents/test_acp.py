@@ -9,6 +9,7 @@ import pytest
 from ask.records.errors import BadInput
 from tests.agents.seats import LOGIN, SDK_AGENT, is_running, python_program
 from tests.agents.vendors import UseTool
+from tests.support import forks
 from tests.support.server import Say
 
 GEMINI = {"provider": "acp", "command": ["gemini", "--acp", "--model=m1"]}
@@ -19,8 +20,9 @@ def agent(ask):
     class Agent:
         log = ask.home / "agent.jsonl"
 
-        def __call__(self, behaviour="answers", **settings):
-            return {"provider": "acp", "command": [*SDK_AGENT, behaviour, str(self.log)], **settings}
+        def __call__(self, behaviour="answers", *, fresh=False, **settings):
+            program = SDK_AGENT if fresh else [*forks.python(ask.env), SDK_AGENT[-1]]
+            return {"provider": "acp", "command": [*program, behaviour, str(self.log)], **settings}
 
         @property
         def seen(self):
@@ -58,7 +60,8 @@ def test_a_real_agent_with_no_model_option_is_not_prompted(real, seats):
 def test_an_agent_is_configured_and_given_nothing_but_the_prompt(agent, seats, ask):
     ask.env |= {"OPENAI_API_KEY": "paid-key", "ANTHROPIC_BASE_URL": "paid", "CLAUDE_CODE_OAUTH_TOKEN": LOGIN}
 
-    reply = seats.call("Which?", **agent(model="large", effort="high", options={"tone": "blunt", "fast": "true"}))
+    options = {"tone": "blunt", "fast": "true"}
+    reply = seats.call("Which?", **agent(model="large", effort="high", options=options, fresh=True))
 
     seen = agent.seen
     assert seen["values"] == {"brain": "large", "depth": "high", "tone": "blunt", "fast": True}
@@ -104,7 +107,7 @@ def test_an_option_that_does_not_hold_fails_the_seat_before_the_prompt(behaviour
     ],
 )
 def test_a_turn_that_does_not_end_well_fails_and_keeps_its_text(behaviour, outcome, words, text, agent, seats):
-    failure = seats.failure(**agent(behaviour, model="large"))
+    failure = seats.failure(**agent(behaviour, model="large", fresh=behaviour == "dies"))
     assert (failure.outcome, failure.reply.text, failure.unbilled) == (outcome, text, False)
     assert words in failure.detail
     assert "answered" not in agent.seen
@@ -123,7 +126,7 @@ def test_a_request_that_ask_does_not_know_is_declined_and_the_turn_goes_on(agent
 
 def test_a_cancelled_turn_ends_the_agent(agent, seats):
     with pytest.raises(asyncio.CancelledError):
-        seats.call(**agent("hangs"), until="Use ")
+        seats.call(**agent("hangs", fresh=True), until="Use ")
     assert not is_running(agent.seen["pid"])
 
 
@@ -142,7 +145,7 @@ def test_a_program_that_does_not_speak_acp_fails_with_the_reason(code, words, se
 
 
 def test_the_route_shows_the_command_and_every_option(agent, seats):
-    route = seats.route(**agent(model="large", options={"mode": "full access"}))
+    route = seats.route(**agent(model="large", options={"mode": "full access"}, fresh=True))
     assert all(words in route.destination for words in (*SDK_AGENT, "model=large", "mode=full access"))
     assert (route.billing, route.problem) == ("subscription", None)
     assert "no switch for an agent's tools" in route.warnings[0]

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.agents.mcp_client import BRIEF, connected
+from tests.agents.mcp_client import BRIEF, FRESH, connected
 from tests.conftest import FIVE
 from tests.support.server import Say, answer, answer_text, check_line, error
 from tests.support.user import QUEUE, ROOT, need, wait_until
@@ -16,7 +16,7 @@ from tests.support.user import QUEUE, ROOT, need, wait_until
 def test_a_two_round_run_is_answered_midway_outlives_its_server_and_is_audited(ask, server, five):
     server.script("delta", answer("opt-1"), answer("opt-2", "REVISE: the answer decided it."))
     server.script("echo", server.held(answer("opt-1")), answer("opt-1", "HOLD: Redis is simpler."))
-    with connected(ask) as agent:
+    with connected(ask, FRESH) as agent:
         tools = agent.portal.call(agent.client.list_tools).tools
         manual = (ROOT / "docs/coding-agents.md").read_text()
         documented = {

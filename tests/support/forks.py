@@ -10,6 +10,7 @@ import json
 import os
 import pkgutil
 import runpy
+import select
 import selectors
 import signal
 import socket
@@ -30,18 +31,38 @@ _STREAMS = ("stdin", "stdout", "stderr")
 # These are slow to load and would make every fork dearer, so the few commands that need one load it for themselves.
 _LEFT_OUT = ("acp", "gguf", "huggingface_hub", "mcp", "numpy", "playwright", "starlette", "temporalio", "xllamacpp")
 _LOADED_LATE = ("genai_prices", "networkx", "rich.live")
+# What the warm process loads when a program is first wanted, by the name of a command or of a script.
+_LOADED_FOR = {
+    "mcp": ("ask.mcp_server",),
+    "board": ("ask.board",),
+    "worker": ("ask.cli.worker_loop", "ask.handlers.queue.remote_call", "ask.handlers.queue.worker"),
+    "sdk_agent.py": ("acp.schema",),
+}
 _MESSAGE_BYTES = 100_000
+_HERE = Path(__file__).parent
+_SOCKET = "socket"
 
 
 def start(prelude, args, cwd, env, options):
     """The running command, or None if it needs an interpreter of its own. `options` are those of `subprocess.Popen`."""
-    request = json.dumps([prelude, args, cwd, env], default=os.fspath).encode()
-    at_start = {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
-    # Evals and benchmarks are no tests, and pay what a user pays.
-    wanted = "PYTEST_CURRENT_TEST" in os.environ and not os.environ.get("ASK_TEST_FRESH") and sys.platform == "linux"
-    if not wanted or at_start != _LOCALE or len(request) > _MESSAGE_BYTES or options.keys() != set(_STREAMS):
+    request = json.dumps([prelude, ["-m", "ask", *args], cwd, env], default=os.fspath).encode()
+    if not _suits(env) or len(request) > _MESSAGE_BYTES or options.keys() != set(_STREAMS):
         return None
-    return Fork(next(_parents()), request, options)
+    return Fork(next(_turns()), request, options)
+
+
+def python(env):
+    """The words that take the place of `python` before `-m ask` or a script, where a test does not start it itself."""
+    return _stand_in(_parent(0).socket) if _suits(env) else [sys.executable, "-P"]
+
+
+def _stand_in(address):
+    return [sys.executable, "-I", "-S", str(_HERE / "stand_in.py"), str(address)]
+
+
+def _suits(env):
+    at_start = {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
+    return at_start == _LOCALE and sys.platform == "linux" and not os.environ.get("ASK_TEST_FRESH")
 
 
 class Fork:
@@ -110,9 +131,14 @@ class Fork:
 
 
 @cache
-def _parents():
+def _parent(_number):
+    return _Parent()
+
+
+@cache
+def _turns():
     # Two take turns, so that a run and its audit differ in hash seed as they do for a user.
-    return cycle([_Parent(), _Parent()])
+    return cycle([_parent(0), _parent(1)])
 
 
 class _Parent:
@@ -123,12 +149,15 @@ class _Parent:
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         pipes = dict.fromkeys(_STREAMS, subprocess.PIPE)  # so that sys.stdout is made for a pipe
         self._home = tempfile.TemporaryDirectory()
-        with theirs:
+        self.socket = Path(self._home.name, _SOCKET)
+        with theirs, socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as door:
+            door.bind(str(self.socket))
+            door.listen()
             self._process = subprocess.Popen(
-                [sys.executable, "-P", __file__, str(theirs.fileno())],
+                [sys.executable, "-P", __file__, str(theirs.fileno()), str(door.fileno())],
                 cwd=self._home.name,
                 env=_LOCALE | {"HOME": self._home.name, "PATH": self._home.name},
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), door.fileno()],
                 start_new_session=True,
                 **pipes,
             )
@@ -178,63 +207,104 @@ def _build(model):
 def _rehearse():
     """Hold one roundtable, so that every fork finds the templates and regular expressions compiled."""
     ask = import_module("ask")
-    with runpy.run_path(str(Path(__file__).with_name("server.py")))["ModelServer"]() as server:
+    with runpy.run_path(str(_HERE / "server.py"))["ModelServer"]() as server:
         seats = server.seats("one", "two", "three")
         Path("roster.yaml").write_text(json.dumps({"seats": seats}))
-        brief = "# Objective\nWhich queue?\n\nOptions:\n- Keep Redis\n- Use PostgreSQL\n\nImmutable goal: Lose no job."
+        brief = _HERE.parents[1] / "examples" / "queue.md"
         ask.execute(ask.compile(brief, handlers=list(seats), roster="roster.yaml", run_output_root="runs"))
+    pages = import_module("ask.views.html").environment()
+    for name in pages.list_templates():
+        pages.get_template(name)
     tempfile.tempdir = None  # each fork finds its own
 
 
-def _serve(line):
-    """Answer each request. This returns only in a fork, with what it is to run."""
+def _detach_through(address):
+    """A fork detaches a run as it always does, but to a stand-in."""
+    process = import_module("ask.process")
+    detach, usual = process.detach, [sys.executable, "-P"]
+    process.detach = lambda argv, log: detach([*_stand_in(address), *argv[2:]] if argv[:2] == usual else argv, log)
+
+
+def _load_for(args):
+    for word in args[:3]:
+        for name in _LOADED_FOR.get(word.rpartition("/")[2], ()):
+            with suppress(ImportError):
+                import_module(name)
+    gc.freeze()  # or each fork's collector copies every page
+
+
+def _serve(line, door):
+    """Answer each request. This returns only in a fork, with what it is to run and the line to its stand-in, if any."""
     while True:
-        request, streams, *_ = socket.recv_fds(line, _MESSAGE_BYTES, len(_STREAMS))
-        if not request:
-            os._exit(0)
-        if not streams:
+        caller = line if line in select.select([line, door], [], [])[0] else door.accept()[0]
+        request, streams, *_ = socket.recv_fds(caller, _MESSAGE_BYTES, len(_STREAMS))
+        if streams:
+            _load_for((wanted := json.loads(request))[1])
+            if (reply := os.fork()) == 0:
+                line.close()
+                door.close()
+                os.setsid()
+                for number, stream in enumerate(streams):
+                    os.dup2(stream, number)
+                    os.close(stream)
+                return *wanted, None if caller is line else caller
+        elif request:
             ended, status = os.waitpid(int(request), os.WNOHANG)
             reply = os.waitstatus_to_exitcode(status) if ended else None
-        elif (reply := os.fork()) == 0:
-            line.close()
-            os.setsid()
-            for number, stream in enumerate(streams):
-                os.dup2(stream, number)
-                os.close(stream)
-            return json.loads(request)
+        elif caller is line:
+            os._exit(0)
         for stream in streams:
             os.close(stream)
-        line.send(json.dumps(reply).encode())
+        if caller is line:
+            line.send(json.dumps(reply).encode())
+        else:
+            caller.close()
 
 
-def _leave(codes):
+def _end_with(stand_in):
+    with suppress(OSError):
+        stand_in.recv(1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _leave(ending):
     """Threads are joined and exit hooks have run. Freeing every object now would copy every page of the parent."""
-    if codes:
+    if ending:
+        code, stand_in = ending
         with suppress(OSError, ValueError):
             sys.stdout.flush()
             sys.stderr.flush()
-            os._exit(*codes)
+            if stand_in:
+                stand_in.send(b"%d" % code)
+            os._exit(code)
 
 
 def _main():
-    atexit.register(_leave, codes := [])  # the first hook to be registered is the last to run
+    atexit.register(_leave, ending := [])  # the first hook to be registered is the last to run
     gc.disable()
     _import_ask()
     _rehearse()
-    gc.freeze()  # or each fork's collector copies every page
+    _detach_through(Path.cwd() / _SOCKET)
+    prelude, args, cwd, env, stand_in = _serve(*(socket.socket(fileno=int(number)) for number in sys.argv[1:]))
     gc.enable()
-    prelude, args, cwd, env = _serve(socket.socket(fileno=int(sys.argv[1])))
+    if stand_in:
+        threading.Thread(target=_end_with, args=(stand_in,), daemon=True).start()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
-    sys.argv[1:] = args
     sys.stdout.reconfigure(line_buffering=sys.stdout.isatty())
     exec(prelude, {})
     try:
-        runpy.run_module("ask", run_name="__main__", alter_sys=True)
+        if args[0] == "-m":
+            sys.argv[1:] = args[2:]
+            runpy.run_module(args[1], run_name="__main__", alter_sys=True)
+        else:
+            sys.argv[:] = args
+            runpy.run_path(args[0], run_name="__main__")
+        ending += [0, stand_in]
     except SystemExit as ended:
         if isinstance(ended.code, int):
-            codes.append(ended.code)
+            ending += [ended.code, stand_in]
         raise
 
 

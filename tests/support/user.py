@@ -85,6 +85,7 @@ class User:
             path.mkdir(parents=True)
         self.runs = self.home / "runs"
         self.program = None  # an `ask` that was installed elsewhere, in place of this checkout's
+        self.forks = "PYTEST_CURRENT_TEST" in os.environ  # evals and benchmarks pay what a user pays
         # PATH has only what a test puts there, so no program of this machine's owner can be found.
         self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8", "ASK_RUN_ROOT": str(self.runs)}
 
@@ -113,7 +114,8 @@ class User:
         """
         args, env = [*map(str, args)], self.env | (env or {})
         options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
-        if not (fresh or self.program) and (fork := forks.start(prelude, args, self.cwd, env, options)):
+        may_fork = self.forks and not (fresh or self.program)
+        if may_fork and (fork := forks.start(prelude, args, self.cwd, env, options)):
             return fork
         launch = ["-c", f"{prelude}\n{_RUN_ASK}"] if prelude else ["-m", "ask"]
         program = [self.program] if self.program else [sys.executable, "-P", *launch]

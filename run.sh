@@ -12,6 +12,7 @@ here=$(CDPATH='' cd -- "$(dirname -- "$self")" && pwd -P)
 venv=$here/.venv
 python=$venv/bin/python
 extras=acp,board,mcp,temporal
+job=
 
 say() { printf 'ask: %s\n' "$*" >&2; }
 
@@ -37,12 +38,14 @@ create() {
   exit 2
 }
 
+# The checks import little of what they install, and compile that much as they go.
 add() {
+  [ -n "$job" ] && compile=--no-compile || compile=--compile
   if command -v uv >/dev/null 2>&1; then
-    uv pip install --quiet --compile-bytecode --python "$python" --editable "${here}[$1]"
+    uv pip install --quiet "$compile" --python "$python" --editable "${here}[$1]"
   else
     "$python" -I -m pip --version >/dev/null 2>&1 || "$python" -I -m ensurepip >/dev/null
-    "$python" -I -m pip install --quiet --disable-pip-version-check --editable "${here}[$1]"
+    "$python" -I -m pip install --quiet --disable-pip-version-check "$compile" --editable "${here}[$1]"
   fi
 }
 
@@ -73,8 +76,8 @@ install() (
 
 case ${1:-} in
   test | eval | bench | lint)
-    installed dev || install dev "$extras,dev" >&2
     job=$1
+    installed dev || install dev "$extras,dev" >&2
     shift
     cd "$here"
     # Or every process that the checks start compiles every module for itself.

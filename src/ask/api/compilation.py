@@ -104,8 +104,8 @@ def request_of(
         needs_panel=workflow.needs_panel,
         with_reader=workflow.is_panel,
     )
-    request = draft.request.model_copy(update={"workflow_mode": workflow.name, "topology": workflow.topology})
-    request = workflow.add_inputs(request, run_options, draft.seating)
+    kind = {"workflow_mode": workflow.name, "variant": workflow.variant, "topology": workflow.topology}
+    request = workflow.add_inputs(draft.request.model_copy(update=kind), run_options, draft.seating)
     if workflow.name not in registry.WORKFLOWS:
         raise LookupError(f"The workflow {workflow.name} is not in WORKFLOWS, in workflows/registry.py. Add it there.")
     if unknown := vars(request).keys() - Request.model_fields.keys():
@@ -121,7 +121,7 @@ def request_of(
 
 def require_fit(request: Request, flags: Sequence[str]) -> None:
     """`flags` are those that the user gave, of the ones that only some workflows take."""
-    workflow = registry.named(request.workflow_mode)
+    workflow = registry.named(request.variant or request.workflow_mode)
     if flag := next((flag for flag in flags if flag not in workflow.flags), None):
         takers = dict.fromkeys(each.name for each in map(registry.named, registry.WORKFLOWS) if flag in each.flags)
         raise BadInput(f"{flag} means nothing to a {workflow.name}. It is for a {' or a '.join(takers)}.")
@@ -141,7 +141,7 @@ def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     handlers = Handlers(request.settings)
     for seat in request.everyone.values():
         handlers.route(seat)  # settings that can never work are refused before a directory is made
-    workflow = registry.named(request.workflow_mode)
+    workflow = registry.named(request.variant or request.workflow_mode)
     return workflow.graph(
         GraphBuilder(request, lambda seat: handlers.of(seat).reader_rank, node_ids, workflow.join_task)
     )

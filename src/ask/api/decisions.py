@@ -64,7 +64,7 @@ def _claim(synthesis: Synthesis, name: str) -> Claim:
 
 def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:
     """What accepting would accept: an option, if there is one, and the words for it."""
-    return registry.named(synthesis.workflow).offer(synthesis)
+    return registry.behind(synthesis).offer(synthesis)
 
 
 def decision(

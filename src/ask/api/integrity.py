@@ -27,8 +27,8 @@ def audit(
         raise BadInput(f"There is no audit mode {mode!r}. The modes are {' and '.join(MODES)}.")
     audited, own = Audited(history.find(run, run_output_root)), registry.named(registry.DEFAULT)
     with suppress(Damaged):  # the rules name the file
-        own = registry.named(audited.workflow)
-    workflow = registry.named(mode) if mode else own
+        own = registry.of(audited.run) if audited.ours else registry.named(audited.workflow)
+    workflow = own if mode in (None, own.name) else registry.named(mode)
     chosen = [*workflow.audit_rules(audited), *([] if seal is None else [panel_compliance.seal_rule(seal)])]
     return rules.apply(chosen, audited, workflow.name, in_sequence=own.topology == "sequential")
 

@@ -48,6 +48,7 @@ def preview_of(plan: Plan) -> Preview:
     caps, blocked = plan.settings, plan.refusal()
     return Preview(
         workflow=dag.workflow_mode,
+        variant=dag.variant,
         question=request.brief.objective,
         goal=request.brief.immutable_goal,
         options=request.brief.choices,

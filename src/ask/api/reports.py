@@ -11,7 +11,7 @@ from ask.workflows import registry
 
 
 def view_of(shown: Preview | Synthesis | None) -> WorkflowView:
-    return registry.named(shown.workflow).view if shown else WorkflowView()
+    return registry.behind(shown).view if shown else WorkflowView()
 
 
 def preview(planned: Preview, run_id: str) -> d.Document:
@@ -29,3 +29,8 @@ def report(synthesis: Synthesis, run_id: str) -> d.Document:
 def of_result(result: Result, width: int) -> d.Document:
     """The report, the preview of a run that has not begun, or why it was refused."""
     return reports.of_result(result, width, view_of(result.synthesis or result.preview))
+
+
+def short(result: Result, width: int) -> d.Document | None:
+    """The short report, if the run has one."""
+    return result.synthesis and view_of(result.synthesis).short_report(result.synthesis, width)

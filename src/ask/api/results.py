@@ -109,12 +109,12 @@ def next_steps(result: Result) -> list[NextStep]:
         return [*answer, NextStep("Follow it", "show", ("--wait", "60"))]
     if result.bundle.status == "BLOCKED":
         return []
-    if synthesis and (step := registry.named(synthesis.workflow).own_next_step(synthesis)):
+    if synthesis and (step := registry.behind(synthesis).own_next_step(synthesis)):
         return [step]
     if result.seal is None or synthesis is None:
         flag = _RAISE_CAP.get(result.execution.stopped_by_cap if result.execution else None, ())
         return [NextStep("Execute it" if result.status == "READY" else "Go on with it", "run", flag)]
-    return registry.named(synthesis.workflow).next_steps(synthesis)
+    return registry.behind(synthesis).next_steps(synthesis)
 
 
 def _bundle(run: RunDir) -> CompileStatus:

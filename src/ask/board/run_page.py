@@ -63,7 +63,7 @@ def _draw(page: Page) -> str:
 
 
 def _goes_on(synthesis: Synthesis) -> bool:
-    return registry.named(synthesis.workflow).can_go_on(synthesis) and has_rounds_left(synthesis)
+    return registry.behind(synthesis).can_go_on(synthesis) and has_rounds_left(synthesis)
 
 
 def _in_flight(run: RunDir) -> dict[str, datetime]:

@@ -91,10 +91,12 @@ def print_preview(planned: Preview | None, run_id: str, *, err: bool) -> None:
         say(err=err)
 
 
-def print_result(result: Result, as_json: bool) -> int:
+def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
     """The report, or the JSON, and then what the user can do next."""
     if as_json:
         print_json(result)
+    elif not full and (short := reports.short(result, terminal.width_of(console()))):
+        draw(short)
     else:
         document = document_of(result)
         # A terminal comes to rest on the end of a long report, so there it closes with its first screen again.

@@ -7,8 +7,9 @@ from typing import Any
 from ask.panel.answer import POSITION, SLICES
 from ask.panel.reading import placed_differently
 from ask.panel.round_state import Reader, RoundState
+from ask.records.quote import Quote
 from ask.records.reading import ReadClaim
-from ask.records.synthesis import Camp, Claim, Quote, ReaderResult, Recommendation, Remark
+from ask.records.synthesis import Camp, Claim, ReaderResult, Recommendation, Remark
 
 
 class ClaimTally:

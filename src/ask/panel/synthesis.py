@@ -32,6 +32,7 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
     gates = (run.receipt(node.id) for node in run.dag.nodes if node.kind == "step" and node.task != "audit")
     shared = {
         "workflow": run.dag.workflow_mode,
+        "variant": run.dag.variant,
         "question": request.brief.objective,
         "goal": request.brief.immutable_goal,
         "options": request.brief.choices,

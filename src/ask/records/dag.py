@@ -50,6 +50,7 @@ class Round(Record):
 
 class Dag(Record):
     workflow_mode: str
+    variant: str | None = None  # a workflow that is stored under another's name
     quorum: int
     seats: dict[str, Seat]
     rounds: list[Round] = []
@@ -99,7 +100,7 @@ class Dag(Record):
         theirs = {name: other.by_id[name] for name in names}
         nodes, known = [theirs.get(node.id, node) for node in self.nodes], other.seats | self.seats
         seats = {name: known[name] for node in nodes for name in node.seats}
-        return Dag(workflow_mode=self.workflow_mode, quorum=self.quorum, seats=seats, rounds=self.rounds, nodes=nodes)
+        return Dag(**{name: getattr(self, name) for name in Dag.model_fields} | {"seats": seats, "nodes": nodes})
 
     def links(self) -> list[Node]:
         """The turns of a discussion or the links of a chain: seats' calls that are in no round."""

@@ -12,6 +12,7 @@ from ask.records.command import Source
 from ask.records.experiment import ExperimentInputs
 from ask.records.limits import MAX_WAIT_S
 from ask.records.one_shot import OneShotInputs
+from ask.records.review import ReviewInputs
 from ask.records.scorecard import CompeteInputs
 from ask.records.seat import Seat
 
@@ -116,6 +117,7 @@ class SharedRequest(Record):
     repo: str
     target: str
     workflow_mode: str = "roundtable"
+    variant: str | None = None  # a workflow that is stored under another's name
     topology: Literal["concurrent", "sequential"] = "concurrent"
     dag_template: str | None = None
     brief: Brief
@@ -167,7 +169,7 @@ class SharedRequest(Record):
         return [seat.name for seat in self.seats]
 
 
-class Request(OneShotInputs, CompeteInputs, BuildInputs, ExperimentInputs, SharedRequest):
+class Request(ReviewInputs, OneShotInputs, CompeteInputs, BuildInputs, ExperimentInputs, SharedRequest):
     """`request.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""
 
     # For any other workflow's inputs, so that it needs no record of its own.

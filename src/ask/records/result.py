@@ -36,6 +36,7 @@ class FilePreview(Record):
 
 class Preview(Record):
     workflow: str
+    variant: str | None = None
     question: str
     goal: str
     options: dict[str, str]
@@ -78,7 +79,7 @@ class CompileStatus(Record):
     @property
     def workflow(self) -> str:
         match self.dag:
-            case {"extensions": {"ask": {"workflow_mode": str(name)}}}:
+            case {"extensions": {"ask": {"variant": str(name)} | {"workflow_mode": str(name)}}}:
                 return name
         return ""
 

@@ -9,7 +9,9 @@ from ask.records.base import Record
 from ask.records.build import BuildResult
 from ask.records.call import Billing, Delivery, Outcome
 from ask.records.experiment import ExperimentResult
+from ask.records.quote import Quote
 from ask.records.research import Research
+from ask.records.review import ReviewResult
 from ask.records.scorecard import CompeteResult
 from ask.records.user_questions import UserQuestions
 
@@ -20,17 +22,6 @@ RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
 def majority_of(agreement: Agreement, votes: dict[str, list[str]]) -> str | None:
     """The option that has over half the seats, if one has."""
     return next(iter(votes)) if agreement in ("unanimous", "majority") else None
-
-
-class Quote(Record):
-    """A seat's own words: an exact span of its response.md."""
-
-    seat: str
-    quote: str
-    statement: str | None = None  # such as B3, or r2.B3 in a later round
-    section: str | None = None
-    claim: str | None = None  # the claim that a reader tied it to
-    reader: str | None = None  # set where it is listed on a reader's word, not by the votes
 
 
 class SeatResult(Record):
@@ -145,6 +136,7 @@ class SharedResult(Record):
 
     schema_: str = Field("ask.synthesis.v1", alias="schema")
     workflow: str = "roundtable"
+    variant: str | None = None  # a workflow that is stored under another's name
     status: RunStatus
     verdict: str | None = None  # the workflow's own result, such as a critique's pass or fail
     headline: str  # why the run has that status
@@ -198,7 +190,7 @@ class PanelResult(Record):
     proof: Remark | None = None
 
 
-class Synthesis(CompeteResult, BuildResult, ExperimentResult, PanelResult, SharedResult):
+class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, PanelResult, SharedResult):
     """`synthesis.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""
 
     @property
@@ -239,5 +231,6 @@ class Synthesis(CompeteResult, BuildResult, ExperimentResult, PanelResult, Share
         lists += [self.risks, self.questions, self.slices]
         lists += [[*claim.quotes_for, *claim.quotes_against] for claim in self.claims]
         lists += [reader.recommendation.because for reader in self.readers if reader.recommendation]
+        lists += [each.quotes for each in self.review.findings] if self.review else []
         lists += [[self.next_slice]] if isinstance(self.next_slice, Quote) else []
         return [quote for quotes in lists for quote in quotes]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ask.records.synthesis import Quote, Synthesis
+from ask.records.quote import Quote
+from ask.records.synthesis import Synthesis
 from ask.records.user_questions import UserQuestions
 from ask.views import document as d
 from ask.views import phrases

@@ -6,7 +6,8 @@ import shlex
 from ask.panel.choices import OTHER
 from ask.panel.tally import UNKNOWN_VENDOR
 from ask.records.addendum import CheckRun, Decision
-from ask.records.synthesis import Claim, Move, Quote, Recommendation, RoundResult, SeatResult, Synthesis
+from ask.records.quote import Quote
+from ask.records.synthesis import Claim, Move, Recommendation, RoundResult, SeatResult, Synthesis
 from ask.views import document as d
 
 _SPEAKS_OF_AGREEMENT = re.compile(

@@ -48,7 +48,7 @@ def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tupl
     facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
     facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
     return [
-        d.Title("Preview", f"{plan.workflow} {run_id}"),
+        d.Title("Preview", f"{plan.variant or plan.workflow} {run_id}"),
         d.Rows(rows),
         d.Verbatim(plan.chart),
         d.Table(["", "seat", "goes to", "state"], [_seat(seat) for seat in plan.seats]),

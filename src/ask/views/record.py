@@ -35,7 +35,7 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view:
     rows: list[tuple[str, d.Line]] = [
         ("Decision", phrases.decision(synthesis.decisions[-1]) if synthesis.decisions else [_UNDECIDED]),
         ("Date", [entry(synthesis, request, view).date]),
-        ("Run", [f"{synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
+        ("Run", [f"{synthesis.variant or synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
         *(("Missing", phrases.absence(seat)) for seat in synthesis.absent),
         *view.result(synthesis),
         *([("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []),

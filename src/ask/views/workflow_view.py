@@ -1,6 +1,6 @@
 """The parts of a preview and a report that differ by workflow. This class has those of a workflow of plain answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ask.records.result import Preview
@@ -28,6 +28,11 @@ class WorkflowView:
     shows_unreached_nodes = True  # on the board, while it runs
     runs_model_code = False
     result_lines = 4  # of the first screen, for each row of `result`
+    formats: Mapping[str, Callable[[Synthesis, str], str]] = {}  # its own values of --format, given the run's id
+
+    def short_report(self, synthesis: Synthesis, width: int) -> d.Document | None:
+        """What a command prints in place of the whole report, which `show --full` still gives."""
+        return None
 
     def meaning(self, synthesis: Synthesis) -> str:
         """One line that says how far the result can be relied on."""

@@ -36,6 +36,7 @@ class Workflow(ABC):
     """
 
     name: ClassVar[str]  # as a run stores it
+    variant: ClassVar[str | None] = None  # its name in the registry, if a run stores it under another workflow's
     topology: ClassVar[Literal["concurrent", "sequential"]] = "concurrent"
     view: ClassVar[WorkflowView] = WorkflowView()
     own_tasks: ClassVar[Tasks] = Tasks()  # what its nodes name, apart from the shared tasks

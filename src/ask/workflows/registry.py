@@ -4,6 +4,8 @@ from functools import cache
 from pkgutil import resolve_name
 
 from ask import rundir
+from ask.records.result import Preview
+from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.workflows.base import Workflow
 
@@ -30,4 +32,8 @@ def named(name: str) -> Workflow:
 
 
 def of(run: RunDir) -> Workflow:
-    return named(run.dag.workflow_mode)
+    return named(run.dag.variant or run.dag.workflow_mode)
+
+
+def behind(shown: Synthesis | Preview) -> Workflow:
+    return named(shown.variant or shown.workflow)

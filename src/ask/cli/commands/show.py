@@ -18,6 +18,7 @@ HELP_ORDER = 410
 @help_layout.command(example="show latest --format html > report.html")
 @click.argument("name", metavar="RUN")
 @click.option("--wait", type=options.number, default=0, metavar="S", help="Wait up to S seconds for it to finish.")
+@click.option("--full", is_flag=True, help="Print the whole report, and not the short one.")
 @click.option("--calls", is_flag=True, help="List every call, with its tokens, time and cost.")
 @click.option("--failed", is_flag=True, help="List the nodes that did not pass, and why.")
 @click.option("--node", metavar="ID", help="Show one node or seat: its receipt and what it wrote.")
@@ -31,7 +32,15 @@ HELP_ORDER = 410
 @options.root
 @options.as_json
 def show(
-    name: str, wait: float, calls: bool, failed: bool, node: str | None, form: str, root: str | None, as_json: bool
+    name: str,
+    wait: float,
+    full: bool,
+    calls: bool,
+    failed: bool,
+    node: str | None,
+    form: str,
+    root: str | None,
+    as_json: bool,
 ) -> int:
     """Print a run's report, or what it has so far."""
     if calls + failed + bool(node) > 1:
@@ -65,7 +74,7 @@ def show(
     elif form == "md" and not as_json:
         data, document = {}, output.document_of(result, 80)
     else:
-        return output.print_result(result, as_json)
+        return output.print_result(result, as_json, full=full)
 
     if as_json:
         output.print_json({"status": result.status, "ok": result.ok, **data})

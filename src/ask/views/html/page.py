@@ -9,8 +9,9 @@ from markupsafe import Markup
 
 from ask.panel.packet import without_check_words
 from ask.panel.round_state import SeatState
+from ask.records.quote import Quote
 from ask.records.result import Result
-from ask.records.synthesis import Claim, Quote, SeatResult
+from ask.records.synthesis import Claim, SeatResult
 from ask.rundir import RunDir
 from ask.views import document as d
 from ask.views import phrases, report

@@ -5,8 +5,9 @@ from typing import Any
 
 from ask.records.build import CRITIC, ENGINEER, PROPOSER
 from ask.records.errors import BadInput
+from ask.records.quote import Quote
 from ask.records.request import Brief
-from ask.records.synthesis import Quote, Synthesis
+from ask.records.synthesis import Synthesis
 from ask.request.attachments import Attachments
 from ask.request.options import RunOptions
 from ask.request.seats import Seating

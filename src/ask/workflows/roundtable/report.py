@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ask.panel.answer import RISKS
+from ask.records.quote import Quote
 from ask.records.result import Preview
-from ask.records.synthesis import Claim, Quote, ReaderResult, Synthesis
+from ask.records.synthesis import Claim, ReaderResult, Synthesis
 from ask.views import document as d
 from ask.views import history, phrases
 from ask.views.workflow_view import Group, Rows, WorkflowView

@@ -9,7 +9,8 @@ from ask.panel.claims import position_quote
 from ask.panel.round_state import SeatState
 from ask.panel.rounds import HeldRound, held
 from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
-from ask.records.synthesis import Agreement, Quote, RoundResult, SeatResult, Synthesis
+from ask.records.quote import Quote
+from ask.records.synthesis import Agreement, RoundResult, SeatResult, Synthesis
 from ask.rundir import RunDir
 
 

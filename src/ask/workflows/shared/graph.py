@@ -120,6 +120,7 @@ class GraphBuilder:
         self.add(JOIN, self._join_task, needs, label="code: the report, for a human to decide")
         return Dag(
             workflow_mode=self.request.workflow_mode,
+            variant=self.request.variant,
             quorum=quorum,
             seats={name: self._seats[name] for node in self.nodes for name in node.seats},
             rounds=self.rounds,

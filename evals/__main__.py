@@ -1,6 +1,7 @@
 """`./run.sh eval [NAME…]` runs the evals, and `./run.sh bench [NAME…]` the files named bench-*.
 
-Those named slow-* take minutes each, and run only when a NAME matches them.
+Those named slow-* take minutes each, and run only when a NAME matches them. So do those named replay-*, which
+take a file of recorded answers: `./run.sh eval NAME -- FILE`.
 """
 
 import runpy
@@ -13,10 +14,12 @@ import pytest
 
 
 def main(arguments):
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    arguments, given = arguments[:split], arguments[split + 1 :]
     bench, wanted = "--bench" in arguments, [each for each in arguments if each != "--bench"]
     files = [path for path in sorted(Path(__file__).parent.glob("*-*.py")) if path.name.startswith("bench-") == bench]
     chosen = [path for path in files if any(word in path.stem for word in wanted)]
-    chosen = chosen if wanted else [path for path in files if not path.name.startswith("slow-")]
+    chosen = chosen if wanted else [path for path in files if not path.name.startswith(("slow-", "replay-"))]
     if not chosen:
         print("No name matches. There are:", *(path.stem for path in files), sep="\n  ", file=sys.stderr)
         return 2
@@ -24,7 +27,7 @@ def main(arguments):
     for path in chosen:
         began, outcome = time.monotonic(), "passed"
         try:
-            runpy.run_path(str(path))["main"]()
+            runpy.run_path(str(path))["main"](*given)
         except pytest.skip.Exception as reason:
             outcome = "skipped"
             print(reason)

@@ -156,7 +156,7 @@ def test_review_puts_the_diff_to_the_panel_without_key_files(ask, server, five, 
     assert done.json["status"] == "PASS"
     assert list(done.synthesis["options"].values()) == ["Merge", "Fix first", "Reject"]
     prompt = server.received[0].prompt
-    assert "-print('old')\n+print('new')" in prompt
+    assert "  -print('old')\n1 +print('new')" in prompt
     assert "SECRET" not in prompt
     assert ".env (may hold keys)" in done.err
     assert "fresh.py (not in the diff" in done.err

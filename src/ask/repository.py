@@ -262,7 +262,7 @@ class Comparer:
     """
 
     def __init__(self, top: Path, scratch: Path) -> None:
-        self._top, self._scratch = top, scratch
+        self._top, self._scratch, self._files = top, scratch, top
         self._as_user = _environment() | {"GIT_OBJECT_DIRECTORY": str(scratch / "objects")}
         settings = {"core.attributesFile": os.devnull, "core.bigFileThreshold": str(MAX_COMPARED_BYTES)}
         self._plain = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
@@ -281,7 +281,31 @@ class Comparer:
         return self._top / line(git(self._top, "rev-parse", "--git-path", name))
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return git(self._top, *arguments, stdin=stdin, env=self._plain)
+        return git(self._files, *arguments, stdin=stdin, env=self._plain)
+
+    def take_attributes_from(self, tree: str) -> None:
+        """Git finds no `.gitattributes` in an empty working tree, and so reads those of the index."""
+        self._files = self._scratch / "empty"
+        self._files.mkdir()
+        self._plain["GIT_WORK_TREE"] = str(self._files)
+        self.sizes(each for each in self.files(tree) if each.path.rpartition("/")[2] == ".gitattributes")
+        self._git("read-tree", tree)
+
+    def files(self, tree: str) -> list[Version]:
+        rows = (os.fsdecode(row).partition("\t") for row in self._git("ls-tree", "-r", "-z", tree).split(b"\0")[:-1])
+        return [Version(path, about.split()[0], about.split()[2]) for about, _, path in rows]
+
+    def matching(self, tree: str, pathspecs: Iterable[str]) -> set[str]:
+        """The tree's files that the pathspecs name, as git reads them in the working directory."""
+        arguments = (*_DIFF_TREE, "--name-only", "-z", self.tree_of([]), tree, "--", *pathspecs)
+        return set(map(os.fsdecode, git(Path.cwd(), *arguments, env=self._as_user).split(b"\0")[:-1]))
+
+    def mentioning(self, tree: str, words: Iterable[str]) -> list[str]:
+        """The tree's text files that hold one of these words."""
+        with suppress(GitError):  # as when none does
+            found = self._git("grep", "-lwFIz", "-f", "-", tree, stdin="\n".join(words).encode())
+            return [os.fsdecode(name).removeprefix(f"{tree}:") for name in found.split(b"\0")[:-1]]
+        return []
 
     def uncommitted(self, *, staged_only: bool) -> tuple[str, list[str]]:
         """The tree of the tracked files as they are now, and the submodules with changes that no tree can hold."""
@@ -324,11 +348,11 @@ class Comparer:
             raise GitError(f"In {self._top}, git cannot read the object {lost}.")
         return dict(zip(blobs, map(int, sizes), strict=True))
 
-    def marked_binary(self, paths: Iterable[str]) -> set[str]:
-        """Those whose lines `.gitattributes` keeps out of a patch."""
+    def attribute(self, name: str, paths: Iterable[str]) -> dict[str, str]:
+        """Each path's value for it in `.gitattributes`, which may be set, unset or unspecified."""
         asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        words = self._git("check-attr", "-z", "--stdin", "diff", stdin=asked).split(b"\0")[:-1]
-        return {os.fsdecode(path) for path, value in zip(words[::3], words[2::3], strict=True) if value == b"unset"}
+        words = list(map(os.fsdecode, self._git("check-attr", "-z", "--stdin", name, stdin=asked).split(b"\0")[:-1]))
+        return dict(zip(words[::3], words[2::3], strict=True))
 
     @contextmanager
     def reading(self) -> Iterator[Callable[[Version], Iterator[bytes]]]:
@@ -348,5 +372,5 @@ class Comparer:
         arguments = (*_DIFF_TREE, "--patch", "--abbrev=7", *options, old, new)
         if at_most is None:
             return self._git(*arguments)
-        with running(self._top, *arguments, env=self._plain) as differ:
+        with running(self._files, *arguments, env=self._plain) as differ:
             return differ.read(at_most)

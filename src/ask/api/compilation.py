@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ask import rundir
 from ask.api import history, results
@@ -17,7 +18,7 @@ from ask.records.request import Request
 from ask.records.result import CompileStatus, Result
 from ask.request import compiler
 from ask.request.options import RunOptions, settings_of
-from ask.request.subject import Subject
+from ask.request.subject import Room, Subject
 from ask.rundir import RunDir, as_json
 from ask.views import chart
 from ask.workflows import registry
@@ -116,7 +117,16 @@ def request_of(
         "--synthesizer": run_options.synthesizers and request.rounds[0].readers,
     }
     require_fit(request, [flag for flag, is_given in given.items() if is_given])
-    return request
+    return subject.fitted(request, room_for)
+
+
+def room_for(request: Request) -> Room:
+    with TemporaryDirectory(prefix="ask-") as folder:  # a plan is made for a run, and this one has not begun
+        run = RunDir(Path(folder))
+        run.request, run.dag = request, graph_of(request)
+        plan = Plan(run, request.settings, Handlers(request.settings))
+        excess = plan.excess()
+        return Room(plan.too_small(), excess is not None and excess.cap != "max_calls", run.dag.quorum)
 
 
 def require_fit(request: Request, flags: Sequence[str]) -> None:

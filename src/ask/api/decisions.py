@@ -13,7 +13,7 @@ from ask.records.addendum import Action, Addendum, CheckRun, Decision
 from ask.records.base import now
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_MESSAGE_BYTES
-from ask.records.synthesis import Claim, Synthesis
+from ask.records.synthesis import Synthesis
 from ask.request import text as texts
 from ask.rundir import RunDir
 from ask.workflows import registry
@@ -24,11 +24,17 @@ _NOT_RUN = (126, 127)  # a shell's exit when it cannot find or start a program
 
 
 async def check(
-    run: RunDir, claim: str | None, command: Sequence[str], timeout_s: float, echo: Callable[[bytes], object]
+    run: RunDir,
+    claim: str | None,
+    command: Sequence[str],
+    timeout_s: float,
+    echo: Callable[[bytes], object],
+    *,
+    expect_fail: bool = False,
 ) -> CheckRun:
     """Run the command here, with the user's own environment, and record what came of it."""
     synthesis = sealed(run)
-    about = _claim(synthesis, claim) if claim else None
+    claim_id, claim_text = _claim(synthesis, claim) if claim else (None, None)
     began = time.monotonic()
     try:
         with closing(key_gate.Relay(echo)) as relay:
@@ -41,11 +47,12 @@ async def check(
     record = CheckRun(
         at=now(),
         after_round=last_round(run),
-        claim=about.id if about else None,
-        claim_text=about.text if about else None,
+        claim=claim_id,
+        claim_text=claim_text,
         command=[cleaned(texts.name_of(word) if word != texts.STDIN else word) for word in command],
         exit_code=code,
-        result="unfinished" if code is None or code in _NOT_RUN else "refuted" if code else "held",
+        expect_fail=expect_fail,
+        result="unfinished" if code is None or code in _NOT_RUN else "held" if bool(code) == expect_fail else "refuted",
         seconds=round(time.monotonic() - began, 3),
         output=text[-_OUTPUT_CHARS:],
         output_cut=len(text) > _OUTPUT_CHARS,
@@ -54,12 +61,12 @@ async def check(
     return record
 
 
-def _claim(synthesis: Synthesis, name: str) -> Claim:
-    wanted = f"claim-{name.strip().lower().removeprefix('claim-')}"
-    if found := next((claim for claim in synthesis.claims if claim.id == wanted), None):
+def _claim(synthesis: Synthesis, name: str) -> tuple[str, str]:
+    claims, wanted = registry.behind(synthesis).claims(synthesis), name.strip().lower()
+    if found := claims.get(wanted) or claims.get(f"claim-{wanted}"):
         return found
-    has = f"Its claims are {', '.join(claim.id for claim in synthesis.claims)}; `show` lists them."
-    raise BadInput(f"The run has no claim {name!r}. {has if synthesis.claims else 'It has none; leave out --claim.'}")
+    has = f"Its claims are {', '.join(claims)}; `show` lists them." if claims else "It has none; leave out --claim."
+    raise BadInput(f"The run has no claim {name!r}. {has}")
 
 
 def on_offer(synthesis: Synthesis) -> tuple[str | None, str] | None:

@@ -15,18 +15,19 @@ from ask.workflows.templates import render
 def follow(
     run: RunDir, subject: Subject, run_options: RunOptions, root: str | Path | None, workflow: Workflow | None = None
 ) -> RunDir:
-    name = "the result of an earlier panel"
-    earlier = render("workflows/shared", "result.md", result=results.sealed(run), is_panel=registry.of(run).is_panel)
-    subject.attachments.add(name, earlier)
-    subject.evidence.append(name)
-    request = compilation.request_of(subject, run_options, workflow, run.request)
-    attached = {file.path for file in request.attachments}
-    left = [file.path for file in run.request.attachments if file.path not in attached]
-    unsent = f"The earlier run's files are not sent again: {', '.join(left[:10])}. Use --attach-file."
-    request = request.model_copy(
-        update={
-            "parent": Parent(run_id=run.id, seal=run.seal(), changes=["The seats saw an earlier run's result first."]),
-            "warnings": [*request.warnings, *([unsent] if left else [])],
-        }
-    )
+    workflow, result = workflow or registry.named(registry.DEFAULT), results.sealed(run)
+    if not workflow.follows_blind:
+        name = "the result of an earlier panel"
+        earlier = render("workflows/shared", "result.md", result=result, is_panel=registry.of(run).is_panel)
+        subject.attachments.add(name, earlier)
+        subject.evidence.append(name)
+    request = compilation.request_of(workflow.after(subject, result), run_options, workflow, run.request)
+    changes, warnings = list[str](), list[str]()
+    if not workflow.follows_blind:
+        changes.append("The seats saw an earlier run's result first.")
+        attached = {file.path for file in request.attachments}
+        if left := [file.path for file in run.request.attachments if file.path not in attached]:
+            warnings.append(f"The earlier run's files are not sent again: {', '.join(left[:10])}. Use --attach-file.")
+    parent = Parent(run_id=run.id, seal=run.seal(), changes=changes)
+    request = request.model_copy(update={"parent": parent, "warnings": [*request.warnings, *warnings]})
     return compilation.save(request, compilation.graph_of(request), history.root_for_child(run, root))

@@ -33,4 +33,4 @@ def of_result(result: Result, width: int) -> d.Document:
 
 def short(result: Result, width: int) -> d.Document | None:
     """The short report, if the run has one."""
-    return result.synthesis and view_of(result.synthesis).short_report(result.synthesis, width)
+    return view_of(result.synthesis).short_report(result.synthesis, width) if result.synthesis else None

@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ask.api import executor, results
@@ -10,6 +10,7 @@ from ask.cli import output
 from ask.cli.progress import progress
 from ask.handlers.keys import Keyring
 from ask.records.request import Settings
+from ask.records.result import Result
 from ask.rundir import RunDir
 from ask.system import STOP_SIGNALS
 from ask.views import chart, document
@@ -23,8 +24,10 @@ def execute_and_report(
     preview: bool,
     confirm: bool,
     detach: bool = False,
+    report: Callable[[Result], int] | None = None,
+    declined: int = 0,
 ) -> int:
-    """Preview, ask, execute and report."""
+    """Preview, ask, execute and report. A command may have its own `report`, and its own exit code for a no."""
     settings = settings or Settings()
     keys = None if confirm or detach else executor.read_keys(run, settings)  # or the preview could print one
     if preview:
@@ -36,7 +39,7 @@ def execute_and_report(
                 output.say(f"Nothing was called. To execute it later:\n{later}")
                 if as_json:
                     output.print_json(results.previewed(run, settings))
-                return 0
+                return declined
     try:
         if detach:
             executor.detach(run, settings)
@@ -53,7 +56,7 @@ def execute_and_report(
     if not detach and result.status != "BLOCKED":
         output.draw([document.Verbatim(chart.text(run, verdicts=True))], err=True)
         output.say()
-    return output.print_result(result, as_json)
+    return report(result) if report else output.print_result(result, as_json)
 
 
 def execute_watched(run: RunDir, settings: Settings, keys: Keyring | None = None) -> None:

@@ -109,6 +109,18 @@ def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
     return exit_code(result)
 
 
+def print_in_format(result: Result, form: str) -> int:
+    """One of the workflow's own formats, with nothing else on standard output."""
+    formats = reports.view_of(result.synthesis or result.preview).formats
+    if result.synthesis is None:
+        say(f"{result.status}: {result.detail}")
+    elif form not in formats:
+        raise BadInput(f"This run has no --format {form}. Use text, md or html.")
+    else:
+        print(formats[form](result.synthesis, result.run_id), end="", flush=True)
+    return exit_code(result)
+
+
 def print_steered(run: RunDir, message: str, as_json: bool) -> int:
     """Say what a run does now that it has been told to finish or to stop."""
     result = results.current(run)

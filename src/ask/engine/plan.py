@@ -13,6 +13,8 @@ from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.rundir import RunDir
 
+BYTES_IN_A_TOKEN = 3  # for code, and for most scripts other than Latin. English has about four.
+
 
 def route(seat: Seat, handlers: Handlers, settings: Settings) -> Route:
     """The handler's route, with all that keeps the seat from being ready."""
@@ -102,6 +104,17 @@ class Plan:
         # A seat that speaks on the panel writes prose, and any other may be asked for JSON.
         bound = self.handlers.planned_bound(seat, with_schema=not node.letter)
         return Charge.at_worst(seat, self.routes[seat.name].billing, bound, size)
+
+    def too_small(self) -> dict[str, int]:
+        """The seats whose context window is unlikely to hold their packet and a reply, with those windows."""
+        found = {}
+        for node in self.pending:
+            seat = self.dag.candidates(node)[0]
+            if node.letter and (window := seat.context_window or self.routes[seat.name].context_window):
+                reply = min(self.handlers.planned_bound(seat).reply_tokens, window // 4)
+                if node.base_bytes // BYTES_IN_A_TOKEN + reply > window:
+                    found[seat.name] = window
+        return found
 
     def is_capped(self, charge: Charge) -> bool:
         """Whether this call counts against a cap on money or tokens."""

@@ -24,6 +24,7 @@ class Tier(Record):
 
 class Rates(Record):
     model_id: str
+    context_window: int | None
     tiers: list[Tier] = Field(min_length=1)
 
     def usd(self, read: int, written: int, cached: int) -> Decimal:
@@ -91,5 +92,6 @@ def _look_up(provider: str, model: str, minute: datetime) -> tuple[Rates | None,
     starts = {0, *(each.start + 1 for price in tiered for each in price.tiers)}
     conditions = [each.constraint for each in listed.model.prices] if isinstance(listed.model.prices, list) else []
     holds_all_day = all(isinstance(each, types.StartDateConstraint | None) for each in conditions)
-    found = Rates(model_id=listed.model.id, tiers=[tier(start) for start in sorted(starts)])
+    tiers = [tier(start) for start in sorted(starts)]
+    found = Rates(model_id=listed.model.id, context_window=listed.model.context_window, tiers=tiers)
     return found, holds_all_day and listed.auto_update_timestamp is None

@@ -26,12 +26,21 @@ def cost_of_tokens(
 ) -> Cost | None:
     if seat.price:
         return Cost((read * seat.price.input + written * seat.price.output) / 1e6, "the roster")
-    if seat.provider not in PROVIDERS or (listed_as := PROVIDERS[seat.provider].prices) is None:
-        return None
-    minute = now().replace(second=0, microsecond=0)  # some prices change with the time of day
     for model in filter(None, (served_model, seat.model)):
-        rates = price_list.rates(listed_as, model, minute)
+        rates = _rates(seat, model)
         # A model that is listed without prices comes out as zero, which is not the same as free.
         if rates and ((usd := rates.usd(read, written, min(cached, read))) or model.endswith(":free")):
             return Cost(float(usd), f"{price_list.source()} for {rates.model_id}")
     return None
+
+
+def context_window(seat: Seat) -> int | None:
+    rates = _rates(seat, seat.model) if seat.model else None
+    return rates.context_window if rates else None
+
+
+def _rates(seat: Seat, model: str) -> price_list.Rates | None:
+    if seat.provider not in PROVIDERS or (listed_as := PROVIDERS[seat.provider].prices) is None:
+        return None
+    minute = now().replace(second=0, microsecond=0)  # some prices change with the time of day
+    return price_list.rates(listed_as, model, minute)

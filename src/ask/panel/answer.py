@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from ask.panel import choices
+from ask.panel.finding_text import Raised
 from ask.panel.markdown import LIST_MARKER, UNSEEN, cells, is_table_rule, wrapped
 from ask.panel.reasoning import with_asides
 from ask.panel.votes import Ballot, Place
@@ -81,6 +82,7 @@ class Answer:
     vote_lines: list[tuple[int, int]]
     vote_problem: str | None
     restated: bool = False  # the vote comes from a second call
+    findings: Sequence[Raised] = ()  # in a reviewer's answer
 
     def under(self, section: str) -> list[Statement]:
         return [s for s in self.statements if s.section == section and not s.is_filler]
@@ -108,6 +110,7 @@ class Parser:
         self.text, self.options = text, options
         self.section = PREAMBLE
         self.sections: list[str] = []
+        self.openings: list[tuple[str, int, int]] = []  # each section, with where its heading begins and ends
         self.in_capitals: set[str] = set()
         self.blocks: list[_Block] = []
         self.blocks_in: Counter[str] = Counter()
@@ -119,12 +122,12 @@ class Parser:
 
     @classmethod
     def parse(cls, text: str, letter: str, options: Mapping[str, str]) -> Answer:
-        answer = cls(text, options)._read(letter, 0, len(text))
+        answer = cls(text, options).read(letter, 0, len(text))
         if answer.position is None and answer.vote is None:
             body, _, last = text.rstrip().rpartition("\n")
             wrapper = wrapped(body if _CHECK.match(last) else text)
             if wrapper and wrapper[0] in ("", "md", "markdown", "text", "txt", "plaintext"):
-                return cls(text, options)._read(letter, *wrapper[1:])
+                return cls(text, options).read(letter, *wrapper[1:])
         return answer
 
     def lines(self, text: str) -> Iterator[tuple[str, bool]]:
@@ -134,7 +137,7 @@ class Parser:
     def title(self, line: str) -> re.Match[str] | None:
         """A heading that says a little more than its section's name. It opens only a section that has not begun."""
         found = _TITLE.match(line)
-        if not found or (name := _section(found)) in self.sections:
+        if not found or (name := section_of(found)) in self.sections:
             return None
         if name in self.in_capitals and (name != POSITION or self.sections or found.end() < len(line)):
             return None
@@ -174,9 +177,9 @@ class Parser:
                 break
         return words if run and not self.nothing.fullmatch(words := self.text[run[0].start : run[-1].end]) else None
 
-    def _read(self, letter: str, start: int, end: int) -> Answer:
+    def read(self, letter: str, start: int, end: int) -> Answer:
         headings = (_heading(line.rstrip()) for line, aside in self.lines(self.text[start:end]) if not aside)
-        self.in_capitals = {_section(heading) for heading in headings if heading and heading["name"].isupper()}
+        self.in_capitals = {section_of(heading) for heading in headings if heading and heading["name"].isupper()}
         for line, aside in self.lines(self.text[start:end]):
             if aside:
                 self._add(start, line, continues=True, code=True)
@@ -196,8 +199,9 @@ class Parser:
 
     def _line(self, start: int, line: str) -> None:
         gloss = False
-        if heading := self._section_heading(line):
+        if heading := self.section_heading(line):
             self._open_section(heading)
+            self.openings.append((self.section, start, start + heading.end()))
             gloss = bool(heading["hash"] and heading.groupdict().get("more"))
             self.open, start, line = None, start + heading.end(), line[heading.end() :]
         if (end := self.choice(start, line)) is not None:
@@ -207,7 +211,7 @@ class Parser:
     def _words(self, start: int, line: str, *, gloss: bool = False) -> None:
         if not line.strip():
             self.after_gap = True
-        elif _CHECK.match(line) or _RULE.match(line):
+        elif is_frame(line):
             self.open = None
         elif cells(line) and line[0] == "|" and not (self.open and self.open.is_numbered):
             self._row(start, line)
@@ -237,19 +241,19 @@ class Parser:
         title |= not marker and item.rstrip("*").endswith((":", "："))  # "I would ask:" stays with its first item
         self._add(start + len(line) - len(item), item, continues=continues, title=title).is_numbered |= numbered
 
-    def _section_heading(self, line: str) -> re.Match[str] | None:
+    def section_heading(self, line: str) -> re.Match[str] | None:
         if len(self.sections) >= self.most_headings:
             return None
         if not (heading := _heading(line)):
             return self.title(line)
         # "Risks: …" in running text is a heading only the first time, and never where RISKS has its own.
-        name, runs_on = _section(heading), heading.end() < len(line)
+        name, runs_on = section_of(heading), heading.end() < len(line)
         if not heading["name"].isupper() and (name in self.in_capitals or (runs_on and name in self.sections)):
             return self.title(line)
         return heading
 
     def _open_section(self, heading: re.Match[str]) -> None:
-        name = _section(heading)
+        name = section_of(heading)
         # Of two POSITION sections, the second may be a quotation, or the first a draft.
         repeated = POSITION in self.sections and (self.section != POSITION or self.blocks_in[POSITION] > 0)
         if name == POSITION:
@@ -295,6 +299,11 @@ class Parser:
         yield start, block.end
 
 
+def is_frame(line: str) -> bool:
+    """Whether a line is only a rule, or the check words."""
+    return bool(_CHECK.match(line) or _RULE.match(line))
+
+
 def _heading(line: str) -> re.Match[str] | None:
     """Words may follow the name without a colon only where it is plainly a heading: `## RISKS of this plan`."""
     found = _HEADING.match(line)
@@ -303,7 +312,7 @@ def _heading(line: str) -> re.Match[str] | None:
     return found
 
 
-def _section(heading: re.Match[str]) -> str:
+def section_of(heading: re.Match[str]) -> str:
     if heading.re is _TITLE:
         return next(name for name in SECTIONS if heading[name])
     return SLICES if heading["name"].upper().endswith("SLICES") else heading["name"].upper()

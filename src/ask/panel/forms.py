@@ -1,4 +1,4 @@
-"""The one place that says what a seat's reply holds: five sections, free text, or a critique with its verdict."""
+"""The one place that says what a seat's reply holds: five sections, findings, free text, or a critique's verdict."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ from typing import Literal
 
 from ask.panel import choices, format1
 from ask.panel.answer import POSITION, PREAMBLE, Answer, Parser
+from ask.panel.findings import FindingsParser
 from ask.panel.markdown import lines_of, with_fences
 from ask.panel.packet import without_check_words
 from ask.panel.reasoning import with_asides
@@ -16,7 +17,7 @@ from ask.records.base import FORMAT_VERSION
 from ask.records.dag import Node
 
 # The tasks of the nodes in which a seat speaks.
-ANSWER, CRITIQUE = "answer", "critique"
+ANSWER, CRITIQUE, FIND = "answer", "critique", "findings"
 PASS = "pass"
 
 _LEAD = r"[ *_#-]{0,12}"
@@ -41,6 +42,8 @@ def read(
 
 @lru_cache(maxsize=16)  # each step of a run reads the same answers
 def _read(task: str, letter: str, text: str, options: tuple[tuple[str, str], ...], format_version: int) -> Answer:
+    if task == FIND:
+        return FindingsParser.parse(text, letter, dict(options))
     if task == ANSWER:
         return (format1.Format1Parser if format_version == 1 else Parser).parse(text, letter, dict(options))
     verdict = None if task != CRITIQUE else format1.verdict(text) if format_version == 1 else _verdict(text)

@@ -82,10 +82,10 @@ def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[
         yield f"there is no option {reading.recommendation.option}; give an option's id or null"
 
 
-def schema(answers: Mapping[str, Answer], options: Mapping[str, str]) -> dict[str, Any]:
+def schema(answers: Mapping[str, Answer], options: Mapping[str, str], *, with_doubts: bool = False) -> dict[str, Any]:
     """The reading's JSON Schema, with only ids that exist."""
     statement = one_of([statement.id for answer in answers.values() for statement in answer.statements])
-    sides = {"for": many(statement), "against": many(statement)}
+    sides = {"for": many(statement), "against": many(statement)} | ({"doubt": maybe(TEXT)} if with_doubts else {})
     option = maybe(one_of(list(options))) if options else {"type": "null"}
     return record(
         camps=many(record(stance=TEXT, seats=many(one_of(list(answers))))),

@@ -19,6 +19,7 @@ class CheckRun(Record):
     claim_text: str | None
     command: list[str]
     exit_code: int | None
+    expect_fail: bool = False  # the claim holds if the command fails, as a test that shows a bug does
     result: Literal["held", "refuted", "unfinished"]  # a command that was killed, or never ran, proves nothing
     seconds: float
     output: str

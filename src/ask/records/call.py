@@ -82,6 +82,7 @@ class Route(Record):
     problem: str | None = None  # why the seat is not ready, and the way out
     warnings: list[str] = []
     account: str | None = None  # seats that share a login or a quota share this name
+    context_window: int | None = None  # the tokens that its model can hold, if that is known
     dispatch: dict[str, Any] = {}  # the address or argument list, for the run's command-specs
 
 

@@ -15,6 +15,8 @@ def _id(value: Any) -> Any:
 Id = Annotated[str, BeforeValidator(_id)]
 Said = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NullIsEmpty = BeforeValidator(lambda value: [] if value is None else value)
+_NO_WORDS = ("", "none", "null", "n/a", "no", "false")
+_WordsOrNone = BeforeValidator(lambda value: None if str(value).strip(" .").lower() in _NO_WORDS else value)
 
 
 class ReadCamp(Record):
@@ -27,6 +29,7 @@ class ReadClaim(Record):
     for_: Annotated[list[Id], _NullIsEmpty] = Field([], alias="for")
     against: Annotated[list[Id], _NullIsEmpty] = []
     load_bearing: bool = False
+    doubt: Annotated[str | None, _WordsOrNone] = None  # in a review: why the reader thinks that it is wrong
 
 
 class ReadRecommendation(Record):

@@ -55,6 +55,7 @@ class ReviewedChange(Record):
     line_counts: dict[str, int] = {}  # of each changed file, where the whole file could be read
     excerpts: list[Excerpt] = []
     not_reviewed: list[NotReviewed] = []
+    named_as_left_out: list[str] = []  # those of them that the packet mentions
     pull_request: PullRequest | None = None
     earlier: list[EarlierFinding] | None = None  # None unless it follows another review
 

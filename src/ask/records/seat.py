@@ -34,6 +34,7 @@ class Seat(Strict):
     timeout_s: float | None = Field(None, gt=0)
     retries: int = Field(2, ge=0, le=10)
     max_tokens: int | None = Field(None, gt=0)
+    context_window: int | None = Field(None, gt=0)  # in tokens, where the price list does not have it
     price: Price | None = None
     notes: str | None = None
 

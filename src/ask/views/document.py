@@ -104,7 +104,22 @@ class Verbatim:
     text: str
 
 
-Block = Title | Heading | Paragraph | Rows | Items | Quotation | Table | Verbatim
+@dataclass(frozen=True)
+class Annotated:
+    """Lines of a diff, and what someone says of them."""
+
+    lines: list[tuple[int | None, str, str]]  # a line's number, its sign and its text
+    marked: range  # the numbers that it is about
+    said: Quotation
+
+    @property
+    def code(self) -> Verbatim:
+        width = max(len(str(number or "")) for number, _, _ in self.lines)
+        rows = (f"{'>' if n in self.marked else ' '} {n or '':>{width}} {sign}{text}" for n, sign, text in self.lines)
+        return Verbatim("\n".join(rows))
+
+
+Block = Title | Heading | Paragraph | Rows | Items | Quotation | Table | Verbatim | Annotated
 Document = list[Block]
 
 

@@ -45,6 +45,8 @@ def _block(block: d.Block) -> str:
             cells: list[d.Line] = [block.head, *block.rows]
             head, *rows = ([_line([cell]) for cell in row] for row in cells)
             return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
+        case d.Annotated():
+            return f"{_block(block.code)}\n\n{_block(block.said)}"
         case d.Verbatim():
             return fenced(d.printable(block.text))
 

@@ -86,6 +86,7 @@ def check(run: CheckRun) -> d.Line:
     styles: dict[str, d.Style] = {"held": "good", "refuted": "bad", "unfinished": "warn"}
     claim: d.Line = [": ", *d.quoted(run.claim_text)] if run.claim_text else []
     ended = "was ended early" if run.exit_code is None else f"exited {run.exit_code}"
+    ended += ", and was expected to fail" if run.expect_fail else ""
     command = d.Span(shlex.join(run.command), "code")
     return [
         f"{run.claim} " if run.claim else "",

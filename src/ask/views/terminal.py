@@ -110,6 +110,8 @@ def _block(block: d.Block, width: int) -> Lines:
             yield from ([d.faint("│ "), *line] for line in _quotation(block.text, width - 2))
         case d.Table():
             yield from _table(block, width)
+        case d.Annotated():
+            yield from _lines([block.code, block.said], width)
         case d.Verbatim():
             for text in d.lines_of(d.printable(block.text).expandtabs().removesuffix("\n")) if block.text else ():
                 if verdict := _VERDICT.search(text):

@@ -50,12 +50,17 @@ class Workflow(ABC):
     degraded_is_ok: ClassVar[bool] = False
     has_ruling: ClassVar[bool] = False  # a list of runs shows the view's `ruling` beside the status
     can_finish_early: ClassVar[bool] = True
+    follows_blind: ClassVar[bool] = False  # with --after, its seats do not see the earlier result
 
     # Its inputs.
 
     def subject(self, given: str | Path | None, run_options: RunOptions) -> Subject:
         """What the seats are asked about, from the command's argument."""
         return Subject.of_brief(given or "", run_options)
+
+    def after(self, subject: Subject, earlier: Synthesis) -> Subject:
+        """The subject of a run that follows the one with this result."""
+        return subject
 
     @property
     def needs_panel(self) -> bool:
@@ -126,6 +131,10 @@ class Workflow(ABC):
     def offer(self, synthesis: Synthesis) -> tuple[str | None, str] | None:
         """What `decide --accept` would accept: an option's id, if there is one, and the words for it."""
         return None
+
+    def claims(self, synthesis: Synthesis) -> dict[str, tuple[str, str]]:
+        """What `check --claim` takes: each name, to the id and the words that are recorded for it."""
+        return {claim.id: (claim.id, claim.text) for claim in synthesis.claims}
 
     def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
         """What can usefully be done with a run that has finished. A workflow with an `offer` suggests `decide` too."""

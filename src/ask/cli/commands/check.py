@@ -16,14 +16,21 @@ HELP_ORDER = 530
 @help_layout.command(example="check latest --claim claim-2 -- pytest tests/test_queue.py")
 @click.argument("name", metavar="RUN")
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
-@click.option("--claim", metavar="ID", help="The claim that it tests, such as claim-2.")
+@click.option("--claim", metavar="ID", help="The claim that it tests, such as claim-2 or finding-2.")
+@click.option("--expect-fail", is_flag=True, help="The claim holds if COMMAND fails, as a test that shows a bug does.")
 @click.option(
     "--timeout", type=options.seconds, default=3600, metavar="S", help="Seconds for the command. Default: an hour."
 )
 @options.root
 @options.as_json
 def check(
-    name: str, command: tuple[str, ...], claim: str | None, timeout: float, root: str | None, as_json: bool
+    name: str,
+    command: tuple[str, ...],
+    claim: str | None,
+    expect_fail: bool,
+    timeout: float,
+    root: str | None,
+    as_json: bool,
 ) -> int:
     """Run a command of yours, and record it against a claim.
 
@@ -36,7 +43,7 @@ def check(
         sys.stderr.buffer.flush()
 
     run = history.find_ours(name, root)
-    done = asyncio.run(decisions.check(run, claim, command, timeout, echo))
+    done = asyncio.run(decisions.check(run, claim, command, timeout, echo, expect_fail=expect_fail))
     code = {"held": 0, "refuted": 1, "unfinished": 4}[done.result]
     if as_json:
         output.print_json({"ok": not code, "check": done.model_dump(mode="json")})

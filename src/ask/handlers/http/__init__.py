@@ -11,6 +11,7 @@ import httpx
 from httpx_sse import EventSource
 
 from ask.clock import TimeLimit
+from ask.handlers import prices
 from ask.handlers.base import AWAITING_TEXT, Emit, Handler, SilentEmit
 from ask.handlers.http import errors
 from ask.handlers.http.address import Address
@@ -43,6 +44,7 @@ class HttpHandler(Handler):
             destination=f"{seat.model} at {address.place}" + (f", key from {key}" if key else ""),
             billing=PROVIDERS[seat.provider].billing,
             account=f"{address.place} {key}" if key else None,
+            context_window=prices.context_window(seat),
             dispatch={"method": "POST", "url": address.url(wire.path), "model": seat.model, "key_env": variable},
         )
 

@@ -34,7 +34,11 @@ class LocalHandler(Handler):
             size = f" of {model.download_mb:,} MB" if model.download_mb else ""
             destination += f", after one download{size}"
         dispatch = {"engine": "llama.cpp", "model": model.name}
-        return Route(destination=destination, billing="local", problem=_problem(model), dispatch=dispatch)
+        problem = _problem(model)
+        window = context_length(model) if model.is_here and not problem else model.context_window
+        return Route(
+            destination=destination, billing="local", problem=problem, context_window=window, dispatch=dispatch
+        )
 
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
         return self._http.call_bound(chat_seat(model_named(seat.model), Call(seat, "", 0, schema=schema)), None)

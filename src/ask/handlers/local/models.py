@@ -31,6 +31,7 @@ class Model:
     download_mb: int | None = None
     recipe: Recipe | None = None
     tiny: bool = False  # it cannot keep the answer's format without a grammar
+    context_window: int | None = None  # for a small one, so that it is known before the download
 
     @property
     def name(self) -> str:
@@ -50,7 +51,9 @@ class Model:
 
 
 def _converted(repo: str, download_mb: int, recipe: Recipe) -> Model:
-    return Model(repo, recipe.quantization, download_mb, recipe, tiny=True)
+    return Model(
+        repo, recipe.quantization, download_mb, recipe, tiny=True, context_window=8192 if "SmolLM2" in repo else None
+    )
 
 
 KNOWN = {

@@ -74,8 +74,16 @@ def _block(block: d.Block, links: Links) -> Pieces:
 
             body = _joined(row("td", cells) for cells in block.rows)
             return _in('div class="scroll"', _in("table", _in("thead", row("th", block.head)), _in("tbody", body)))
+        case d.Annotated():
+            code = _joined(_code_line(*each, marked=each[0] in block.marked) for each in block.lines)
+            return _in('div class="annotated"', _in('pre class="diff"', code), _block(block.said, links))
         case d.Verbatim():
             return _in('pre class="verbatim"', escaped(d.printable(block.text)))
+
+
+def _code_line(number: int | None, sign: str, text: str, *, marked: bool) -> Pieces:
+    kind = {"+": "added", "-": "removed"}.get(sign, "kept") + " marked" * marked
+    return _in(f'span class="{kind}"', _in("i", str(number or "")), escaped(d.printable(f"{sign}{text}\n")))
 
 
 def _in(tag: str, *inside: Iterable[str]) -> Pieces:

@@ -1,80 +1,152 @@
-"""This repository's git diff, as the subject of a review."""
+"""A unified diff as files, hunks and numbered lines."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
+from ask.panel.markdown import lines_of
 from ask.records.errors import BadInput
-from ask.records.limits import MAX_INPUT_BYTES
-from ask.repository import GitError, Repository, git, line, names
-from ask.request import text as texts
-from ask.workflows.review import key_files
+
+_HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_GIT_HEADER = re.compile(r'diff --git ("(?:[^"\\]|\\.)*"|.+?) ("(?:[^"\\]|\\.)*"|[a-z12]/.+|\S+)')
+_SAME_NAME = re.compile(r"diff --git (?:[a-z12]/)?(.+) (?:[a-z12]/)?\1")
+_ABOUT_A_FILE = re.compile(r"index |(?:old|new|deleted file|new file) mode |(?:dis)?similarity |rename |copy ")
+_BINARY = re.compile(r"Binary files (?:(.+) and (.+) )?differ|GIT binary patch")
+_CONTEXT_LINES = 3  # blank ones may be trimmed from the end of a saved diff
+_NO_FILE = "/dev/null"
 
 
-@dataclass(frozen=True)
-class Diff:
-    name: str
+class Line(NamedTuple):
+    number: int | None  # on the new side
+    sign: str  # a space, + or -, or a backslash for a remark on the line above
     text: str
-    files: list[str]
-    left_out: dict[str, str]  # a path, and why
 
 
-def read(revision: str | None) -> Diff:
-    """With no revision, all that is not yet committed."""
-    try:
-        return _read(Path(line(git(Path.cwd(), "rev-parse", "--show-toplevel"))), revision)
-    except GitError as error:
-        raise BadInput(f"{error} Run `review` inside a repository, on a revision that it has.") from error
+@dataclass
+class Hunk:
+    header: str
+    start: int  # on the new side
+    lines: list[Line] = field(default_factory=list)
 
 
-def _read(top: Path, revision: str | None) -> Diff:
-    unborn = not revision and not git(top, "rev-parse", "--revs-only", "HEAD").strip()
-    name = f"git diff {'--cached' if unborn else revision or 'HEAD'}"
-    with Repository(top).comparing() as comparer:
-        empty = comparer.tree_of([])
-        old, new = (empty, None) if unborn else _trees(top, revision or "HEAD", empty)
-        untracked, submodules = list[str](), list[str]()
-        if new is None:
-            new, submodules = comparer.uncommitted(staged_only=unborn)
-            untracked = names(git(top, "ls-files", "--others", "--exclude-standard", "-z"))
-        sent, withheld = key_files.screen(comparer, top, old, new)
-        old = comparer.tree_of(change.old for change in sent if change.old)
-        new = comparer.tree_of(change.new for change in sent if change.new)
-        patch = comparer.patch(old, new, "--find-renames", at_most=MAX_INPUT_BYTES + 1)
-    if len(patch) > MAX_INPUT_BYTES:
-        raise BadInput(key_files.TOO_LONG)
-    if not patch:
-        but = f" but for key files ({', '.join(map(texts.name_of, withheld[:5]))})" if withheld else ""
-        way = "Name a revision, such as `review HEAD~1` or `review main...HEAD`."
-        way += " New files count once you `git add` them." if untracked else ""
-        way += f" To review the changes in the submodule {submodules[0]}, run `review` there." if submodules else ""
-        raise BadInput(f"`{name}` is empty{but}, so there is nothing to review. {way}")
-    files = sorted({texts.name_of(version.path) for change in sent for version in change.versions})
-    left_out = dict.fromkeys(map(texts.name_of, withheld), "may hold keys")
-    left_out |= dict.fromkeys(untracked, "not in the diff until you `git add` it")
-    left_out |= dict.fromkeys(submodules, "a submodule; run `review` there for its uncommitted changes")
-    return Diff(name, patch.decode(errors="replace"), files, left_out)
+@dataclass
+class FileDiff:
+    header: list[str] = field(default_factory=list)
+    old_path: str | None = None  # None for a file that is added
+    new_path: str | None = None  # None for a file that is deleted
+    hunks: list[Hunk] = field(default_factory=list)
+    is_binary: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+    @property
+    def paths(self) -> set[str]:
+        return set(filter(None, (self.old_path, self.new_path)))
+
+    @property
+    def lines(self) -> Iterator[Line]:
+        return (line for hunk in self.hunks for line in hunk.lines)
+
+    def has_mode(self, mode: str) -> bool:
+        return any(_ABOUT_A_FILE.match(line) and line.endswith(f" {mode}") for line in self.header)
+
+    def text(self, *, numbered: bool = False) -> str:
+        width = len(str(max((line.number or 0 for line in self.lines), default=0)))
+        rows = list(self.header)
+        for hunk in self.hunks:
+            rows.append(hunk.header)
+            rows += [(f"{n or '':>{width}} " if numbered else "") + sign + text for n, sign, text in hunk.lines]
+        return "\n".join(rows) + "\n"
 
 
-def _trees(top: Path, revision: str, empty: str) -> tuple[str, str | None]:
-    """The two sides that the revision names. Where it names one, the other is the working tree."""
-    refusal = f"{revision} is not a revision. Give one such as main, HEAD~3 or main...HEAD."
-    if revision.startswith("-") or not revision.isprintable():
-        raise BadInput(refusal)
-    try:
-        named = git(top, "rev-parse", revision, "--").decode(errors="replace").split()[:-1]
-    except GitError as error:
-        raise BadInput(f"{error} {refusal}") from error
+class Diff(NamedTuple):
+    files: list[FileDiff]
+    notes: str  # what stands around them, such as the commit messages of a mailed patch
 
-    def tree(name: str) -> str:
-        # A file or a folder, as in HEAD:.env, comes without the path that would show it to hold keys.
-        try:
-            return name if name == empty else line(git(top, "rev-parse", "--verify", f"{name}^{{commit}}^{{tree}}"))
-        except GitError as error:
-            raise BadInput(refusal) from error
 
-    tips, bases = [name for name in named if name[0] != "^"], [name[1:] for name in named if name[0] == "^"]
-    if tips and bases:
-        return tree(bases[0]), tree(tips[0])
-    if len(tips) != 1:
-        raise BadInput(refusal)
-    return tree(tips[0]), None
+@lru_cache(maxsize=1)
+def parse(text: str) -> Diff:
+    """Raises BadInput for a diff that is cut short or damaged."""
+    files: list[FileDiff] = []
+    notes: list[str] = []
+    file: FileDiff | None = None  # the one that the next line may belong to
+    lines = enumerate(lines_of(text.removesuffix("\n")), 1)
+    for number, line in lines:
+        if line.startswith(("diff --cc ", "diff --combined ")):
+            raise BadInput(f"Line {number} begins a merge's combined diff. Give the diff against one parent.")
+        if header := _GIT_HEADER.fullmatch(line):
+            same = _SAME_NAME.fullmatch(line)
+            old, new = (same[1], same[1]) if same else (_path(header[1]), _path(header[2]))
+            files.append(file := FileDiff([line], old, new))
+        elif file and not file.hunks and (_ABOUT_A_FILE.match(line) or line.startswith(("--- ", "+++ "))):
+            _take_header(file, line)
+        elif line.startswith("+++ ") and notes and notes[-1].startswith("--- "):
+            files.append(file := FileDiff([above := notes.pop(), line], _path(above[4:]), _path(line[4:])))
+        elif (binary := _BINARY.fullmatch(line)) and ((file and not file.hunks) or binary[1]):
+            if not file or file.hunks:
+                files.append(file := FileDiff([], _path(binary[1]), _path(binary[2])))
+            file.header.append(line)
+            file.is_binary, file = True, None
+        elif counts := _HUNK.match(line):
+            if not file:
+                raise _damaged(number)
+            file.hunks.append(_hunk(line, counts, lines, number))
+        elif file and file.hunks and line.startswith("\\"):
+            file.hunks[-1].lines.append(Line(None, "\\", line[1:]))
+        elif file and file.hunks and line.startswith(("+", "-")) and not line.startswith("--"):
+            raise _damaged(number)
+        elif line or not file:
+            file = None
+            notes.append(line)
+    return Diff(files, "\n".join(notes).strip())
+
+
+def _take_header(file: FileDiff, line: str) -> None:
+    file.header.append(line)
+    if line.startswith("new file "):
+        file.old_path = None
+    elif line.startswith("deleted file "):
+        file.new_path = None
+    elif moved := re.fullmatch(r"(?:rename|copy) (from|to) (.+)", line):
+        setattr(file, "old_path" if moved[1] == "from" else "new_path", _unquoted(moved[2]))
+
+
+def _hunk(header: str, counts: re.Match[str], lines: Iterator[tuple[int, str]], at: int) -> Hunk:
+    old, number, new = int(counts[1] or 1), int(counts[2]), int(counts[3] or 1)
+    hunk = Hunk(header, number if new else number + 1)
+    while old or new:
+        at, line = next(lines, (at, None))
+        if line is None and old == new <= _CONTEXT_LINES:
+            line = ""
+        sign = "" if line is None else line[:1] or " "  # an editor may have trimmed a blank line's space
+        old, new = old - (sign in " -"), new - (sign in " +")
+        if line is None or sign not in " +-\\" or min(old, new) < 0:
+            raise _damaged(at)
+        hunk.lines.append(Line(number if sign in " +" else None, sign, line[1:]))
+        number += sign in " +"
+    return hunk
+
+
+def _damaged(line: int) -> BadInput:
+    return BadInput(f"The diff is cut short or damaged at line {line}. Save it again, as git wrote it.")
+
+
+def _path(named: str) -> str | None:
+    name = _unquoted(named.partition("\t")[0])
+    return None if name == _NO_FILE else re.sub(r"^(?:[abciow12]/|\./)", "", name)
+
+
+def _unquoted(name: str) -> str:
+    """Git writes an unusual name as a string in C."""
+    if not (len(name) > 1 and name[0] == name[-1] == '"'):
+        return name
+    return (
+        codecs.decode(name[1:-1].encode(), "unicode_escape", "replace")
+        .encode("latin-1", "replace")
+        .decode(errors="replace")
+    )

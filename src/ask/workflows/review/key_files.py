@@ -1,6 +1,7 @@
 """Chooses which files of a change a review may send. Each is judged by its whole content, before and after."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,8 +14,7 @@ from ask.records.keyfiles import is_key_file
 from ask.records.limits import MAX_INPUT_BYTES, MIB
 from ask.repository import MAX_COMPARED_BYTES, Change, Comparer, Version, git
 from ask.request import text as texts
-
-TOO_LONG = "The diff is past the limit of 8 MiB for a brief and its attachments. Review a smaller change."
+from ask.workflows.review.left_out import leaving_out, too_long
 
 _OVERLAP_BYTES = 16_384  # so that a key which lies across two pieces of a file is still seen
 _SNIFF_BYTES = 8000  # as far as git looks to tell whether a file is binary
@@ -34,64 +34,73 @@ class _KeyFile:
 
     def gave(self, lines: set[bytes], change: Change, size: int) -> bool:
         """Whether the lines that a change adds or removes make its file a copy of this one, or its other name."""
-        if not (shared := _weight(lines & self.lines)):
-            return False
         renamed = self.comes_or_goes and len(change.versions) == 1
-        return renamed or 2 * shared >= min(size, _weight(self.lines))
+        return bool(renamed and lines & self.lines) or self.is_much_of(lines, size)
+
+    def is_much_of(self, lines: set[bytes], size: int) -> bool:
+        shared = _weight(lines & self.lines)
+        return shared > 0 and 2 * shared >= min(size, _weight(self.lines))
 
 
-def screen(comparer: Comparer, top: Path, old: str, new: str) -> tuple[list[Change], list[str]]:
-    """The changes that may be sent, and the paths of the others. Raises BadInput once they are sure to be too long."""
-    unpaired = comparer.changes(old, new)
-    stored = [each for change in comparer.changes(comparer.tree_of([]), old) for each in change.versions]
-    changed = [each for change in unpaired for each in change.versions]
-    keys = {each for each in (*stored, *changed) if is_key_file(each.path)}
-    sizes = comparer.sizes([*changed, *keys])
-    marked_binary = comparer.marked_binary({each.path for each in changed})
-    whole = {change.versions[0] for change in unpaired if len(change.versions) == 1}
+class KeyScreen:
+    """Knows the lines of the key files in and around a change, and so can tell a copy of one."""
 
-    def size(version: Version | None) -> int:
-        return sizes.get(version.blob, 0) if version else 0
+    def __init__(self, comparer: Comparer, top: Path, old: str, new: str) -> None:
+        self._comparer = comparer
+        unpaired = comparer.changes(old, new)
+        changed = [each for change in unpaired for each in change.versions]
+        keys = {each for each in (*comparer.files(old), *changed) if is_key_file(each.path)}
+        self._sizes = comparer.sizes([*changed, *keys])
+        whole = {change.versions[0] for change in unpaired if len(change.versions) == 1}
+        with comparer.reading() as pieces:
+            found = [(b"".join(pieces(each)), each in whole) for each in keys if self._size(each) <= MIB]
+        found += [(data, False) for data in _untracked_keys(top)]
+        self._key_files = [_KeyFile(_lines(data), comes_or_goes) for data, comes_or_goes in found]
+        self._key_lines = set[bytes]().union(*(each.lines for each in self._key_files))
 
-    sent, withheld, length = [], set[str](), 0  # the patch is at least that long
-    with comparer.reading() as pieces:
-        texts_of_keys = [(b"".join(pieces(each)), each in whole) for each in keys if size(each) <= MIB]
-        texts_of_keys += [(data, False) for data in _untracked_keys(top)]
-        key_files = [_KeyFile(_lines(data), comes_or_goes) for data, comes_or_goes in texts_of_keys]
-        key_lines = set[bytes]().union(*(each.lines for each in key_files))
-        for change in comparer.changes(old, new, "--find-renames"):
-            paths = {each.path for each in change.versions}
-            if any(map(is_key_file, paths)):
-                withheld |= paths
-                continue
-            growth, largest = abs(size(change.new) - size(change.old)), max(map(size, change))
-            as_text = len({each and each.blob for each in change}) > 1 and not paths & marked_binary
-            contents = []
-            for version in sorted(change.versions, key=size, reverse=True):
-                rest = pieces(version)
-                first = next(rest, b"")
-                as_text = as_text and b"\0" not in first[:_SNIFF_BYTES]
-                if as_text:
-                    _require_room(version.path, length + growth, largest)
-                contents.append(_content(chain([first], rest), key_lines))
-            moved = contents[0].lines ^ (contents[1].lines if contents[1:] else set())
-            copied = moved and any(each.gave(moved, change, largest) for each in key_files)
-            if copied or any(each.private_key for each in contents):
-                withheld |= paths
-            else:
-                sent.append(change)
-                length += growth if as_text else 0
-    return sent, sorted(withheld)
+    def _size(self, version: Version | None) -> int:
+        return self._sizes.get(version.blob, 0) if version else 0
+
+    def withheld(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Those that may not be sent. Raises BadInput once the others are sure to be too long."""
+        lengths: Counter[str] = Counter()  # each file's patch is at least that long
+        length = 0
+        with self._comparer.reading() as pieces:
+            for change in changes:
+                if any(is_key_file(each.path) for each in change.versions):
+                    yield change
+                    continue
+                growth, largest = abs(self._size(change.new) - self._size(change.old)), max(map(self._size, change))
+                as_text, contents = len({each and each.blob for each in change}) > 1, []
+                for version in sorted(change.versions, key=self._size, reverse=True):
+                    rest = pieces(version)
+                    first = next(rest, b"")
+                    as_text = as_text and b"\0" not in first[:_SNIFF_BYTES]
+                    if as_text and length + growth > MAX_INPUT_BYTES:
+                        raise too_long({**lengths, version.path: growth})
+                    if as_text and largest > MAX_COMPARED_BYTES:
+                        raise _too_large(version.path)
+                    contents.append(_content(chain([first], rest), self._key_lines))
+                moved = contents[0].lines ^ (contents[1].lines if contents[1:] else set())
+                copied = moved and any(each.gave(moved, change, largest) for each in self._key_files)
+                if copied or any(each.private_key for each in contents):
+                    yield change
+                elif as_text:
+                    lengths[change.versions[-1].path] = growth
+                    length += growth
+
+    def allows(self, path: str, data: bytes) -> bool:
+        """Whether a whole file may be shown as context."""
+        content = _content([data], self._key_lines)
+        is_copy = any(each.is_much_of(content.lines, len(data)) for each in self._key_files)
+        return not (is_key_file(path) or content.private_key or is_copy)
 
 
-def _require_room(path: str, length: int, file_size: int) -> None:
-    if length > MAX_INPUT_BYTES:
-        raise BadInput(TOO_LONG)
-    if file_size > MAX_COMPARED_BYTES:
-        raise BadInput(
-            f"{texts.name_of(path)} is past the limit of {MAX_COMPARED_BYTES // MIB} MiB for a changed file, and a "
-            "diff may have 8 MiB. Review a smaller change, or mark the file `-diff` in .gitattributes."
-        )
+def _too_large(path: str) -> BadInput:
+    return BadInput(
+        f"{texts.name_of(path)} is past the limit of {MAX_COMPARED_BYTES // MIB} MiB for a changed file. "
+        f"Leave it out with {leaving_out([path])}, or mark it `-diff` in .gitattributes."
+    )
 
 
 def _content(pieces: Iterable[bytes], key_lines: set[bytes]) -> _Content:

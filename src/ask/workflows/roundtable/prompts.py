@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from ask.panel import addenda
 from ask.panel.answer import Answer
@@ -22,17 +23,18 @@ def round_text(run: RunDir, node: Node) -> str:
     """The packet of a round, or of one turn in the discussion before it. It names seats only by their letters."""
     if node.round == 1:
         return packet_text(run, node, "roundtable", "first.md", every_field=True)
+    template = "turn.md" if node.letter else "later.md"
+    return packet_text(run, node, "roundtable", template, every_field=True, **earlier_rounds(run, node))
+
+
+def earlier_rounds(run: RunDir, node: Node) -> dict[str, Any]:
+    """The values with which a later packet tells what has been said."""
     last = held(run, before=node.round)[-1]
     standing = sorted(last.standing.values(), key=lambda member: by_letter(member.letter))
     checked = addenda.results(run.request.checks_before(node.round))
     hearings = [hearing for hearing in run.hearings() if hearing.round <= node.round]
     earlier = {each.id for each in run.dag.before(node.id) if each.round == node.round}
-    return packet_text(
-        run,
-        node,
-        "roundtable",
-        "turn.md" if node.letter else "later.md",
-        every_field=True,
+    return dict(  # noqa: C408 (they are keyword arguments)
         answers=[
             (member.letter, member.node.round, without_check_words(member.text), member.restated and member.vote)
             for member in standing
@@ -52,7 +54,15 @@ def round_text(run: RunDir, node: Node) -> str:
     )
 
 
-def reader_text(request: Request, answers: Mapping[str, Answer], number: int, fault: str, reply: str) -> str:
+def reader_text(
+    request: Request,
+    answers: Mapping[str, Answer],
+    number: int,
+    fault: str,
+    reply: str,
+    package: str = "roundtable",
+    **more: Any,
+) -> str:
     # A statement is one line that opens with its id, and nothing inside it can pass for another's.
     seats = [
         (
@@ -63,7 +73,7 @@ def reader_text(request: Request, answers: Mapping[str, Answer], number: int, fa
         for letter, answer in answers.items()
     ]
     return render(
-        "workflows/roundtable",
+        f"workflows/{package}",
         "reader.md",
         fields=anonymous_fields(request.brief),
         other=request.brief.other,
@@ -73,4 +83,5 @@ def reader_text(request: Request, answers: Mapping[str, Answer], number: int, fa
         seats=seats,
         fault=fault,
         reply=reply,
+        **more,
     )

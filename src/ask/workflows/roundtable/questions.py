@@ -19,16 +19,19 @@ _OWN_WORDS = 0.7  # the share of a repaired position that must already stand in 
 
 
 class AnswerQuestion(SeatQuestion):
+    headings: tuple[str, ...] = answer.SECTIONS
+    templates = "workflows/roundtable"  # where its grammar is
+
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
         self.options = run.request.brief.choices
-        self.grammar = render("workflows/roundtable", "answer.lark", options=self.options, later=node.round > 1)
+        self.grammar = render(self.templates, "answer.lark", options=self.options, later=node.round > 1)
 
     def read(self, text: str, end_proven: bool, restatement: str = "") -> Verdict:
         read = forms.read(self.node, text, self.options, restatement)
         if verdict := self._no_answer(read, text):
             return verdict
-        if not end_proven and answer.SLICES not in read.sections:
+        if not end_proven and not self.is_whole(read):
             return Verdict("cut_off", "it stops before its last section, and this route does not report a cut reply")
         kept = restatement if read.restated else ""
         if read.vote == ABSTAIN:
@@ -48,6 +51,9 @@ class AnswerQuestion(SeatQuestion):
         warnings = (f"its vote could not be read from its answer, so it was asked again and gave {read.vote}",)
         return Verdict("responded", detail, text + "\n", read.vote, warnings=warnings if kept else (), restatement=kept)
 
+    def is_whole(self, read: answer.Answer) -> bool:
+        return answer.SLICES in read.sections
+
     def _no_answer(self, read: answer.Answer, text: str) -> Verdict | None:
         if read.position is None:
             return excused(non_answers.excuse(text), text)
@@ -61,8 +67,8 @@ class AnswerQuestion(SeatQuestion):
         return excused(non_answers.excuse_in_form(read.position), read.position)
 
     def _again(self, template: str, reply: str) -> str:
-        question = self.run.request.brief.title
-        return render("workflows/roundtable", f"{template}.md", reply=reply, question=question, options=self.options)
+        values = {"question": self.run.request.brief.title, "options": self.options, "headings": self.headings}
+        return render("workflows/roundtable", f"{template}.md", reply=reply, **values)
 
     def judge_repair(self, first: Verdict, original: Reply, reply: Reply) -> Verdict:
         """A second reply may give the answer its headings and its vote. It cannot give it another position."""

@@ -57,13 +57,12 @@ def _filled(
         number=number,
         fields=_fields(request.brief).values() if every_field else anonymous_fields(request.brief),
         other=request.brief.other,
-        attachments=request.attachments,
         evidence=request.evidence,
         checks=request.checks_before(number),
         focus=request.rounds[number - 1].focus,
         roles=sorted(roles, key=lambda row: by_letter(row[0])) if any(s.lens or s.mood for s in request.seats) else [],
         has_options=bool(request.brief.options),
-        **values,
+        **{"attachments": request.attachments} | values,
     )
 
 

@@ -187,7 +187,7 @@ def test_the_working_tree_is_read_as_git_reads_it_and_is_left_as_it_was(ask, ser
     ask.write("app.py", APP.replace("return 6", "return 60").replace("\n", "\r\n"))
     before = {path: path.read_bytes() for path in (ask.cwd / ".git").rglob("*") if path.is_file()}
     packet, _ = sent(ask, server)
-    assert "-    return 6\n+    return 60\n \n def step_7" in packet
+    assert "   -    return 6\n27 +    return 60\n28  \n29  def step_7" in packet
     assert "+cleaned 6" in packet
     assert "SECRET" not in packet
     assert {path: path.read_bytes() for path in (ask.cwd / ".git").rglob("*") if path.is_file()} == before

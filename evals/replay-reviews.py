@@ -46,7 +46,7 @@ def known(pull_request):
 
 
 def f1(data, shown):
-    """`shown` has, for each pull request, the known bugs of each finding that is shown. One that adds none is a miss."""
+    """`shown` has, for each pull request, the known bugs of each finding. One that adds none is a miss."""
     found = misses = 0
     for each in shown:
         seen = set()

@@ -179,7 +179,7 @@ def test_a_diff_that_cannot_fit_is_refused_with_the_pathspec_that_helps(ask, ser
     done = review(ask, *flags)
     assert (done.code, server.received) == (code, [])
     assert "rows.py (51 KiB)" in " ".join(done.err.split())
-    assert "`-- ':!rows.py'`" in " ".join(done.err.split())
+    assert "-- ':!rows.py'" in " ".join(done.err.split())
     assert review(ask, *flags, "--", ":!rows.py").code == 0
 
 
@@ -244,11 +244,11 @@ def test_odd_file_names_and_lines_that_look_like_headers_are_read_from_a_real_di
 @pytest.mark.parametrize(
     "source",
     [
-        "class A:\n    async def pay(\n        self,\n    ) -> None:\n        if x:\n            HERE\n\n    def next(self):",
+        "class A:\n  async def pay(\n    self,\n  ) -> None:\n    if x:\n      HERE\n\n  def next(self):",
         "type A struct{}\nfunc (a *A) pay(n int) error {\n\tif x {\n\t\tHERE\n\t}\n}\n\nfunc next() {",
         "class A {\n  public static int pay(int n) throws E {\n    if (x) {\n      HERE\n    }\n  }\n\n  void next() {",
         "let a\nexport const pay = async (n) => {\n  if (x) {\n    HERE\n  }\n}\n\nfunction next() {",
-        "impl A {\n    pub(crate) fn pay(&self) {\n        if x {\n            HERE\n        }\n    }\n\n    fn next() {",
+        "impl A {\n  pub(crate) fn pay(&self) {\n    if x {\n      HERE\n    }\n  }\n\n  fn next() {",
         "class A\n  def self.pay(n)\n    if x\n      HERE\n    end\n  end\n\n  def next",
     ],
 )

@@ -96,7 +96,7 @@ def test_a_check_moves_a_finding_into_the_headline_or_out_of_it(ask, server):
     assert ask("check", "latest", "--claim", "claim-1", *fails).code == 1
     assert ask("check", "latest", "--claim", "finding-2", "--expect-fail", *fails).code == 0
     assert ask("check", "latest", "--claim", "finding-1", "--expect-fail", "--", "/bin/sh", "-c", "nonesuch").code == 4
-    assert "finding-1, finding-2" in ask("check", "latest", "--claim", "finding-9", *fails).err
+    assert "finding-2, finding-1" in ask("check", "latest", "--claim", "finding-9", *fails).err
     assert brief(findings(ask("show", "latest", "--json")), "id", "standing") == [
         ("finding-2", "proven"),
         ("finding-1", "refuted"),

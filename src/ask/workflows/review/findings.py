@@ -48,6 +48,7 @@ class Ledger:
         self.groups: list[Group] = []
         self.other_claims: dict[tuple[int, int], str] = {}  # a round and a claim's place in its readings, to its id
         self._numbers = count(1)
+        self._order = {m.seat.name: n for held in rounds for n, m in enumerate(held.round_state.members)}
         speakers = {m.seat.name: (m.speaker, m.receipt.served_model) for m in rounds[-1].standing.values() if m.receipt}
         self._voice_of = {seat: group[0] for group in tally.same_voice(speakers) for seat in group}
         self.voices = self._voices(speakers)
@@ -154,6 +155,7 @@ class Ledger:
 
     def finding(self, group: Group) -> Finding:
         assert group.lead
+        items = sorted(group.items, key=lambda item: (item.round, self._order[item.seat]))
         located = Counter(item.place for item in (group.lead, *group.items) if item.place.located and item.place.line)
         lead = group.lead.place
         place = lead if lead in located else next(iter(dict(located.most_common(1))), lead)
@@ -161,13 +163,13 @@ class Ledger:
             id=group.id,
             text=group.lead.raised.text,
             seat=group.lead.seat,
-            seats=list(dict.fromkeys(item.seat for item in group.items)),
+            seats=list(dict.fromkeys(item.seat for item in items)),
             voices=self._voices_for(group),
             severity=self._severity(group),
             **place._asdict(),
             in_diff=self.code.in_diff(place),
             standing="lone",  # until it is judged
-            words=[item.quote for item in group.items],
+            words=[item.quote for item in items],
             doubts=[*group.withdrawn.values(), *group.doubts],
             code=self.code.around(place),
         )

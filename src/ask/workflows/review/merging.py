@@ -14,7 +14,7 @@ from ask.workflows.review.places import Place
 PAIR, GROUP = 0.28, 0.32
 MOST_COMPARED = 600  # the time grows with the square of this
 
-_SAME_LINES, _NEAR, _FAR = 0.2, 0.1, -0.08  # added to the likeness of their words
+_SAME_LINES, _NEAR, _FAR = 4, 1.6, 0.8  # by which the likeness of their words is multiplied
 _NEAR_LINES, _FAR_LINES = 4, 25
 _READ_CHARS = 2000
 # A name in code counts as the words in it. Scripts without spaces count by pairs of characters.
@@ -62,7 +62,8 @@ class Likeness:
             return words if words >= PAIR and not gap and (gap is None or words > 2 * PAIR) else -math.inf
         if gap is None:
             return words
-        return words + (_SAME_LINES if gap == 0 else _NEAR if gap <= _NEAR_LINES else _FAR if gap > _FAR_LINES else 0)
+        factor = _SAME_LINES if gap == 0 else _NEAR if gap <= _NEAR_LINES else _FAR if gap > _FAR_LINES else 1
+        return min(words * factor, 1)
 
     def most_central(self, group: Sequence[int]) -> int:
         """Of those that are equally so, the one that says most."""

@@ -103,6 +103,7 @@ class Code:
         for offset, forms in enumerate(quotes):
             if not (found := list(self._matches([form for form in forms if len(form) >= shortest], paths))):
                 continue
+            found = [each for each in found if each[2] != "-"] or found
             if raised.line and paths:
                 path, number, _ = min(found, key=lambda each: (abs(each[1] - (raised.line or 0)), each[2] != "+"))
             elif len(changed := {each[:2] for each in found if each[2] != " "} or {each[:2] for each in found}) == 1:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ask import rundir
 from ask.api import history, results
@@ -17,7 +18,7 @@ from ask.records.request import Request
 from ask.records.result import CompileStatus, Result
 from ask.request import compiler
 from ask.request.options import RunOptions, settings_of
-from ask.request.subject import Subject
+from ask.request.subject import Room, Subject
 from ask.rundir import RunDir, as_json
 from ask.views import chart
 from ask.workflows import registry
@@ -104,8 +105,8 @@ def request_of(
         needs_panel=workflow.needs_panel,
         with_reader=workflow.is_panel,
     )
-    request = draft.request.model_copy(update={"workflow_mode": workflow.name, "topology": workflow.topology})
-    request = workflow.add_inputs(request, run_options, draft.seating)
+    kind = {"workflow_mode": workflow.name, "variant": workflow.variant, "topology": workflow.topology}
+    request = workflow.add_inputs(draft.request.model_copy(update=kind), run_options, draft.seating)
     if workflow.name not in registry.WORKFLOWS:
         raise LookupError(f"The workflow {workflow.name} is not in WORKFLOWS, in workflows/registry.py. Add it there.")
     if unknown := vars(request).keys() - Request.model_fields.keys():
@@ -116,12 +117,21 @@ def request_of(
         "--synthesizer": run_options.synthesizers and request.rounds[0].readers,
     }
     require_fit(request, [flag for flag, is_given in given.items() if is_given])
-    return request
+    return subject.fitted(request, room_for)
+
+
+def room_for(request: Request) -> Room:
+    with TemporaryDirectory(prefix="ask-") as folder:  # a plan is made for a run, and this one has not begun
+        run = RunDir(Path(folder))
+        run.request, run.dag = request, graph_of(request)
+        plan = Plan(run, request.settings, Handlers(request.settings))
+        excess = plan.excess()
+        return Room(plan.too_small(), excess is not None and excess.cap != "max_calls", run.dag.quorum)
 
 
 def require_fit(request: Request, flags: Sequence[str]) -> None:
     """`flags` are those that the user gave, of the ones that only some workflows take."""
-    workflow = registry.named(request.workflow_mode)
+    workflow = registry.named(request.variant or request.workflow_mode)
     if flag := next((flag for flag in flags if flag not in workflow.flags), None):
         takers = dict.fromkeys(each.name for each in map(registry.named, registry.WORKFLOWS) if flag in each.flags)
         raise BadInput(f"{flag} means nothing to a {workflow.name}. It is for a {' or a '.join(takers)}.")
@@ -141,7 +151,7 @@ def graph_of(request: Request, node_ids: Mapping[str, str] = {}) -> Dag:
     handlers = Handlers(request.settings)
     for seat in request.everyone.values():
         handlers.route(seat)  # settings that can never work are refused before a directory is made
-    workflow = registry.named(request.workflow_mode)
+    workflow = registry.named(request.variant or request.workflow_mode)
     return workflow.graph(
         GraphBuilder(request, lambda seat: handlers.of(seat).reader_rank, node_ids, workflow.join_task)
     )

@@ -91,10 +91,12 @@ def print_preview(planned: Preview | None, run_id: str, *, err: bool) -> None:
         say(err=err)
 
 
-def print_result(result: Result, as_json: bool) -> int:
+def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
     """The report, or the JSON, and then what the user can do next."""
     if as_json:
         print_json(result)
+    elif not full and (short := reports.short(result, terminal.width_of(console()))):
+        draw(short)
     else:
         document = document_of(result)
         # A terminal comes to rest on the end of a long report, so there it closes with its first screen again.
@@ -104,6 +106,18 @@ def print_result(result: Result, as_json: bool) -> int:
         say()
     for what, how in steps:
         say(f"{what:<{max(len(each) for each, _ in steps)}}  {how}")
+    return exit_code(result)
+
+
+def print_in_format(result: Result, form: str) -> int:
+    """One of the workflow's own formats, with nothing else on standard output."""
+    formats = reports.view_of(result.synthesis or result.preview).formats
+    if result.synthesis is None:
+        say(f"{result.status}: {result.detail}")
+    elif form not in formats:
+        raise BadInput(f"This run has no --format {form}. Use text, md or html.")
+    else:
+        print(formats[form](result.synthesis, result.run_id), end="", flush=True)
     return exit_code(result)
 
 

@@ -6,7 +6,8 @@ import shlex
 from ask.panel.choices import OTHER
 from ask.panel.tally import UNKNOWN_VENDOR
 from ask.records.addendum import CheckRun, Decision
-from ask.records.synthesis import Claim, Move, Quote, Recommendation, RoundResult, SeatResult, Synthesis
+from ask.records.quote import Quote
+from ask.records.synthesis import Claim, Move, Recommendation, RoundResult, SeatResult, Synthesis
 from ask.views import document as d
 
 _SPEAKS_OF_AGREEMENT = re.compile(
@@ -85,6 +86,7 @@ def check(run: CheckRun) -> d.Line:
     styles: dict[str, d.Style] = {"held": "good", "refuted": "bad", "unfinished": "warn"}
     claim: d.Line = [": ", *d.quoted(run.claim_text)] if run.claim_text else []
     ended = "was ended early" if run.exit_code is None else f"exited {run.exit_code}"
+    ended += ", and was expected to fail" if run.expect_fail else ""
     command = d.Span(shlex.join(run.command), "code")
     return [
         f"{run.claim} " if run.claim else "",

@@ -7,12 +7,13 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import playwright
 import pytest
 from filelock import FileLock
 
 from tests.agents.seats import LOGIN, Seats, write_program
 from tests.agents.vendors import Vendors
-from tests.support.user import CACHE, missing, need
+from tests.support.user import CACHE, NODE_CACHE, missing, need
 
 PINS = Path(__file__).with_name("package.json")
 
@@ -34,6 +35,12 @@ def packages():
                     missing(f"each of claude, codex and gemini from npm ({done.stderr.strip()[-300:]})")
             (folder / "installed").touch()
     return node, folder / "node_modules" / ".bin"
+
+
+def quick_node(fallback):
+    """Most of a call to gemini is compiling it. Playwright brings a Node that is new enough to keep the result."""
+    brought = Path(playwright.__file__).with_name("driver") / "node"
+    return [brought if brought.exists() else fallback, "--min-semi-space-size=64", "--max-semi-space-size=64"]
 
 
 @pytest.fixture
@@ -62,14 +69,14 @@ def real(packages, vendors, ask):
             bin_folder / "codex",
             *(f"--config={s}" for s in [*settings, "check_for_update_on_startup=false"]),
         ],
-        "gemini": [node, bin_folder / "gemini"],
+        "gemini": [*quick_node(node), bin_folder / "gemini"],
     }
     env = {
         **dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), vendors.root),
         **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "CODE_ASSIST_ENDPOINT"), vendors.root),
         **dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1"),
         "NO_PROXY": "127.0.0.1",
-    }
+    } | NODE_CACHE
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
     for name, argv in commands.items():
         write_program(ask.bin / name, f'#!/bin/sh\n{exports}exec {shlex.join(map(str, argv))} "$@"\n')

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import httpx
 from playwright.sync_api import expect, sync_playwright
 
-from ask.handlers.browser.program import HEADLESS
+from tests.browser.driving import THRIFTY
 from tests.support.user import need
 
 PATIENCE_MS = 60_000
@@ -53,7 +53,7 @@ def chromium():
     expect.set_options(timeout=PATIENCE_MS)
     rules = f"--host-resolver-rules=MAP {FOREIGN} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with sync_playwright() as playwright:
-        flags = [*HEADLESS, "--disable-gpu", "--no-proxy-server", rules]
+        flags = [*THRIFTY, "--no-proxy-server", rules]
         yield playwright.chromium.launch(executable_path=need("chromium"), args=flags)
 
 

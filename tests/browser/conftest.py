@@ -2,6 +2,7 @@ import pytest
 
 from tests.browser import driving
 from tests.browser.chat_site import ChatSite
+from tests.support.user import NODE_CACHE
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +21,7 @@ def drive(chromium, tmp_path_factory):
     """Calls the handler. A module's tests share one headless Chromium, on a profile that is thrown away."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"ASK_BROWSER": chromium, "XDG_DATA_HOME": home}.items():
+        for name, value in {"ASK_BROWSER": chromium, "XDG_DATA_HOME": home, **NODE_CACHE}.items():
             patch.setenv(name, str(value))
         with driving.Driver(headless=True) as driver:
             yield driver
@@ -28,7 +29,7 @@ def drive(chromium, tmp_path_factory):
 
 @pytest.fixture
 def ask(ask, chromium):
-    ask.env["ASK_BROWSER"] = str(chromium)
+    ask.env |= {"ASK_BROWSER": str(chromium)} | NODE_CACHE
     return ask
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from ask.handlers.browser import BrowserHandler
+from ask.handlers.browser.program import HEADLESS
 from ask.records.call import Call, Failure, Reply
 from ask.records.request import Settings
 from ask.records.seat import Seat
@@ -20,6 +21,13 @@ PROMPT = (
     "First check word: amber-17\n\nShould the job queue move from Redis to PostgreSQL?\n\n"
     + "".join(f"Fact {'abcdefghij'[n % 10] * (n // 10 + 1)}: the failover in March lost jobs.\n" for n in range(40))
     + "\nLast check word: otter-42\n\nHandler: the seat under test\n"
+)
+# These spare Chromium work that no test looks at: fewer pixels, fewer processes and no experiments.
+THRIFTY = (
+    *("--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu", "--force-device-scale-factor=0.5"),
+    *("--force-prefers-reduced-motion", "--disable-site-isolation-trials", "--disable-field-trial-config"),
+    *("--disable-extensions", "--disable-component-extensions-with-background-pages"),
+    *(flag for flag in HEADLESS if flag != "--headless"),
 )
 
 
@@ -37,7 +45,7 @@ def loopback_chromium(folder):
     """A Chromium that can reach no other host, whatever a test or the product asks of it."""
     path = folder / "loopback-chromium"
     path.write_text(
-        f"#!/bin/sh\nPATH={shlex.quote(os.environ['PATH'])} exec {shlex.quote(need('chromium'))} --disable-gpu "
+        f"#!/bin/sh\nPATH={shlex.quote(os.environ['PATH'])} exec {shlex.join([need('chromium'), *THRIFTY])} "
         "--disable-background-networking --no-proxy-server "
         "'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' \"$@\"\n"
     )

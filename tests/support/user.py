@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 QUEUE = str(ROOT / "examples" / "queue.md")
 # Programs and models that the tests install for themselves, kept from one test run to the next.
 CACHE = Path(os.environ.get("ASK_TEST_CACHE") or Path.home() / ".cache" / "ask-tests")
+NODE_CACHE = {"NODE_COMPILE_CACHE": str(CACHE / "node")}
 _RUN_ASK = "import runpy; runpy.run_module('ask', run_name='__main__', alter_sys=True)"
 
 # Under nohup or `&` every child would ignore these too. A handler that does nothing is not inherited.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ask.workflows.review.places import Place
 
 # How alike two findings must be to be one, and how alike on average to make a larger group.
-PAIR, GROUP = 0.28, 0.32
+PAIR, GROUP = 0.3, 0.34
 MOST_COMPARED = 600  # the time grows with the square of this
 
 _SAME_LINES, _NEAR, _FAR = 4, 1.6, 0.8  # by which the likeness of their words is multiplied

@@ -20,7 +20,7 @@ from ask.panel.round_state import read_stored
 from ask.records.dag import JOIN
 from ask.records.receipt import Receipt
 from ask.records.synthesis import Synthesis
-from ask.rundir import Damaged, RunDir, node_file
+from ask.rundir import Damaged, Missing, RunDir, node_file
 
 ROUNDTABLE_MIN_ANSWERING = 3
 
@@ -176,10 +176,11 @@ def _link(audited: Audited, node: str, receipt: Receipt) -> Iterator[str]:
         return
     expected = {node_file(need, rundir.RECEIPT): digest for need, digest in receipt.inputs.items()} | receipt.files
     for name, digest in expected.items():
-        if not run.has(name):
-            yield f"{name} is missing"
-        elif audited.hash(name) != digest:
-            yield f"{name} has changed since the receipt of {node} was written"
+        try:
+            if audited.hash(name) != digest:
+                yield f"{name} has changed since the receipt of {node} was written"
+        except Missing as missing:
+            yield missing.problem
     owed = [node_file(need, rundir.RECEIPT) for need in run.dag.by_id[node].needs] + run.node_files(node)
     owed += run.compiled_files() if node == JOIN else []
     yield from (f"{name} is not covered by {own}" for name in owed if name not in expected)

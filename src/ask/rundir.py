@@ -42,7 +42,6 @@ ADDENDA = "addenda"
 REPOSITORY = "repository"  # of a folder that had none
 WORKTREE = "worktree"  # only while a node works in it
 _INBOX = "inbox"
-_PLAIN_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
 # Inside a node's folder.
@@ -71,6 +70,11 @@ class Damaged(BadInput):
     def __init__(self, path: str, why: str) -> None:
         super().__init__(f"The run's {path} {why}. `panel-audit` on the run lists all that has changed.")
         self.problem = f"{path} {why}"
+
+
+class Missing(Damaged):
+    def __init__(self, path: str) -> None:
+        super().__init__(path, "is missing")
 
 
 class Busy(BadInput):
@@ -107,7 +111,7 @@ class RunDir:
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
-        self.id = self.path.name
+        self.id, self._folder = self.path.name, str(self.path)
         self._hasher = PrefixHasher()
         self._receipts: dict[str, tuple[bytes, Receipt]] = {}
 
@@ -130,26 +134,23 @@ class RunDir:
         return Path(self._inside(name))
 
     def _inside(self, name: str) -> str:
+        return self._found(name)[0]
+
+    def _found(self, name: str) -> tuple[str, bool]:
         """Someone else's run is data: neither a name in it nor a link may lead outside."""
-        # Every read comes through here, and pathlib would be most of its cost.
-        path, plain = str(self.path), bool(_PLAIN_NAME.fullmatch(name))
-        for part in name.split("/"):
-            path = f"{path}{os.sep}{part}"
-            plain = plain and not os.path.islink(path)  # noqa: PTH114
-        if plain and system.POSIX:  # Windows has links that islink does not see
-            return path
-        if "\0" in name or not Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
+        if not (found := files.inside(self._folder, name)):
             raise Damaged(name, "leads outside the run")
-        return str(self.path / name)
+        return found
 
     def has(self, name: str) -> bool:
-        return os.path.isfile(self._inside(name))  # noqa: PTH113
+        return self._found(name)[1]
 
     def data(self, name: str) -> bytes:
-        if not os.path.isfile(path := self._inside(name)):  # noqa: PTH113
-            raise Damaged(name, "is missing")
+        path, is_file = self._found(name)
+        if not is_file:
+            raise Missing(name)
         try:
-            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            with open(path, "rb", buffering=0) as file:
                 return file.read()
         except OSError as error:
             raise Damaged(name, f"cannot be read ({error.strerror})") from error
@@ -181,23 +182,23 @@ class RunDir:
 
     def names_in(self, folder: str) -> list[str]:
         """A folder's entries. Hidden ones belong to a write in progress or to a file manager."""
-        path = self.locate(folder)
-        return sorted(entry.name for entry in path.iterdir() if entry.name[0] != ".") if path.is_dir() else []
+        path = self._inside(folder)
+        return sorted(name for name in os.listdir(path) if name[0] != ".") if os.path.isdir(path) else []
 
     def write(self, name: str, content: str | bytes, *, sync_folder: bool = True) -> None:
         """The file is whole or absent, and on disk when this returns.
 
         A node's file that nothing rests on until its receipt can leave `sync_folder` to `write_receipt`.
         """
-        path = self.locate(name)
-        if not path.parent.is_dir():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self._inside(name)
+        if not os.path.isdir(folder := os.path.dirname(path)):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
         with files.replacing(path, files.PRIVATE, sync_folder=sync_folder) as file:
             file.write(content.encode() if isinstance(content, str) else content)
 
     def write_receipt(self, node: str, content: str | bytes) -> None:
         """One sync puts the names of all the node's files on disk first, so no receipt is ever there without them."""
-        system.sync_folder(self.locate(f"{NODES}/{node}"))
+        system.sync_folder(self._inside(f"{NODES}/{node}"))
         self.write(node_file(node, RECEIPT), content)
 
     # What was compiled.
@@ -262,9 +263,11 @@ class RunDir:
 
     def _receipt(self, node: str, model: type[AnyReceipt]) -> AnyReceipt | None:
         """The file is read every time, so that an edit is seen. It is parsed again only if its bytes have changed."""
-        if not self.has(name := node_file(node, RECEIPT)):
+        try:
+            data = self.data(name := node_file(node, RECEIPT))
+        except Missing:
             return None
-        data, (last_data, last) = self.data(name), self._receipts.get(node, (None, None))
+        last_data, last = self._receipts.get(node, (None, None))
         if data == last_data and type(last) is model:
             return last
         receipt = self._parsed(name, data, model)
@@ -287,10 +290,10 @@ class RunDir:
 
     def leave_glimpse(self, node: str, glimpse: Glimpse | None) -> None:
         """None removes it. Nothing rests on a glimpse, so it waits for no disk and fails in silence."""
-        path = self.locate(node_file(node, _GLIMPSE))
+        path = self._inside(node_file(node, _GLIMPSE))
         with suppress(OSError):
             if glimpse is None:
-                path.unlink()
+                os.unlink(path)
             else:
                 with files.replacing(path, files.PRIVATE, durable=False) as file:
                     file.write(glimpse.to_json().encode())
@@ -316,7 +319,7 @@ class RunDir:
     def log(self, event: str, **fields: Any) -> None:
         """Append to the journal. The line is on disk when this returns."""
         entry = Entry.model_validate({"at": now(), "event": event, **fields})
-        files.append(self.locate(JOURNAL), entry.model_dump_json(exclude_none=True).encode() + b"\n")
+        files.append(self._inside(JOURNAL), entry.model_dump_json(exclude_none=True).encode() + b"\n")
 
     def journal(self) -> list[Entry]:
         """Its complete lines. A line torn by a crash belongs to a call that was never made."""

@@ -42,7 +42,7 @@ def user_folder(kind: Literal["config", "data", "cache"]) -> Path:
     return Path(getattr(PlatformDirs("ask", appauthor=False), f"user_{kind}_dir"))
 
 
-def sync_folder(folder: Path) -> None:
+def sync_folder(folder: str | Path) -> None:
     with suppress(OSError):  # Windows and some network file systems cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -39,7 +39,7 @@ def read(
     return replace(answer, position=position, vote=vote, vote_problem=None, restated=True)
 
 
-@lru_cache(maxsize=16)  # each step of a run reads the same answers
+@lru_cache(maxsize=64)  # each step of a run reads the same answers, and a batch has several runs under way
 def _read(task: str, letter: str, text: str, options: tuple[tuple[str, str], ...], format_version: int) -> Answer:
     if task == ANSWER:
         return (format1.Format1Parser if format_version == 1 else Parser).parse(text, letter, dict(options))

@@ -28,7 +28,7 @@ from ask.records.base import now
 from ask.records.batch import BatchPreview, BatchResult, BatchRow
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput, NeedsInterview, did_you_mean
-from ask.records.request import Brief, Request
+from ask.records.request import Brief, Request, Settings
 from ask.records.result import Status
 from ask.request import compiler, masking, rows
 from ask.request import text as texts
@@ -105,11 +105,16 @@ class Batch:
             else:
                 yield Entry(row, "", request, name := name_of(request), self._folder.runs_of(name))
 
-    def _left(self, entry: Entry) -> Plan | None:
-        """What is still to be called for a brief. It writes nothing, and raises BadInput if the brief is unusable."""
+    def _left(self, entry: Entry, drafted: Plan | None = None) -> Plan | None:
+        """What is still to be called for a brief. It writes nothing, and raises BadInput if the brief is unusable.
+
+        `drafted` is an earlier answer for the same row, whose graph is used again if the brief still has no run.
+        """
         if entry.request is None:
             raise BadInput(entry.problem)
         if not entry.runs:
+            if drafted:
+                return self._plan(drafted.run)
             run = self._folder.place(entry.name, 1)
             run.request, run.dag = entry.request, compilation.graph_of(entry.request)
             return self._plan(run)
@@ -126,9 +131,12 @@ class Batch:
         return plan
 
     def _plan(self, run: RunDir) -> Plan:
+        return self._pool.plan(run, self._settings_for(run))
+
+    def _settings_for(self, run: RunDir) -> Settings:
         settings = self._panel.settings
         # Late seats are what a retry waits for.
-        return self._pool.plan(run, settings.model_copy(update={"grace": None}) if run.request.parent else settings)
+        return settings.model_copy(update={"grace": None}) if run.request.parent else settings
 
     @cached_property
     def preview(self) -> BatchPreview:
@@ -195,7 +203,7 @@ class Batch:
                         continue
                     while under_way and not has_room(entry.name, worst):
                         await asyncio.wait(under_way, return_when=asyncio.FIRST_COMPLETED)
-                    task = group.create_task(self._see_through(entry, watcher))
+                    task = group.create_task(self._see_through(entry, None if entry.runs else plan, watcher))
                     under_way[task] = (entry.name, worst)
                     task.add_done_callback(under_way.pop)
         except ExceptionGroup as errors:
@@ -203,15 +211,15 @@ class Batch:
         finally:
             await self._pool.close()
 
-    async def _see_through(self, entry: Entry, watcher: BatchWatcher) -> None:
+    async def _see_through(self, entry: Entry, drafted: Plan | None, watcher: BatchWatcher) -> None:
         entry = replace(entry, runs=self._folder.runs_of(entry.name))  # its twin may have run while it waited
         try:
-            if plan := self._left(entry):
+            if plan := self._left(entry, drafted):
                 if not entry.ended and (refusal := plan.refusal()):
                     watcher.ended(entry.row.line, "BLOCKED", refusal)
                     return
                 run = self._run_for(entry, plan)
-                await executor.execute_run(run, self._plan(run).settings, watcher, shared=self._pool)
+                await executor.execute_run(run, self._settings_for(run), watcher, shared=self._pool)
             ended = (run if plan else entry.runs[-1]).execution()
             assert ended
             watcher.ended(entry.row.line, ended.status, ended.detail)

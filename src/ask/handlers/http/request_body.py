@@ -17,10 +17,12 @@ class RequestBody:
         mark = secrets.token_hex()
         before, _, after = _json(body, default=lambda _: mark).partition(mark.encode())
         self._parts = (before, _escaped(prompt.packet), _json(prompt.rest)[1:-1] + after)
-        self.headers = {"Content-Type": "application/json", "Content-Length": str(sum(map(len, self._parts)))}
+        self._size = sum(map(len, self._parts))
+        self.headers = {"Content-Type": "application/json", "Content-Length": str(self._size)}
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        for part in self._parts:
+        """A small request goes in one piece, since each piece is a write to the socket."""
+        for part in [b"".join(self._parts)] if self._size <= _PIECE_BYTES else self._parts:
             for start in range(0, len(part), _PIECE_BYTES):
                 yield part[start : start + _PIECE_BYTES]
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from ask.engine.tasks import Verdict
 from ask.panel import answer, forms, non_answers, reading
@@ -22,7 +23,7 @@ class AnswerQuestion(SeatQuestion):
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
         self.options = run.request.brief.choices
-        self.grammar = render("workflows/roundtable", "answer.lark", options=self.options, later=node.round > 1)
+        self.grammar = _grammar(tuple(self.options.items()), later=node.round > 1)
 
     def read(self, text: str, end_proven: bool, restatement: str = "") -> Verdict:
         read = forms.read(self.node, text, self.options, restatement)
@@ -89,6 +90,11 @@ class AnswerQuestion(SeatQuestion):
             for start, end in reversed(lines):
                 text = text[:start] + text[end:]
         return text.strip()
+
+
+@lru_cache(maxsize=1)  # the seats of a round ask for it one after another
+def _grammar(options: tuple[tuple[str, str], ...], *, later: bool) -> str:
+    return render("workflows/roundtable", "answer.lark", options=dict(options), later=later)
 
 
 def _share(part: str, whole: str) -> float:

@@ -200,7 +200,8 @@ def quotes(audited: Audited) -> Iterator[str]:
 
 
 def votes(audited: Audited) -> Iterator[str]:
-    cast = {lane.node: answer_of(audited, lane).vote for lane in audited.lanes if lane.answer}
+    answers = {lane.node: answer_of(audited, lane) for lane in audited.lanes if lane.answer}
+    cast = {node: answer.vote for node, answer in answers.items()}
     for lane in audited.lanes:
         if lane.receipt and lane.answer and lane.receipt.vote != cast[lane.node]:
             yield f"the CHOICE line of {lane.file(rundir.RESPONSE)} is not the vote in its receipt"
@@ -210,6 +211,8 @@ def votes(audited: Audited) -> Iterator[str]:
     for seat in synthesis.all_seats:
         if seat.counted and seat.vote != cast.get(seat.node_id):
             yield f"{SYNTHESIS} gives {seat.seat} another vote than the CHOICE line of its answer"
+        elif seat.counted and seat.node_id in answers and seat.condition != answers[seat.node_id].vote_condition:
+            yield f"{SYNTHESIS} does not give the condition that {seat.seat} set on its vote"
     last: dict[str, str | None] = {}  # a seat that is lost keeps its vote
     for lanes, result in zip(audited.rounds, synthesis.rounds, strict=False):
         last |= {lane.name: cast[lane.node] for lane in lanes if lane.answer}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from ask.api import compilation, history, integrity
+from ask.api import compilation, history, integrity, results
 from ask.panel import format1
 from ask.panel.round_state import last_round
 from ask.records.base import FORMAT_VERSION, now
@@ -16,7 +16,7 @@ from ask.request import compiler
 from ask.request.seats import Seating
 from ask.rundir import Damaged, RunDir
 from ask.workflows import registry
-from ask.workflows.shared.children import ChildPlan, Retry, another_round
+from ask.workflows.shared.children import ChildPlan, NewRound, Retry, another_round, vote_on_camps
 
 
 def retried(
@@ -41,15 +41,15 @@ def continued(
     synthesizers: Sequence[str] = (),
     researcher: str | None = None,
     evidence: Sequence[str | Path] = (),
+    vote: bool = False,
 ) -> RunDir:
-    """Adds a round: a revision, a discussion, or another pass of a critique."""
+    """Adds a round: a revision, a discussion, or another pass of a critique. Or holds a vote on the camps."""
     require_idle(run)
     workflow = registry.of(run)
-    if "--rounds" not in workflow.flags or ((turns or researcher) and not workflow.is_panel):
+    if "--rounds" not in workflow.flags or ((turns or researcher or vote) and not workflow.is_panel):
         raise BadInput(f"Run {run.id} is a {workflow.name}, which has no such round. Use `roundtable --after`.")
-    plan = another_round(
-        run, seating, focus=focus, turns=turns, synthesizers=synthesizers, researcher=researcher, evidence=evidence
-    )
+    wishes = NewRound(focus, turns, synthesizers, researcher, evidence)
+    plan = vote_on_camps(run, seating, results.sealed(run), wishes) if vote else another_round(run, seating, wishes)
     return save(run, plan, root, seating, run.settings().overlaid(settings))
 
 

@@ -53,6 +53,7 @@ def preview_of(plan: Plan) -> Preview:
         goal=request.brief.immutable_goal,
         options=request.brief.choices,
         chart=chart.text(run, verdicts=False),
+        outline=chart.outline(run, verdicts=False),
         seats=[
             SeatPreview(
                 seat=name,

@@ -3,7 +3,6 @@
 from ask.records.result import Preview, Result
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
-from ask.views import first_screen as screens
 from ask.views import preview as previews
 from ask.views import report as reports
 from ask.views.workflow_view import WorkflowView
@@ -14,23 +13,15 @@ def view_of(shown: Preview | Synthesis | None) -> WorkflowView:
     return registry.behind(shown).view if shown else WorkflowView()
 
 
-def preview(planned: Preview, run_id: str) -> d.Document:
-    return previews.preview(planned, run_id, view_of(planned))
+def preview(planned: Preview, run_id: str, *, full: bool = False) -> d.Document:
+    return previews.preview(planned, run_id, view_of(planned), full=full)
 
 
-def first_screen(synthesis: Synthesis, width: int) -> d.Document:
-    return screens.first_screen(synthesis, width, view_of(synthesis))
+def short(result: Result, width: int = reports.WIDTH) -> d.Document:
+    """The short report, the preview of a run that has not begun, or why it was refused."""
+    return reports.short(result, width, view_of(result.synthesis or result.preview))
 
 
-def report(synthesis: Synthesis, run_id: str) -> d.Document:
-    return reports.report(synthesis, run_id, view_of(synthesis))
-
-
-def of_result(result: Result, width: int) -> d.Document:
-    """The report, the preview of a run that has not begun, or why it was refused."""
-    return reports.of_result(result, width, view_of(result.synthesis or result.preview))
-
-
-def short(result: Result, width: int) -> d.Document | None:
-    """The short report, if the run has one."""
-    return result.synthesis and view_of(result.synthesis).short_report(result.synthesis, width)
+def of_result(result: Result, width: int = reports.WIDTH) -> d.Document:
+    """The same, with all its details."""
+    return reports.whole(result, width, view_of(result.synthesis or result.preview))

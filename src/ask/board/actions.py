@@ -66,6 +66,10 @@ def revise(place: Place, run: RunDir, form: Form) -> RunDir:
     return children.continued(run, place.root, place.seating(), Settings(), focus=form.text("focus"))
 
 
+def vote(place: Place, run: RunDir, _: Form) -> RunDir:
+    return children.continued(run, place.root, place.seating(), Settings(), vote=True)
+
+
 def retry(place: Place, run: RunDir, _: Form) -> RunDir:
     return children.retry_of(run) or children.retried(run, place.root, place.seating(), Settings(), Retry(failed=True))
 
@@ -87,5 +91,5 @@ def delete(_: Place, run: RunDir, __: Form) -> None:
 
 
 ACTIONS: dict[str, Callable[[Place, RunDir, Form], RunDir | None]] = {
-    each.__name__: each for each in (start, answer, extend, finish, stop, revise, retry, decide, delete)
+    each.__name__: each for each in (start, answer, extend, finish, stop, revise, vote, retry, decide, delete)
 }

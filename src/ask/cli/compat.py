@@ -80,7 +80,7 @@ competition_flags = options.together(
 )
 
 
-def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool) -> int:
+def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool, charts: bool = False) -> int:
     execute, root = flags.pop("execute") | flags.pop("yes"), flags["root"]
     detach, as_json, judge = flags.pop("detach"), flags.pop("as_json"), flags.pop("judge_handler")
     flags["synthesizers"] += (judge,) if judge else ()
@@ -93,9 +93,9 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool) -> int:
         compilation.save_interview(gap, root)
         raise
     if execute or ask:
-        return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach)
+        return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach, charts=charts)
     result = results.previewed(run)
-    output.print_preview(result.preview, run.id, err=as_json)
+    output.print_preview(result.preview, run.id, err=as_json, full=charts)
     how = f" To execute it:\n{output.command('run', run.path)}" if result.ok else ""
     output.say(f"{result.status}. Nothing was called.{how}", err=as_json)
     if as_json:

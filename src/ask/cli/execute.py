@@ -23,13 +23,14 @@ def execute_and_report(
     preview: bool,
     confirm: bool,
     detach: bool = False,
+    charts: bool = False,
 ) -> int:
-    """Preview, ask, execute and report."""
+    """Preview, ask, execute and report. With `charts`, even a single round is drawn whole, before and after."""
     settings = settings or Settings()
     keys = None if confirm or detach else executor.read_keys(run, settings)  # or the preview could print one
     if preview:
         planned = results.preview(run, settings)
-        output.print_preview(planned, run.id, err=True)
+        output.print_preview(planned, run.id, err=True, full=charts)
         if confirm and not planned.blocked:
             later = output.command("run", run.path)
             if not output.leave_to_send("it"):
@@ -51,7 +52,7 @@ def execute_and_report(
         output.say(f"RUNNING: {run.id}\nFollow it: {output.command('show', run.path, '--wait', '60')}", err=False)
         return 0
     if not detach and result.status != "BLOCKED":
-        output.draw([document.Verbatim(chart.text(run, verdicts=True))], err=True)
+        output.draw([document.Verbatim(chart.text(run, verdicts=True) if charts else chart.brief(run))], err=True)
         output.say()
     return output.print_result(result, as_json)
 

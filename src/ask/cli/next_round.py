@@ -13,7 +13,7 @@ from ask.request.seats import Seating
 _FOR_A_LATER_ROUND = ("evidence", "researcher", "synthesizers", "roster", "scillm_base_url", "root", "as_json", "yes")
 
 
-def add_round(name: str, focus: str, turns: int, flags: dict[str, Any]) -> int:
+def add_round(name: str, focus: str, turns: int, flags: dict[str, Any], *, vote: bool = False) -> int:
     settings, detach, context = take_settings(flags), flags.pop("detach"), click.get_current_context()
     for flag in context.command.params:
         given = context.get_parameter_source(flag.name or "") == click.core.ParameterSource.COMMANDLINE
@@ -29,5 +29,6 @@ def add_round(name: str, focus: str, turns: int, flags: dict[str, Any]) -> int:
         synthesizers=flags["synthesizers"],
         researcher=flags["researcher"],
         evidence=flags["evidence"],
+        vote=vote,
     )
     return execute_and_report(run, as_json=flags["as_json"], preview=True, confirm=not flags["yes"], detach=detach)

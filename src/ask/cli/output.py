@@ -23,6 +23,9 @@ from ask.records.result import Preview, Result
 from ask.rundir import RunDir
 from ask.views import terminal
 from ask.views.document import Document, printable
+from ask.workflows.shared.next_steps import AUDIT, WHOLE_REPORT
+
+_STEPS_SHOWN = 4  # below a short report
 
 
 @cache
@@ -85,9 +88,9 @@ def exit_code(result: Result) -> int:
     return 0 if result.ok else 4
 
 
-def print_preview(planned: Preview | None, run_id: str, *, err: bool) -> None:
+def print_preview(planned: Preview | None, run_id: str, *, err: bool, full: bool = False) -> None:
     if planned:
-        draw(reports.preview(planned, run_id), err=err)
+        draw(reports.preview(planned, run_id, full=full), err=err)
         say(err=err)
 
 
@@ -95,13 +98,9 @@ def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
     """The report, or the JSON, and then what the user can do next."""
     if as_json:
         print_json(result)
-    elif not full and (short := reports.short(result, terminal.width_of(console()))):
-        draw(short)
     else:
-        document = document_of(result)
-        # A terminal comes to rest on the end of a long report, so there it closes with its first screen again.
-        draw([*document, *document[:2]] if result.synthesis and console().is_terminal else document)
-    steps = _next_steps(result)
+        draw(document_of(result) if full else reports.short(result, terminal.width_of(console())))
+    steps = _next_steps(result, short=not (full or as_json))
     if steps and not as_json:
         say()
     for what, how in steps:
@@ -124,6 +123,9 @@ def document_of(result: Result, width: int | None = None) -> Document:
     return reports.of_result(result, width or terminal.width_of(console()))
 
 
-def _next_steps(result: Result) -> list[tuple[str, str]]:
-    steps = [(f"{step.what}:", command(step.verb, result.run_dir, *step.more)) for step in next_steps(result)]
-    return [*steps, *([("Its seal:", result.seal)] if result.seal else [])]
+def _next_steps(result: Result, *, short: bool) -> list[tuple[str, str]]:
+    steps, seal = next_steps(result), result.seal
+    if short and result.synthesis:
+        steps, seal = [*[step for step in steps if step != AUDIT][:_STEPS_SHOWN], WHOLE_REPORT], None
+    commands = [(f"{step.what}:", command(step.verb, result.run_dir, *step.more)) for step in steps]
+    return [*commands, *([("Its seal:", seal)] if seal else [])]

@@ -92,11 +92,10 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     if result.preview:
         document = reports.preview(result.preview, run.id)
     elif result.synthesis and (whole or result.status != "RUNNING"):
-        report = reports.report(result.synthesis, run.id)
-        document = [d.Heading("The chart"), d.Verbatim(chart.text(run, verdicts=True))]
+        document = [*(reports.of_result if whole else reports.short)(result), d.Heading("The chart")]
+        document.append(d.Verbatim(chart.brief(run)))
         if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
             document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
-        document += [d.Title(result.status, result.synthesis.headline), *report[1 : None if whole else 2]]
     return page(reply, document, whole_from or 0, "`read_result`") if document else reply
 
 
@@ -134,4 +133,5 @@ def _ended(result: Result, whole: bool) -> list[str]:
             steps.append("A seat did not count. Call `resume` with retry=true, or name it as missing when you report.")
         elif step.verb != "panel-audit":
             steps.append(f"For the person, not for you. {step.what}: `{command}`")
-    return [*steps, "Report the dissent with the vote. Agreement is advice: prove it locally before you rely on it."]
+    advice = "Agreement is advice: prove it locally before you rely on it."
+    return [*steps, f"Report the conditions and the dissent with the vote. {advice}"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from ask.panel import choices
+from ask.panel.conditions import Conditions
 from ask.panel.markdown import LIST_MARKER, UNSEEN, cells, is_table_rule, wrapped
 from ask.panel.reasoning import with_asides
 from ask.panel.votes import Ballot, Place
@@ -81,6 +82,12 @@ class Answer:
     vote_lines: list[tuple[int, int]]
     vote_problem: str | None
     restated: bool = False  # the vote comes from a second call
+    condition: str | None = None  # on its vote, in its exact words
+
+    @property
+    def vote_condition(self) -> str | None:
+        """A condition counts only beside a vote."""
+        return self.condition if self.vote else None
 
     def under(self, section: str) -> list[Statement]:
         return [s for s in self.statements if s.section == section and not s.is_filler]
@@ -114,6 +121,7 @@ class Parser:
         self.open: _Block | None = None  # the block that the next line may continue
         self.after_gap = False
         self.ballot = Ballot(text, "CHOICE", lambda words: choices.named(words, options), options)
+        self.conditions = Conditions(text, options)
         self.place = Place.VOTING
         self.read_to = 0  # a vote may take the lines below its label
 
@@ -146,6 +154,8 @@ class Parser:
     def choice(self, start: int, line: str) -> int | None:
         """Where the vote ends, if this line has one."""
         end = self.ballot.take(start, line, self.place)
+        if self.options and self.place is Place.VOTING:
+            self.conditions.take(start, line, end)
         if end is None and self.place is Place.VOTING and _OTHER_HEADING.match(line) and _NOT_THE_ANSWER.search(line):
             self.place = Place.DOUBTFUL
         return end
@@ -192,7 +202,8 @@ class Parser:
                 statements.append(Statement(f"{letter}{len(statements) + 1}", block.section, self.text[a:b], leads))
         vote, problem = self.vote()
         position = self.words_under(POSITION) or self.position_without_section(vote)
-        return Answer(statements, self.sections, position, vote, self.ballot.lines, problem)
+        condition = self.conditions.result()
+        return Answer(statements, self.sections, position, vote, self.ballot.lines, problem, condition=condition)
 
     def _line(self, start: int, line: str) -> None:
         gloss = False

@@ -8,8 +8,8 @@ from ask.panel.answer import POSITION, SLICES
 from ask.panel.reading import placed_differently
 from ask.panel.round_state import Reader, RoundState
 from ask.records.quote import Quote
-from ask.records.reading import ReadClaim
-from ask.records.synthesis import Camp, Claim, ReaderResult, Recommendation, Remark
+from ask.records.reading import ReadClaim, ReadGroup
+from ask.records.synthesis import Camp, Claim, Point, ReaderResult, Recommendation, Remark
 
 
 class ClaimTally:
@@ -45,12 +45,27 @@ class ClaimTally:
             "common_ground": [q for claim in unopposed if not claim.silent for q in claim.quotes_for],
             "lone_findings": [q for claim in unopposed if len(claim.for_) <= few for q in claim.quotes_for],
             "not_weighed": self._not_weighed(),
+            "risk_groups": self._points(self.readings[0][1].risk_groups),
+            "question_groups": self.question_groups(),
             "recommendation": next((reader.recommendation for reader in self.readers if reader.recommendation), None),
             "kill_criteria": [Remark(reader=name, text=t) for name, r in self.readings for t in r.kill_criteria],
             "open_questions": [Remark(reader=name, text=t) for name, r in self.readings for t in r.open_questions],
             "next_slice": next((quote for quote in chosen if quote.section == SLICES), "NEEDS_ATTENTION"),
             "proof": next((Remark(reader=name, text=r.proof) for name, r in self.readings if r.proof), None),
         }
+
+    def question_groups(self) -> list[Point]:
+        return self._points(self.readings[0][1].question_groups) if self.readings else []
+
+    def _points(self, groups: list[ReadGroup]) -> list[Point]:
+        """The first reader's groups, the most raised first. A statement stays in the first group that names it."""
+        points, reader, taken = [], self.readings[0][0], set[str]()
+        for group in groups:
+            if group.text.strip() and (quotes := self._cited(name for name in group.statements if name not in taken)):
+                taken.update(group.statements)
+                seats = [seat for seat in self.name_of.values() if any(quote.seat == seat for quote in quotes)]
+                points.append(Point(text=group.text, reader=reader, seats=seats, quotes=quotes))
+        return sorted(points, key=lambda point: -len(point.seats))
 
     def _reader(self, reader: Reader) -> ReaderResult:
         receipt, reading = reader.receipt, reader.reading
@@ -91,6 +106,7 @@ class ClaimTally:
             text=claim.text,
             reader=reader,
             load_bearing=claim.load_bearing,
+            favours=claim.favours if claim.favours in self.round_state.options else None,
             round=self.round_state.number,
             for_=[seat for seat in seats if seat in pro],
             against=[seat for seat in seats if seat in con],

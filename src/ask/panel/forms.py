@@ -33,10 +33,10 @@ def read(
     `restatement` is the seat's reply when it was asked for its vote again. It supplies a vote and never changes one.
     """
     answer = _read(node.task, node.letter or "", text, tuple(options.items()), format_version)
-    if answer.vote or not restatement or not (vote := read(node, restatement, options).vote):
+    if answer.vote or not restatement or not (again := read(node, restatement, options)).vote:
         return answer
-    position = answer.position or without_check_words(text)
-    return replace(answer, position=position, vote=vote, vote_problem=None, restated=True)
+    position, condition = answer.position or without_check_words(text), answer.condition or again.condition
+    return replace(answer, position=position, vote=again.vote, vote_problem=None, restated=True, condition=condition)
 
 
 @lru_cache(maxsize=16)  # each step of a run reads the same answers

@@ -87,9 +87,12 @@ def schema(answers: Mapping[str, Answer], options: Mapping[str, str]) -> dict[st
     statement = one_of([statement.id for answer in answers.values() for statement in answer.statements])
     sides = {"for": many(statement), "against": many(statement)}
     option = maybe(one_of(list(options))) if options else {"type": "null"}
+    groups = many(record(text=TEXT, statements=many(statement)))
     return record(
         camps=many(record(stance=TEXT, seats=many(one_of(list(answers))))),
-        claims=many(record(text=TEXT, **sides, load_bearing={"type": "boolean"})),
+        claims=many(record(text=TEXT, **sides, load_bearing={"type": "boolean"}, favours=option)),
+        risk_groups=groups,
+        question_groups=groups,
         recommendation=record(option=option, text=TEXT, because=many(statement)),
         kill_criteria=many(TEXT),
         open_questions=many(TEXT),

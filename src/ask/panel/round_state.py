@@ -51,6 +51,10 @@ class SeatState:
         return self.answer.vote if self.answer and self.counted else None
 
     @property
+    def condition(self) -> str | None:
+        return self.answer.vote_condition if self.answer and self.counted else None
+
+    @property
     def restated(self) -> bool:
         return bool(self.vote and self.answer and self.answer.restated)
 
@@ -73,6 +77,7 @@ class SeatState:
             vote=self.vote,
             position=self.position,
             restated=self.restated,
+            condition=self.condition,
             detail="; ".join([*lost, f"{self.speaker.name}: {detail}"]) if lost else detail,
             round=self.node.round,
             stance=forms.stance(self.answer) if self.answer and self.node.round > 1 else None,

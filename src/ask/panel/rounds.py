@@ -48,7 +48,9 @@ class HeldRound:
         """Why another round would add nothing, if that is so."""
         number, (agreement, votes) = self.round_state.number, self.tally
         if agreement == "unanimous":
-            return f"every vote after round {number} was for {next(iter(votes))}"
+            conditional = sum(bool(member.condition) for member in self.standing.values())
+            caveat = f", {conditional} of them on a condition" if conditional else ""
+            return f"every vote after round {number} was for {next(iter(votes))}{caveat}"
         if self.previous and not self.moves and self.standing.keys() == self.previous.standing.keys():
             return f"no one moved in round {number}"
         return None
@@ -65,7 +67,7 @@ class HeldRound:
         if not carry or last is None or last is member:
             return member.result()
         carried: dict[str, object] = {"vote": last.vote, "position": last.position, "restated": last.restated}
-        carried |= {"carried_from": last.node.round, "stance": None}
+        carried |= {"condition": last.condition, "carried_from": last.node.round, "stance": None}
         return member.result().model_copy(update=carried)
 
 

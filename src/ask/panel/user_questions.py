@@ -7,21 +7,25 @@ from datetime import timedelta
 from ask.panel.answer import QUESTIONS
 from ask.panel.markdown import one_line
 from ask.panel.round_state import SeatState
+from ask.records.synthesis import Point
 from ask.records.user_questions import Asked, Message, Note, UserQuestions
 
 
-def merged(members: Iterable[SeatState], earlier: Sequence[UserQuestions]) -> list[Asked]:
+def merged(members: Iterable[SeatState], groups: Sequence[Point], earlier: Sequence[UserQuestions]) -> list[Asked]:
     """One list, the most asked first, less what has been answered.
 
-    Only questions with the same words are folded together: two that differ in one word may ask opposite things.
+    `groups` are the reader's. Apart from those, only questions with the same words are folded together: two that differ
+    in one word may ask opposite things.
     """
     before = [asked for hearing in earlier for asked in hearing.questions]
     answered = {_words(asked.text) for asked in before if asked.answer is not None}
+    reworded = {(quote.seat, quote.quote): point.text for point in groups for quote in point.quotes}
     found: dict[str, tuple[str, dict[str, None]]] = {}
     for member in members:
         for statement in member.answer.under(QUESTIONS) if member.answer else []:
-            if (words := _words(statement.text)) not in answered:
-                found.setdefault(words, (one_line(statement.text), {}))[1][member.seat.name] = None
+            text = reworded.get((member.seat.name, statement.text), statement.text)
+            if answered.isdisjoint([words := _words(text), _words(statement.text)]):
+                found.setdefault(words, (one_line(text), {}))[1][member.seat.name] = None
     ranked = sorted(found.values(), key=lambda question: -len(question[1]))
     return [Asked(id=f"q{n}", text=text, seats=list(seats)) for n, (text, seats) in enumerate(ranked, len(before) + 1)]
 

@@ -30,6 +30,7 @@ class BatchRow(Record):
     run_dir: str | None = None
     seal: str | None = None
     no_vote: list[str] = []  # the seats that counted, but have no vote
+    conditions: dict[str, str] = {}  # each seat that set a condition on its vote, to its words
 
 
 class BatchPreview(Record):

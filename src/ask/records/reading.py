@@ -27,6 +27,14 @@ class ReadClaim(Record):
     for_: Annotated[list[Id], _NullIsEmpty] = Field([], alias="for")
     against: Annotated[list[Id], _NullIsEmpty] = []
     load_bearing: bool = False
+    favours: str | None = None
+
+
+class ReadGroup(Record):
+    """Statements that raise the same risk, or ask the same question."""
+
+    text: str
+    statements: Annotated[list[Id], _NullIsEmpty] = []
 
 
 class ReadRecommendation(Record):
@@ -38,6 +46,8 @@ class ReadRecommendation(Record):
 class Reading(Record):
     camps: list[ReadCamp]
     claims: Annotated[list[ReadClaim], _NullIsEmpty] = []
+    risk_groups: Annotated[list[ReadGroup], _NullIsEmpty] = []
+    question_groups: Annotated[list[ReadGroup], _NullIsEmpty] = []
     recommendation: ReadRecommendation | None = None
     kill_criteria: Annotated[list[str], _NullIsEmpty] = []
     open_questions: Annotated[list[str], _NullIsEmpty] = []
@@ -48,5 +58,6 @@ class Reading(Record):
     def cited(self) -> list[str]:
         """Every statement's id that it points at."""
         names = [name for claim in self.claims for name in (*claim.for_, *claim.against)]
+        names += [name for group in (*self.risk_groups, *self.question_groups) for name in group.statements]
         names += self.recommendation.because if self.recommendation else []
         return [*names, *filter(None, [self.next_slice])]

@@ -41,6 +41,7 @@ class Preview(Record):
     goal: str
     options: dict[str, str]
     chart: str
+    outline: str | None = None  # the chart in one line, if the graph is a single round
     seats: list[SeatPreview]
     packet_bytes: int
     packet_words: int

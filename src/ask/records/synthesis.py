@@ -33,6 +33,7 @@ class SeatResult(Record):
     vote: str | None
     position: str | None
     restated: bool = False  # its vote was missing or unclear, and came from a second call
+    condition: str | None = None  # on its vote, in its exact words
     detail: str = ""
     round: int = 1
     carried_from: int | None = None  # it did not count, so its vote and position are those of that earlier round
@@ -85,6 +86,7 @@ class Claim(Record):
     text: str
     reader: str
     load_bearing: bool
+    favours: str | None = None  # the option that it is a reason for
     round: int = 1
     checked: Literal["held", "refuted"] | None = None  # by the last check that the user recorded
     for_: list[str] = Field(alias="for")
@@ -92,6 +94,15 @@ class Claim(Record):
     silent: list[str]
     quotes_for: list[Quote]
     quotes_against: list[Quote]
+
+
+class Point(Record):
+    """One risk or question in a reader's words, with every statement that the reader takes to raise it."""
+
+    text: str
+    reader: str
+    seats: list[str]
+    quotes: list[Quote]
 
 
 class Recommendation(Record):
@@ -146,7 +157,7 @@ class SharedResult(Record):
     quorum: int
     finding: bool  # False below quorum, after a failed audit and for a single answer: then nothing is tallied
     parent: str | None = None  # the run that this one was made from
-    notices: list[str] = []  # caveats that stand on the first screen
+    notices: list[str] = []  # caveats that stand in the short report
     warnings: list[str] = []  # about the answers, such as one that ended exactly at its token cap
     seats: list[SeatResult]  # as of the last round that was tallied
 
@@ -185,6 +196,8 @@ class PanelResult(Record):
 
     risks: list[Quote] = []
     questions: list[Quote] = []
+    risk_groups: list[Point] = []  # those that most seats raised come first
+    question_groups: list[Point] = []
     slices: list[Quote] = []
     next_slice: Quote | Literal["NEEDS_ATTENTION"] = "NEEDS_ATTENTION"
     proof: Remark | None = None
@@ -212,6 +225,17 @@ class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, Pane
         return [claim for claim in self.claims if self.final and claim.round == self.final.round]
 
     @property
+    def claims_to_check(self) -> list[Claim]:
+        """The unchecked claims that the decision turns on. Those that a seat disputes come first."""
+        bearing = (claim for claim in self.final_claims if claim.load_bearing and not claim.checked)
+        return sorted(bearing, key=lambda claim: (not claim.against, -len(claim.for_)))
+
+    @property
+    def can_vote_on_camps(self) -> bool:
+        """Whether it had no options, and its reading found camps that could be some."""
+        return not self.options and len({camp.stance.strip().casefold() for camp in self.camps} - {""}) > 1
+
+    @property
     def all_seats(self) -> list[SeatResult]:
         """Every seat's every answer, some of them twice."""
         return [*self.seats, *(seat for each in self.rounds for seat in each.seats), *self.thread]
@@ -230,6 +254,7 @@ class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, Pane
         lists = [self.common_ground, self.dissent, self.lone_findings, self.not_weighed]
         lists += [self.risks, self.questions, self.slices]
         lists += [[*claim.quotes_for, *claim.quotes_against] for claim in self.claims]
+        lists += [point.quotes for point in (*self.risk_groups, *self.question_groups)]
         lists += [reader.recommendation.because for reader in self.readers if reader.recommendation]
         lists += [each.quotes for each in self.review.findings] if self.review else []
         lists += [[self.next_slice]] if isinstance(self.next_slice, Quote) else []

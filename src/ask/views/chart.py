@@ -8,9 +8,10 @@ from ask.records.dag import HUMAN, JOIN, Node
 from ask.records.errors import BadInput
 from ask.records.receipt import CallReceipt
 from ask.rundir import Damaged, RunDir
-from ask.views.document import printable
+from ask.views.document import plural, printable
 
 _WIDTH = 80
+_NAMED_IN_OUTLINE = 2
 _FILLS = {"PASS": "#d3f2d9", "NEEDS_ATTENTION": "#ffeeba", "FAIL": "#fad2d2", "BLOCKED": "#fad2d2"}
 
 
@@ -35,6 +36,32 @@ def text(run: RunDir, *, verdicts: bool) -> str:
     return "".join(
         f"{name:<{left}}  {_cut(box.note, room):<{middle}}  {box.verdict}".rstrip() + "\n" for name, box in rows
     )
+
+
+def outline(run: RunDir, *, verdicts: bool) -> str | None:
+    """The chart in one line, if the graph is no more than a single round."""
+    dag = run.dag
+    if len(dag.rounds) != 1 or dag.links() or any(node.command for node in dag.nodes):
+        return None
+    steps = []
+    for layer in dag.layers():
+        if layer[0].letter:
+            steps.append(f"{plural(len(layer), 'seat')}{' at once' if len(layer) > 1 else ''}")
+        elif layer[0].id != dag.rounds[0].packet:
+            name = "report" if layer[0].id == JOIN else re.sub(r"-\d+$", "", layer[0].id)
+            steps.append(name if len(layer) == 1 else plural(len(layer), name))
+    if not verdicts:
+        return " → ".join(steps)
+    unpassed = [box for node in dag.nodes if (box := box_of(run, node, verdicts)).verdict != "PASS"]
+    unpassed = [box for box in unpassed if box.node.id != JOIN] or unpassed  # the join only repeats what it lacked
+    named = ", ".join(f"{box.node.id} {box.verdict}" for box in unpassed[:_NAMED_IN_OUTLINE])
+    more = f" and {len(unpassed) - _NAMED_IN_OUTLINE} more" if len(unpassed) > _NAMED_IN_OUTLINE else ""
+    return f"{' → '.join(steps)}: {named + more or 'every step passed'}"
+
+
+def brief(run: RunDir) -> str:
+    """The chart with its verdicts, in one line where that is enough."""
+    return outline(run, verdicts=True) or text(run, verdicts=True)
 
 
 def dot(run: RunDir, *, verdicts: bool) -> str:

@@ -30,7 +30,6 @@ _MOST_LINES = 5000
 _STATUS_STYLES: dict[str, Style] = {
     "PASS": "good",
     "READY": "good",
-    "Preview": "strong",
     "RUNNING": "warn",
     "DEGRADED": "warn",
     "SKIPPED": "faint",
@@ -69,6 +68,7 @@ class Rows:
 
     rows: list[tuple[str, Line]]
     repeats: bool = False  # whether a terminal shows a label again on the next row
+    indent: int = 0  # how far a terminal sets in the further lines of a row
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,8 @@ def faint(text: str) -> Span:
 
 
 def status_style(status: str) -> Style:
-    return _STATUS_STYLES.get(status, "bad")
+    """A title may also open with a label, such as "Answer", which is not in capitals."""
+    return _STATUS_STYLES.get(status, "bad" if status.isupper() else "strong")
 
 
 def listed(names: Sequence[str]) -> str:

@@ -10,6 +10,8 @@ from ask.records.quote import Quote
 from ask.records.synthesis import Claim, Move, Recommendation, RoundResult, SeatResult, Synthesis
 from ask.views import document as d
 
+ON_CONDITIONS = " (with conditions)"
+_MOST_NAMES = 4
 _SPEAKS_OF_AGREEMENT = re.compile(
     r"unanim|consensus|\b(all|every\w*)\b.{0,30}\b(agree|concur)|panel agrees|no dissent", re.IGNORECASE
 )
@@ -24,7 +26,7 @@ def absences(seats: list[SeatResult]) -> str:
     for seat in seats:
         if not seat.counted:
             groups.setdefault(outcome(seat) + (", vote carried" if seat.carried_from else ""), []).append(seat.seat)
-    return "; ".join(f"{', '.join(names)} ({what})" for what, names in groups.items())
+    return "; ".join(f"{', '.join(seats)} ({what})" for what, seats in groups.items())
 
 
 def without_vote(synthesis: Synthesis, standing: list[SeatResult]) -> list[str]:
@@ -32,12 +34,101 @@ def without_vote(synthesis: Synthesis, standing: list[SeatResult]) -> list[str]:
     return [seat.seat for seat in standing if seat.vote is None] if synthesis.options else []
 
 
+def unvoted(synthesis: Synthesis, standing: list[SeatResult]) -> str:
+    """The sentence that follows a tally to name those seats."""
+    seats = without_vote(synthesis, standing)
+    return f" Counted with no vote: {', '.join(seats)}." if seats else ""
+
+
+def names(seats: list[str]) -> str:
+    if len(seats) > _MOST_NAMES + 1:
+        return f"{', '.join(seats[:_MOST_NAMES])} and {len(seats) - _MOST_NAMES} others"
+    return d.listed(seats)
+
+
+def tally(synthesis: Synthesis) -> d.Line:
+    """The last tally in the options' own words, with every condition beside it. It has no ids.
+
+    For example: Merge (with conditions): 4 of 5 seats, from 4 vendors. Conditions set by alpha: “only if…”.
+    """
+    if synthesis.final_agreement == "unknown":
+        return vote(synthesis, synthesis.final)
+    missing = f" Missing: {absences(synthesis.seats)}." if synthesis.absent else ""
+    return [*answer(synthesis), ": ", *strength(synthesis), missing, *_on_conditions(synthesis.standing)]
+
+
+def answer(synthesis: Synthesis) -> d.Line:
+    """The option that has a majority, in its own words."""
+    if not (seats := _majority(synthesis)):
+        return [d.strong("No option has a majority")]
+    words = "".join(span.text for span in d.words(synthesis.options[seats[0].vote or ""]))
+    return [d.strong(words), ON_CONDITIONS if any(seat.condition for seat in seats) else ""]
+
+
+def strength(synthesis: Synthesis) -> d.Line:
+    """How much stands behind `answer`. It counts the conditions, whose words must be shown beside it."""
+    final, seats = synthesis.final, _majority(synthesis)
+    assert final
+    sizes = [*map(len, final.votes.values()), *(1 for seat in final.standing if seat.vote == OTHER)]
+    count = share(synthesis, seats) if seats else division(synthesis, sizes)
+    later = f", after {final.round} rounds" if final.round > 1 else ""
+    conditional = sum(bool(seat.condition) for seat in seats or final.standing)
+    caveat = d.Span(f" {conditional} of them set a condition." if conditional else "", "warn")
+    return [d.strong(count), f"{later}.", caveat, unvoted(synthesis, final.standing), one_voice(synthesis)]
+
+
+def _majority(synthesis: Synthesis) -> list[SeatResult]:
+    option = synthesis.final and synthesis.final.majority
+    return [seat for seat in synthesis.standing if option and seat.vote == option]
+
+
+def share(synthesis: Synthesis, seats: list[SeatResult]) -> str:
+    """Such as "4 of 5 seats, from 4 vendors". The vendors are those of the four."""
+    count, total = len(seats), len(synthesis.standing)
+    whole = f"{total} seats" if total == len(synthesis.seats) else f"the {total} seats that counted"
+    return f"{count} of {whole}{_from_vendors(synthesis, seats)}"
+
+
+def division(synthesis: Synthesis, sizes: list[int]) -> str:
+    """Such as "5 seats, from 4 vendors, split 2, 2 and 1"."""
+    vendors = _from_vendors(synthesis, synthesis.standing)
+    seats = f"{len(synthesis.standing)} seats{vendors}{',' if vendors else ''}"
+    if len(sizes) == 1:
+        return f"{seats} gave {d.plural(sizes[0], 'vote')}"
+    return f"{seats} split {d.listed([*map(str, sizes)]) if len(sizes) <= 6 else f'{len(sizes)} ways'}"
+
+
+def _from_vendors(synthesis: Synthesis, seats: list[SeatResult]) -> str:
+    own = {seat.seat for seat in seats}
+    found = {vendor for vendor, theirs in synthesis.vendors.items() if own.intersection(theirs)}
+    known = len(found - {UNKNOWN_VENDOR})
+    return f", from {'at least ' * (UNKNOWN_VENDOR in found)}{d.plural(known, 'vendor')}" if known else ""
+
+
+def one_voice(synthesis: Synthesis) -> str:
+    return "".join(f" {names(group)} are one voice." for group in synthesis.same_voice)
+
+
+def conditions(seats: list[SeatResult]) -> list[d.Line]:
+    """A line for each condition that these seats set. Seats that used the same words share one, and come first."""
+    setters: dict[str, list[str]] = {}
+    for seat in seats:
+        if seat.condition:
+            setters.setdefault(seat.condition, []).append(seat.seat)
+    ranked = sorted(setters.items(), key=lambda item: -len(item[1]))
+    return [[d.strong(names(who)), ": ", *d.quoted(words)] for words, who in ranked]
+
+
+def _on_conditions(seats: list[SeatResult]) -> d.Line:
+    parts = [part for line in conditions(seats) for part in ("; ", *line)]
+    return [d.Span(" Conditions", "warn"), " set by ", *parts[1:], "."] if parts else []
+
+
 def vote(synthesis: Synthesis, result: RoundResult | None) -> d.Line:
-    """A round's vote, and the seats that counted in it without one."""
+    """A round's vote by the options' ids, with its conditions and the seats that counted in it without a vote."""
     if result is None or not result.tallied:
         return ["None is taken from a single answer." if len(synthesis.seats) == 1 else "No panel finding is made."]
-    names = without_vote(synthesis, result.standing)
-    return [*_agreement(synthesis, result), *([f" Counted with no vote: {', '.join(names)}."] if names else [])]
+    return [*_agreement(synthesis, result), unvoted(synthesis, result.standing), *_on_conditions(result.standing)]
 
 
 def _agreement(synthesis: Synthesis, result: RoundResult) -> d.Line:
@@ -82,13 +173,13 @@ def moves(made: list[Move]) -> str:
     return ", ".join(f"{d.listed(seats)} {how}" for how, seats in groups.items())
 
 
-def check(run: CheckRun) -> d.Line:
+def check(run: CheckRun, *, with_id: bool = True) -> d.Line:
     styles: dict[str, d.Style] = {"held": "good", "refuted": "bad", "unfinished": "warn"}
     claim: d.Line = [": ", *d.quoted(run.claim_text)] if run.claim_text else []
     ended = "was ended early" if run.exit_code is None else f"exited {run.exit_code}"
     command = d.Span(shlex.join(run.command), "code")
     return [
-        f"{run.claim} " if run.claim else "",
+        f"{run.claim} " if run.claim and with_id else "",
         d.Span(run.result, styles[run.result]),
         *claim,
         " (",
@@ -97,11 +188,12 @@ def check(run: CheckRun) -> d.Line:
     ]
 
 
-def decision(made: Decision) -> d.Line:
+def decision(made: Decision, *, with_id: bool = True) -> d.Line:
     verbs = {"accepted": "Accepted", "overrode": "Chose", "closed": "Closed with no choice"}
     what: d.Line = [": ", *d.quoted(made.text)] if made.text else []
     why: d.Line = [" Reason: ", *d.quoted(made.reason)] if made.reason else []
-    return [d.strong(f"{verbs[made.action]} {made.option or ''}".strip()), *what, "" if what else ".", *why]
+    option = f" {made.option}" if made.option and with_id else ""
+    return [d.strong(verbs[made.action] + option), *what, "" if what else ".", *why]
 
 
 def cited(quote: Quote) -> d.Line:
@@ -113,6 +205,7 @@ def position(seat: SeatResult, *, with_vote: bool = True) -> d.Quotation:
         f"seat {seat.letter}",
         seat.role if seat.role not in ("turn", "link") else "",
         f"{'verdict' if seat.role else 'voted'} {seat.vote}" if with_vote and seat.vote else "",
+        "on a condition" if seat.condition else "",
         f"says {seat.stance}" if seat.stance else "",
         f"carried from round {seat.carried_from}" if seat.carried_from else "",
         f"answered by {seat.answered_by}" if seat.answered_by else "",
@@ -141,27 +234,22 @@ def voices(synthesis: Synthesis) -> str:
 
 def camps(synthesis: Synthesis) -> list[tuple[str, str, list[SeatResult]]]:
     """Every seat under its last vote, the largest camp first: the vote, what it stands for, and the seats."""
-    names = {OTHER: (OTHER, "something not listed"), None: ("no vote", "")}
+    labels = {OTHER: (OTHER, "something not listed"), None: ("no vote", "")}
     found = []
     for choice in dict.fromkeys([*(synthesis.final.votes if synthesis.final else ()), *synthesis.options, OTHER, None]):
         if seats := [seat for seat in synthesis.standing if seat.vote == choice]:
-            found.append((*names.get(choice, (choice or "", synthesis.options.get(choice or "", ""))), seats))
+            found.append((*labels.get(choice, (choice or "", synthesis.options.get(choice or "", ""))), seats))
     return found
 
 
 def claims_by_kind(synthesis: Synthesis) -> dict[str, list[Claim]]:
+    """What most seats raised comes first."""
     common, lone = ({quote.claim for quote in quotes} for quotes in (synthesis.common_ground, synthesis.lone_findings))
-    kinds: dict[str, list[Claim]] = {"Contested": [], "Lone findings": [], "Common ground": [], "Other claims": []}
-    for claim in synthesis.final_claims:
+    kinds: dict[str, list[Claim]] = {"Common ground": [], "Other claims": [], "Contested": [], "Lone findings": []}
+    for claim in sorted(synthesis.final_claims, key=lambda claim: -len(claim.for_)):
         unopposed = "Common ground" if claim.id in common else "Lone findings" if claim.id in lone else "Other claims"
         kinds["Contested" if claim.against else unopposed].append(claim)
     return kinds
-
-
-def who(seat: SeatResult) -> d.Line:
-    marks = [*filter(None, [seat.vote]), *([f"answered by {seat.answered_by}"] if seat.answered_by else [])]
-    marks += [f"carried from round {seat.carried_from}"] if seat.carried_from else []
-    return [d.strong(seat.seat), f" ({', '.join(marks)})" if marks else ""]
 
 
 def advice(synthesis: Synthesis, given: Recommendation) -> d.Line:

@@ -8,19 +8,28 @@ from ask.views.terminal import clipped
 from ask.views.workflow_view import WorkflowView
 
 _FILES_SHOWN = 40
+_OWN_ROWS = 3  # with more files than this, a short preview runs their names together
+_NAMES_SHOWN = 12
 _RUNS_CODE = (
     "This runs code that a model wrote on your machine, with your permissions and no sandbox. The seats see the "
     "names of the repository's files, and the text of those that they need."
 )
 
 
-def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tuple[str, d.Line]] = ()) -> d.Document:
+def preview(
+    plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tuple[str, d.Line]] = (), *, full: bool = False
+) -> d.Document:
+    """With `full`, it has the whole chart, the packet's hash and a row for each file."""
+    lines, listing = (4, _under) if full else (2, _together)
+    outline = None if full else plan.outline
     rows: list[tuple[str, d.Line]] = [
         *above,
-        ("Question", clipped(d.words(plan.question), 70, 4)),
+        ("Question", clipped(d.words(plan.question), 70, lines)),
     ]
     rows += [
-        (label, clipped(d.words(text), 70, 4)) for label, text in [("Goal", plan.goal), ("Focus", plan.focus)] if text
+        (label, clipped(d.words(text), 70, lines))
+        for label, text in [("Goal", plan.goal), ("Focus", plan.focus)]
+        if text
     ]
     rows += _under("Criteria", [d.words(criterion) for criterion in plan.criteria])
     rows += _under("Options", [[d.strong(name), " ", *d.words(text)] for name, text in plan.options.items()])
@@ -28,19 +37,20 @@ def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tupl
 
     facts: list[tuple[str, d.Line]] = [
         (
-            "Packet",
+            "Sends",
             [
                 f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}",
-                d.faint(f" (sha256 {plan.packet_sha256[:12]})"),
+                d.faint(f" (sha256 {plan.packet_sha256[:12]})" if full else ""),
                 ", and what the researcher finds" if plan.research else "",
             ],
         )
     ]
-    facts += _under("Files", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.files])
-    facts += _under("Evidence", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.evidence])
+    facts += listing("Files", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.files])
+    facts += listing("Evidence", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.evidence])
     facts += _under("Research", [d.words(asked) for asked in plan.research])
-    facts += _under("Skipped", [[file.path, d.faint(f" ({file.reason})")] for file in plan.skipped])
+    facts += listing("Skipped", [[file.path, d.faint(f" ({file.reason})")] for file in plan.skipped])
     worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
+    facts += [("Steps", [outline])] if outline else []
     facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [cost(plan)])]
     facts += [("Caps", [", ".join(plan.caps)])] if plan.caps else []
     facts += _under("Runs", [[d.Span(unmasked(command), "code")] for command in plan.commands])
@@ -50,7 +60,7 @@ def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tupl
     return [
         d.Title("Preview", f"{plan.variant or plan.workflow} {run_id}"),
         d.Rows(rows),
-        d.Verbatim(plan.chart),
+        *([] if outline else [d.Verbatim(plan.chart)]),
         d.Table(["", "seat", "goes to", "state"], [_seat(seat) for seat in plan.seats]),
         d.Rows(facts),
     ]
@@ -78,6 +88,14 @@ def _under(label: str, lines: list[d.Line]) -> list[tuple[str, d.Line]]:
     if len(lines) > _FILES_SHOWN:
         lines = [*lines[:_FILES_SHOWN], [f"and {len(lines) - _FILES_SHOWN:,} more, which --json lists"]]
     return [(label, line) for line in lines]
+
+
+def _together(label: str, lines: list[d.Line]) -> list[tuple[str, d.Line]]:
+    if len(lines) <= _OWN_ROWS:
+        return _under(label, lines)
+    more = len(lines) - _NAMES_SHOWN
+    parts = [part for line in lines[:_NAMES_SHOWN] for part in (", ", *line)]
+    return [(label, [*parts[1:], f", and {more:,} more, which --json lists" if more > 0 else ""])]
 
 
 def _size(size: int) -> str:

@@ -35,25 +35,26 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view:
     rows: list[tuple[str, d.Line]] = [
         ("Decision", phrases.decision(synthesis.decisions[-1]) if synthesis.decisions else [_UNDECIDED]),
         ("Date", [entry(synthesis, request, view).date]),
-        ("Run", [f"{synthesis.variant or synthesis.workflow}, {synthesis.status}: {synthesis.headline}"]),
-        *(("Missing", phrases.absence(seat)) for seat in synthesis.absent),
-        *view.result(synthesis),
-        *([("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []),
-        *(("Note", d.words(note)) for note in synthesis.notices),
+        ("Run", [synthesis.variant or synthesis.workflow]),
     ]
+    short = view.short_report(synthesis.model_copy(update={"decisions": []}), report.WIDTH)
+    outcome = [*report.outcome(synthesis, view), *(("Missing", phrases.absence(seat)) for seat in synthesis.absent)]
     if advice := synthesis.recommendation:
-        rows.append(("Advice", [*phrases.advice(synthesis, advice), ": ", *d.quoted(advice.text)]))
+        outcome.append(("Advice", [*phrases.advice(synthesis, advice), ": ", *d.quoted(advice.text)]))
     kills = [d.Item([*d.words(each.text), d.faint(f" ({each.reader})")]) for each in synthesis.kill_criteria]
     files = [d.Item([d.Span(f.path, "code"), f" (sha256 {f.sha256[:12]})"]) for f in request.attachments]
     return [
         d.Title("Decision", request.brief.title),
         d.Rows(rows),
+        *(d.Heading(f"{each.status}: {each.text}") if isinstance(each, d.Title) else each for each in short),
         d.Heading("The question"),
         d.Quotation(["Objective:"], synthesis.question),
         *([d.Quotation(["Goal:"], synthesis.goal)] if synthesis.goal else []),
         *d.section("Options", [d.Item([d.strong(name), " ", *d.words(t)]) for name, t in synthesis.options.items()]),
         *d.section("Attached files", files),
-        *d.section("Dissent", [d.Item(phrases.cited(each)) for each in synthesis.dissent], 2),
+        d.Heading("The result in full"),
+        d.Rows(outcome),
+        *d.section("Objections to a claim", [d.Item(phrases.cited(q)) for q in synthesis.dissent if q.claim]),
         *view.record_sections(synthesis),
         *history.rounds(synthesis),
         *history.thread(synthesis, view.thread_title),

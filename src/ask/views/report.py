@@ -6,19 +6,24 @@ from ask.records.result import Result
 from ask.records.synthesis import Remark, Synthesis
 from ask.views import document as d
 from ask.views import history, phrases
-from ask.views.first_screen import first_screen
 from ask.views.preview import preview
 from ask.views.spending import spending
-from ask.views.workflow_view import WorkflowView
+from ask.views.workflow_view import Rows, WorkflowView
 
 Blocks = Iterator[d.Block]
 
+WIDTH = 80  # at which the short report is cut where there is no terminal, so that every form has the same words
 
-def report(synthesis: Synthesis, run_id: str, view: WorkflowView, width: int = 80) -> d.Document:
+
+def report(synthesis: Synthesis, run_id: str, view: WorkflowView) -> d.Document:
+    return [*view.short_report(synthesis, WIDTH), *details(synthesis, run_id, view)]
+
+
+def details(synthesis: Synthesis, run_id: str, view: WorkflowView) -> d.Document:
+    """All that follows the short report in the whole one."""
     thread = history.thread(synthesis, view.thread_title)
     around = (history.hearings, history.evidence, history.decisions, *([unproven] if view.is_advice else []))
     return [
-        *first_screen(synthesis, width, view),
         *_missing(synthesis),
         *view.sections(synthesis),
         *thread,
@@ -27,15 +32,23 @@ def report(synthesis: Synthesis, run_id: str, view: WorkflowView, width: int = 8
     ]
 
 
-def of_result(result: Result, width: int, view: WorkflowView) -> d.Document:
-    """The report, the preview of a run that has not begun, or why it was refused."""
+def short(result: Result, width: int, view: WorkflowView) -> d.Document:
+    """The short report, the preview of a run that has not begun, or why it was refused."""
     if result.synthesis:
-        blocks = report(result.synthesis, result.run_id, view, width)
-        title = blocks[0]
-        return [d.Title(result.status, title.text), *blocks[1:]] if isinstance(title, d.Title) else blocks
+        title, *blocks = view.short_report(result.synthesis, width)
+        # A run that is still going has the synthesis of one that stopped there.
+        if isinstance(title, d.Title) and title.status == result.synthesis.status:
+            title = d.Title(result.status, title.text)
+        return [title, *blocks]
     if result.preview:
         return preview(result.preview, result.run_id, view)
     return [d.Title(result.status, "no model was called"), d.Paragraph(d.words(result.detail))]
+
+
+def whole(result: Result, width: int, view: WorkflowView) -> d.Document:
+    if result.preview and not result.synthesis:
+        return preview(result.preview, result.run_id, view, full=True)
+    return [*short(result, width, view), *(details(result.synthesis, result.run_id, view) if result.synthesis else [])]
 
 
 def _missing(synthesis: Synthesis) -> Blocks:
@@ -66,13 +79,21 @@ def _proof(proof: Remark) -> d.Line:
     return [f"The proof that {proof.reader} proposes, which nobody has run: ", *d.quoted(proof.text)]
 
 
+def outcome(synthesis: Synthesis, view: WorkflowView) -> Rows:
+    """The status, the result and the notes on it, with nothing cut."""
+    return [
+        ("Status", [f"{synthesis.status}: {synthesis.headline}"]),
+        *view.result(synthesis),
+        *([("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []),
+        *(("Note", d.words(note)) for note in synthesis.notices),
+    ]
+
+
 def _record(synthesis: Synthesis, run_id: str, view: WorkflowView) -> Blocks:
     yield d.Heading("The record")
     given = {"Question": synthesis.question, "Goal": synthesis.goal} if view.repeats_question else {}
     rows: list[tuple[str, d.Line]] = [(label, d.words(text[:2000])) for label, text in given.items() if text]
-    rows += [("Status", [f"{synthesis.status}: {synthesis.headline}"])]
-    rows += [*phrases.votes(synthesis), ("Voices", [phrases.voices(synthesis)])] if synthesis.finding else []
-    rows += [("Note", d.words(note)) for note in synthesis.notices]
+    rows += outcome(synthesis, view)
     rows += [("Stopped", d.words(synthesis.stopped))] if synthesis.stopped else []
     rows += [("Parent", [d.Span(synthesis.parent, "code")])] if synthesis.parent else []
     yield d.Rows([*rows, ("Run", [d.Span(run_id, "code")])])

@@ -98,8 +98,9 @@ def _block(block: d.Block, width: int) -> Lines:
         case d.Rows():
             above, size = "", label_width(label for label, _ in block.rows)
             for label, line in block.rows:
-                yield from _hanging(("" if label == above and not block.repeats else label).ljust(size), line, width)
-                above = label
+                lead = "" if label == above and not block.repeats else label
+                yield from _hanging(lead.ljust(size), line, width, block.indent)
+                above = label or above
         case d.Items():
             for item in block.items:
                 yield from _hanging("• ", item.line, width)
@@ -155,6 +156,6 @@ def _cells(line: list[d.Span]) -> int:
     return sum(cells_in(span.text) for span in line)
 
 
-def _hanging(lead: str, line: d.Line, width: int) -> Lines:
-    for index, row in enumerate(wrapped(line, width - len(lead))):
-        yield [d.faint(" " * len(lead) if index else lead), *row] if lead else row
+def _hanging(lead: str, line: d.Line, width: int, indent: int = 0) -> Lines:
+    for index, row in enumerate(wrapped(line, width - len(lead) - indent)):
+        yield [d.faint(" " * (len(lead) + indent) if index else lead), *row] if lead else row

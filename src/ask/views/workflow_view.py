@@ -1,49 +1,57 @@
 """The parts of a preview and a report that differ by workflow. This class has those of a workflow of plain answers."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 
 from ask.records.result import Preview
 from ask.records.synthesis import SeatResult, Synthesis
 from ask.views import document as d
-from ask.views import history, phrases
+from ask.views import history, phrases, short_report
+from ask.views.short_report import Group, Weight
 
 Rows = list[tuple[str, d.Line]]
 
 
-@dataclass
-class Group:
-    """Lines of the first screen that share a label."""
-
-    label: str
-    lines: list[d.Line]
-    most: int | None = 2  # screen lines for each; with None, they are never cut
-
-
 class WorkflowView:
     thread_title = "The work, in order"
-    answers_label: str | None = "Entry"  # of the first screen's rows that quote each answer; with None there are none
+    answers_label: str | None = "Entry"  # of the short report's rows that quote each answer; with None there are none
     is_advice = True  # so the report lists what is unproven
     repeats_question = True  # at the report's end
     shows_unreached_nodes = True  # on the board, while it runs
     runs_model_code = False
-    result_lines = 4  # of the first screen, for each row of `result`
+    result_lines = 4  # of the short report, for each row of `result`
     formats: Mapping[str, Callable[[Synthesis, str], str]] = {}  # its own values of --format, given the run's id
 
-    def short_report(self, synthesis: Synthesis, width: int) -> d.Document | None:
-        """What a command prints in place of the whole report, which `show --full` still gives."""
-        return None
+    def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
+        """What a command prints, and what every other form of the report opens with. Its first block is a Title."""
+        seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
+        seats = sorted(seats, key=lambda seat: seat.seat != synthesis.verdict) if self.answers_label else []
+        entries = [[self._entry(synthesis, seat)] for seat in seats]
+        lines = max(3, short_report.LINES // max(len(seats), 1))
+        answer, *result = self.result(synthesis) or [self._instead_of_result(synthesis)]
+        groups = [
+            *(Group.of(label, line, Weight.VITAL, self.result_lines) for label, line in result),
+            *short_report.context(synthesis),
+            short_report.checks(synthesis),
+            short_report.stopped(synthesis),
+            Group(self.answers_label or "", entries, lines=lines, keep=len(entries), noun="answer"),
+            Group.of("Meaning", [d.faint(self.meaning(synthesis))], lines=2),
+        ]
+        return short_report.compose(synthesis, width, answer, groups, self.next_step(synthesis))
+
+    def next_step(self, synthesis: Synthesis) -> d.Document:
+        """Paragraphs and commands of one line, for the end of the short report."""
+        return []
 
     def meaning(self, synthesis: Synthesis) -> str:
         """One line that says how far the result can be relied on."""
         return "Separate answers. Nothing compares or combines them."
 
     def result(self, synthesis: Synthesis) -> Rows:
-        """The workflow's own result, which stands on the first screen and in a decision record."""
+        """The workflow's own result, whose first row opens the short report."""
         return []
 
     def sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
-        """What follows the first screen."""
+        """The details, which follow the short report in the whole one."""
         yield from self.record_sections(synthesis)
         yield from history.checks(synthesis)
 
@@ -53,16 +61,8 @@ class WorkflowView:
             yield d.Heading("The answers")
             yield from map(phrases.position, synthesis.counted)
 
-    def summary(self, synthesis: Synthesis, remarks: list[Group]) -> list[Group]:
-        """The first screen below the question. `remarks` are the checks and notes, which it must place."""
-        result = [Group(label, [line], self.result_lines) for label, line in self.result(synthesis)]
-        seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
-        seats.sort(key=lambda seat: seat.seat != synthesis.verdict)
-        entries = [self._entry(synthesis, seat) for seat in seats]
-        return [*result, *remarks, *([Group(self.answers_label, entries)] if self.answers_label else [])]
-
     def mark(self, synthesis: Synthesis, seat: SeatResult) -> str | None:
-        """A few words to stand beside a seat's name on the first screen."""
+        """A few words to stand beside a seat's name in the short report."""
         return seat.role
 
     def gist(self, synthesis: Synthesis) -> d.Line:
@@ -85,6 +85,10 @@ class WorkflowView:
         """More rows for a preview, below its options."""
         return []
 
+    def _instead_of_result(self, synthesis: Synthesis) -> tuple[str, d.Line]:
+        seats = list(dict.fromkeys(seat.seat for seat in synthesis.counted))
+        return "Answers", [f"from {phrases.names(seats)}"] if synthesis.status == "PASS" else []
+
     def _entry(self, synthesis: Synthesis, seat: SeatResult) -> d.Line:
         mark = self.mark(synthesis, seat)
-        return [d.strong(seat.seat), f" ({mark})" if mark else "", ": ", *d.quoted((seat.position or "")[:2000])]
+        return [d.strong(seat.seat), f" ({mark})" if mark else "", ": ", *short_report.excerpt(seat.position)]

@@ -69,4 +69,5 @@ def _finding(synthesis: Synthesis) -> dict[str, Any]:
         "recommendation": advice and advice.text,
         "cost_usd": cost and round(cost, 6),
         "no_vote": without_vote(synthesis, synthesis.standing),
+        "conditions": {seat.seat: seat.condition for seat in synthesis.standing if seat.condition},
     }

@@ -61,7 +61,9 @@ def _digest(path: Path) -> str:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, dict):
-        value = " | ".join(f"{option}: {', '.join(seats)}" for option, seats in value.items())
+        value = " | ".join(
+            f"{key}: {each if isinstance(each, str) else ', '.join(each)}" for key, each in value.items()
+        )
     elif isinstance(value, list):
         value = ", ".join(value)
     if not isinstance(value, str):

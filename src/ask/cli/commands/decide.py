@@ -67,7 +67,7 @@ def _asked(synthesis: Synthesis, reason: str | None) -> tuple[Action, str | None
     no_terminal = f"{_ONLY_A_PERSON} If you are that person, give --accept, --choose or --close, with --yes."
     if not output.has_terminal():
         raise BadInput(no_terminal)
-    output.draw(reports.first_screen(synthesis, width_of(output.console(err=True))), err=True)
+    output.draw(reports.view_of(synthesis).short_report(synthesis, width_of(output.console(err=True))), err=True)
     offer = decisions.on_offer(synthesis)
     ways = {"accept": " ".join(filter(None, offer))} if offer else {}
     ways |= {**synthesis.options, "close": "no choice"}

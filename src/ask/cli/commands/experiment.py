@@ -137,4 +137,4 @@ def _show(found: RunDir, as_json: bool) -> int:
     if result.preview and not found.dag.calls():
         for warning in found.request.warnings:
             output.say(f"Warning: {warning}")
-    return output.print_result(results.with_inputs(found, result), as_json)
+    return output.print_result(results.with_inputs(found, result), as_json, full=True)

@@ -14,6 +14,7 @@ HELP_ORDER = 510
 @help_layout.command(example="revise latest 'Settle whether long jobs block vacuum.'")
 @click.argument("name", metavar="RUN")
 @click.argument("focus", default="", required=False)
+@click.option("--vote", is_flag=True, help="Hold a blind vote instead, with the last reading's camps as the options.")
 @options.yes
 @options.detach
 @options.evidence
@@ -24,10 +25,10 @@ HELP_ORDER = 510
 @options.gateway
 @options.root
 @options.as_json
-def revise(name: str, focus: str, **flags: Any) -> int:
+def revise(name: str, focus: str, vote: bool, **flags: Any) -> int:
     """Hold another round, in which each seat sees the others.
 
     Every seat gets the earlier answers, the last reading, your checks, and FOCUS: what you want settled. On a
     critique this is another pass.
     """
-    return add_round(name, focus, 0, flags)
+    return add_round(name, focus, 0, flags, vote=vote)

@@ -42,7 +42,7 @@ def show(
     root: str | None,
     as_json: bool,
 ) -> int:
-    """Print a run's report, or what it has so far."""
+    """Print a run's short report, or what it has so far."""
     if calls + failed + bool(node) > 1:
         raise BadInput("--calls, --failed and --node are different views. Give one.")
     if form == "html" and (calls or failed or node):

@@ -47,4 +47,4 @@ def tau_dag(words: tuple[str, ...], solvers: tuple[str, ...], reader: str | None
         return output.fail(gate, "BLOCKED", code=_GATE_EXIT)
     flags["handlers"] += solvers
     flags["synthesizers"] += (reader,) if reader else ()
-    return compat.compile_or_run("".join(words), flags, ask=False)
+    return compat.compile_or_run("".join(words), flags, ask=False, charts=True)

@@ -58,6 +58,7 @@ def environment(*more: Path) -> jinja2.Environment:
         "tone": d.status_style,
         "plural": d.plural,
         "outcome": phrases.outcome,
+        "conditions": phrases.conditions,
         "cost": preview.cost,
         "command": preview.unmasked,
     }

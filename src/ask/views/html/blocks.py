@@ -49,7 +49,7 @@ def _block(block: d.Block, links: Links) -> Pieces:
 
     match block:
         case d.Title():
-            return _in("h2", _line([d.Span(block.status, d.status_style(block.status)), " ", block.text], {}))
+            return _in("h2", _line([d.Span(block.status, d.status_style(block.status)), ": ", block.text], {}))
         case d.Heading():
             return _in(f"h{block.level}", _line(d.inline(block.text), {}))
         case d.Paragraph():

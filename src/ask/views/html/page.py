@@ -14,15 +14,13 @@ from ask.records.result import Result
 from ask.records.synthesis import Claim, SeatResult
 from ask.rundir import RunDir
 from ask.views import document as d
-from ask.views import phrases, report
+from ask.views import phrases, preview, report
 from ask.views.html import blocks, graph
 from ask.views.html.prose import Statements, anchor, prose
-from ask.views.workflow_view import WorkflowView
+from ask.views.workflow_view import Rows, WorkflowView
 
-_WIDTH = 220  # at which the first screen is cut: a page has more room than a terminal
 _COLOURS = 6
-_ROUNDS, _GRAPH, _ANSWERS, _RECORD = "Round by round", "The graph", "Whole answers", "The record"
-_FIRST = ["Claims", _ROUNDS, _GRAPH, "Checks", "Next steps"]
+_GRAPH, _ANSWERS = "The graph", "Whole answers"
 
 
 @dataclass(frozen=True)
@@ -54,28 +52,31 @@ class Page:
         self.view = view
         self.run, self.result, self.synthesis, self.tampering = run, result, result.synthesis, tampering
         self.preview = None if result.synthesis else result.preview
-        title, *self._blocks = report.of_result(result, _WIDTH, view)
-        assert isinstance(title, d.Title)
-        self.headline = result.detail if self.preview else title.text
-        self._opening = self._blocks.pop(0) if self.synthesis else self._blocks.pop() if self.preview else None
+        self.headline = result.detail
+        self._short: d.Document = []
+        self._blocks: d.Document = []
+        self._figures: Rows = []
+        if self.synthesis:
+            self._short = report.short(result, report.WIDTH, view)
+            self._blocks = report.details(self.synthesis, result.run_id, view)
+        elif self.preview:
+            _, *self._blocks, figures = preview.preview(self.preview, result.run_id, view, full=True)
+            self._figures = figures.rows if isinstance(figures, d.Rows) else []
+        else:
+            title, *self._blocks = report.short(result, report.WIDTH, view)
+            self.headline = title.text if isinstance(title, d.Title) else ""
 
-    @cached_property
-    def summary(self) -> dict[str, list[Markup]]:
-        """The first screen's lines by label, less the bars, which the page draws itself. Or a preview's figures."""
-        rows = self._opening.rows if isinstance(self._opening, d.Rows) else []
-        # In a chain a name may stand for several links.
+    @property
+    def short_report(self) -> Iterator[Markup]:
+        """A seat's name opens its answer, except in a chain, where a name may stand for several links."""
         spoke = [self.run.dag.by_id[node].seats[0] for node in self.answers] if not self.run.dag.rounds else []
         links = {s.seat: place for s in self.columns if spoke.count(s.seat) < 2 and (place := self.place(s))}
-        kept = (row for row in rows if row[0] or not self.camps)
-        found: dict[str, list[Markup]] = {}
-        for label, lines in blocks.grouped(kept):
-            found.setdefault(label, []).extend(blocks.line(each, links) for each in lines)
-        return found
+        return blocks.draw(self._short, links)
 
     @cached_property
-    def lead(self) -> str | None:
-        """The label of the workflow's main result, which is drawn larger."""
-        return next((label for label, _ in self.view.result(self.synthesis)), None) if self.synthesis else None
+    def figures(self) -> dict[str, list[Markup]]:
+        """A preview's size, calls, cost and warnings, by label."""
+        return {label: [*map(blocks.line, lines)] for label, lines in blocks.grouped(self._figures)}
 
     @cached_property
     def votes(self) -> list[tuple[str, d.Line]]:
@@ -114,7 +115,7 @@ class Page:
 
     @cached_property
     def sections(self) -> list[Section]:
-        """The Document under its headings. Where the panel splits comes first."""
+        """The Document under its headings. The graph and the whole answers come last, but for the record."""
         quotes = self.synthesis.quotes if self.synthesis else []
         links = {quote.statement: anchor(quote.statement) for quote in quotes if quote.statement}
         parts: list[tuple[str, d.Document]] = []
@@ -129,9 +130,8 @@ class Page:
                 parts.append(("Why", [block]))
         if seal := self.result.seal:
             parts[-1][1].append(d.Paragraph([d.faint("The run's seal: "), d.Span(seal, "code")]))
-        parts += [(_GRAPH, []), *([(_ANSWERS, [])] if self.answers else [])]
-        first = _FIRST if self.claims else [_ROUNDS]
-        parts.sort(key=lambda part: first.index(part[0]) if part[0] in first else len(first) + (part[0] == _RECORD))
+        end = len(parts) - bool(self.synthesis)
+        parts[end:end] = [(_GRAPH, []), *([(_ANSWERS, [])] if self.answers else [])]
         sections: dict[str, Section] = {}
         for title, document in parts:
             name = "-".join(re.findall("[a-z0-9]+", title.lower()))

@@ -28,6 +28,14 @@ class BuildView(WorkflowView):
     def result(self, synthesis: Synthesis) -> Rows:
         return _result(synthesis.build) if synthesis.build else []
 
+    def next_step(self, synthesis: Synthesis) -> d.Document:
+        build = synthesis.build
+        if not (build and build.commits and build.commits[-1].changes):
+            return []
+        if build.in_repository:
+            return [d.Paragraph(["Read the change before you merge it:"]), d.Verbatim(_git_commands(build)[0])]
+        return list(_how_to_apply(build.commits[-1].patch, build.folder))
+
     def record_sections(self, synthesis: Synthesis) -> Blocks:
         return _sections(synthesis.build) if synthesis.build else iter(())
 
@@ -50,7 +58,9 @@ def _result(build: Build) -> list[tuple[str, d.Line]]:
                 ("Look at", [d.Span("It changed the tests or their set-up: ", "warn"), d.listed(last.tests_changed)])
             )
     if count := len(_disputes(build)):
-        rows.append(("Disputed", [f"The proposer did not fix {d.plural(count, 'problem')}; both sides are below."]))
+        rows.append(
+            ("Disputed", [f"The proposer did not fix {d.plural(count, 'problem')}; the whole report has both sides."])
+        )
     return rows
 
 
@@ -96,7 +106,7 @@ def _criterion(criterion: Criterion, *, validated: bool) -> d.Item:
 def _work(build: Build) -> Blocks:
     if not build.commits:
         return
-    last, folder = build.commits[-1], shlex.quote(build.folder or "")
+    last = build.commits[-1]
     yield d.Heading("The change")
     flag = d.Span(" (a test, or its set-up)", "warn")
     changes = last.changes.items()
@@ -106,12 +116,7 @@ def _work(build: Build) -> Blocks:
     yield d.Items(items) if items else d.Paragraph(["No file was changed."])
     if build.in_repository:
         yield d.Paragraph(["Nothing has been merged. To read it, merge it, or discard it:"])
-        verbs = (
-            f"diff {build.commits[0].parent[:12]} {last.branch}",
-            f"merge {last.branch}",
-            f"branch -D {last.branch}",
-        )
-        yield d.Verbatim("\n".join(f"git -C {folder} {verb}" for verb in verbs))
+        yield d.Verbatim("\n".join(_git_commands(build)))
     elif last.changes:
         yield from _how_to_apply(last.patch, build.folder)
     tests: list[CommandRun | None] = [*build.tests, None]
@@ -121,6 +126,13 @@ def _work(build: Build) -> Blocks:
         if test:
             yield d.Paragraph([_command(build), d.Span(f" {test.ending}", "good" if test.exit_code == 0 else "bad")])
             yield from history.output(test.output)
+
+
+def _git_commands(build: Build) -> list[str]:
+    """To read the change, to merge it and to discard it."""
+    branch = build.commits[-1].branch
+    verbs = (f"diff {build.commits[0].parent[:12]} {branch}", f"merge {branch}", f"branch -D {branch}")
+    return [f"git -C {shlex.quote(build.folder or '')} {verb}" for verb in verbs]
 
 
 def _how_to_apply(patch: str, folder: str | None) -> Blocks:

@@ -19,7 +19,7 @@ class ExperimentView(WorkflowView):
     repeats_question = False
 
     def meaning(self, synthesis: Synthesis) -> str:
-        return "The status says only whether it ran properly. See the ruling."
+        return "The status says only whether it ran properly. The ruling is the result."
 
     def result(self, synthesis: Synthesis) -> Rows:
         return _result(synthesis.experiment) if synthesis.experiment else []

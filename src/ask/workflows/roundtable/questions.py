@@ -43,6 +43,7 @@ class AnswerQuestion(SeatQuestion):
                 "responded", "answered, with no vote", text + "\n", warnings=(why,), repair=self._again("restate", text)
             )
         detail = f"voted {read.vote}" if read.vote else "answered"
+        detail += " on a condition" if read.vote_condition else ""
         if self.node.round > 1 and (stance := forms.stance(read)):
             detail += f" ({stance})"
         warnings = (f"its vote could not be read from its answer, so it was asked again and gave {read.vote}",)

@@ -5,37 +5,35 @@ from collections.abc import Iterator
 from ask.panel.answer import RISKS
 from ask.records.quote import Quote
 from ask.records.result import Preview
-from ask.records.synthesis import Claim, ReaderResult, Synthesis
+from ask.records.synthesis import Claim, Point, ReaderResult, Synthesis
 from ask.views import document as d
 from ask.views import history, phrases
-from ask.views.workflow_view import Group, Rows, WorkflowView
+from ask.views.terminal import clipped
+from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.roundtable.summary import summary
 
 Blocks = Iterator[d.Block]
-
-_MEANING = {
-    "PASS": "The panel ran properly. That is not the same as approval.",
-    "DEGRADED": "Quorum held, but something is missing. This is no approval.",
-    "NEEDS_ATTENTION": "What follows are single opinions, not a panel's.",
-}
 
 
 class RoundtableView(WorkflowView):
     thread_title = "The discussion"
 
+    def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
+        return summary(synthesis, width, self.meaning(synthesis))
+
     def meaning(self, synthesis: Synthesis) -> str:
         if len(synthesis.seats) == 1:
             return "One model's opinion, which no other has checked."
-        return _MEANING[synthesis.status]
+        if not synthesis.finding:
+            return "These are single opinions, not a panel's."
+        reader = next((each.reader for each in synthesis.readers if each.reader), None)
+        return "Advice, not proof." + (f" Unquoted points are {reader}'s summary." if reader else "")
 
     def result(self, synthesis: Synthesis) -> Rows:
         return phrases.votes(synthesis)
 
-    def summary(self, synthesis: Synthesis, remarks: list[Group]) -> list[Group]:
-        return summary(synthesis, remarks)
-
     def sections(self, synthesis: Synthesis) -> Blocks:
-        parts = (_positions, _readings, _claims, history.checks, history.rounds, _risks, _questions, history.slices)
+        parts = (_claims, _positions, _readings, history.checks, history.rounds, _risks, _questions, history.slices)
         return (block for part in parts for block in part(synthesis))
 
     def record_sections(self, synthesis: Synthesis) -> Blocks:
@@ -44,7 +42,7 @@ class RoundtableView(WorkflowView):
     def gist(self, synthesis: Synthesis) -> d.Line:
         if synthesis.final is None or synthesis.final_agreement == "unknown":
             return [synthesis.headline]
-        return phrases.vote(synthesis, synthesis.final)
+        return clipped(phrases.tally(synthesis), 100, 3)
 
     def preview_rows(self, preview: Preview) -> Rows:
         return [] if preview.options else [("Options", ["none, so there is no vote; name some with --option"])]
@@ -110,8 +108,8 @@ def _claim(claim: Claim) -> d.Item:
 
 
 def _risks(synthesis: Synthesis) -> Blocks:
-    if not any(reader.reader for reader in synthesis.readers):
-        yield from d.section("Risks", [_quote(quote) for quote in synthesis.risks], 2)
+    if synthesis.risk_groups or not any(reader.reader for reader in synthesis.readers):
+        yield from d.section("Risks", _grouped(synthesis.risk_groups, synthesis.risks), 2)
     elif synthesis.not_weighed:
         passed = {quote.statement for quote in synthesis.not_weighed if quote.section == RISKS}
         risks = [_quote(quote) for quote in synthesis.risks if quote.statement in passed]
@@ -122,7 +120,26 @@ def _risks(synthesis: Synthesis) -> Blocks:
 
 
 def _questions(synthesis: Synthesis) -> Blocks:
-    yield from d.section("Questions for you", [_quote(quote) for quote in synthesis.questions], 2)
+    yield from d.section("Questions for you", _grouped(synthesis.question_groups, synthesis.questions), 2)
+
+
+def _grouped(points: list[Point], quotes: list[Quote]) -> list[d.Item]:
+    """Each point once, with the seats that raised it. Then whatever the reader put in no group."""
+    grouped = {quote.statement for point in points for quote in point.quotes}
+    return [*map(_point, points), *(_quote(quote) for quote in quotes if quote.statement not in grouped)]
+
+
+def _point(point: Point) -> d.Item:
+    """A point that only one statement makes is left in that seat's own words."""
+    if len(point.quotes) == 1:
+        return _quote(point.quotes[0])
+    line: d.Line = [
+        d.strong(d.listed(point.seats)),
+        ": ",
+        *d.words(point.text),
+        d.faint(f" (as read by {point.reader})"),
+    ]
+    return d.Item([*line, *(d.faint(f" {quote.statement}") for quote in point.quotes)])
 
 
 def _quote(quote: Quote) -> d.Item:

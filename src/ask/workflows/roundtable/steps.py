@@ -33,12 +33,13 @@ async def questions(execution: Execution, node: Node) -> Ruling:
     run, file = execution.run, node_file(node.id, rundir.HEARING)
     earlier = [each for each in run.hearings() if each.round < node.round]
     patience = execution.plan.settings.answer_timeout
+    last = held(run, before=node.round)[-1]
     opened = UserQuestions(
         node_id=node.id,
         round=node.round,
         open=True,
         closes_at=now() + timedelta(seconds=execution.watcher.patience_s if patience is None else patience),
-        questions=user_questions.merged(held(run, before=node.round)[-1].round_state.members, earlier),
+        questions=user_questions.merged(last.round_state.members, last.claim_tally.question_groups(), earlier),
     )
     written = None
     current = run.load(file, UserQuestions) if run.has(file) else opened

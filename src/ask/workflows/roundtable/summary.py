@@ -1,68 +1,262 @@
-"""What the first screen says of a panel: the vote, the advice, the dissent and the lone findings."""
+"""A panel's short report: the answer and its strength, the reasons, the conditions, the dissent and what to check."""
 
-from ask.records.synthesis import Synthesis
+import re
+from typing import NamedTuple
+
+from ask.panel import conditions
+from ask.panel.choices import OTHER
+from ask.records.quote import Quote
+from ask.records.synthesis import Claim, Point, SeatResult, Synthesis
 from ask.views import document as d
-from ask.views import phrases
-from ask.views.workflow_view import Group
+from ask.views import phrases, short_report
+from ask.views.short_report import QUOTED_CHARS, Group, Weight, excerpt
+
+Entry = list[d.Line]
+
+_STANCE = re.compile(r"[*_]*(?:HOLD|REVISE)[*_]*:[*_]*\s*")
+_MOST = 3  # entries of one kind; the rest are in the details
 
 
-def summary(synthesis: Synthesis, remarks: list[Group]) -> list[Group]:
-    seats = {seat.seat: seat for seat in synthesis.standing}
-    dissent: dict[str, d.Line] = {}
-    for quote in synthesis.dissent:
-        how = f", on {quote.claim}" if quote.claim else ", as read" if quote.reader else ""
-        dissent.setdefault(quote.seat, [*phrases.who(seats[quote.seat]), how, ": ", *d.quoted(quote.quote)])
-    lone = {quote.claim: quote for quote in reversed(synthesis.lone_findings)}
-    apart = {quote.seat for quote in synthesis.dissent if not quote.claim}
-    rest = [seat for seat in synthesis.standing if seat.seat not in apart]
+class _Side(NamedTuple):
+    """Seats that hold the same course, by their votes or else by the reading."""
 
-    return [
-        *_votes(synthesis),
-        Group("tally", _tally(synthesis), 1),
-        Group("Voices", [[phrases.voices(synthesis)]] if synthesis.finding else []),
-        Group("Camp", _camps(synthesis), 1),
-        Group("Advice", _advice(synthesis), 3),
-        *remarks,
-        Group("Dissent", list(dissent.values())),
-        Group(
-            "Lone finding", [[d.strong(quote.seat), ": ", *d.quoted(quote.quote)] for quote in reversed(lone.values())]
+    course: str
+    seats: list[SeatResult]
+
+
+def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
+    sides = _sides(synthesis)
+    leads = bool(sides) and 2 * len(sides[0].seats) > len(synthesis.standing)
+    claims = _Claims(synthesis)
+    if leads:
+        views = [
+            _reasons(synthesis, sides[0], claims),
+            Group("Shared", claims.shared(2), Weight.USEFUL),
+            _conditions(sides[0].seats),
+            Group("Dissent", _dissent(sides[1:]), Weight.VITAL, keep=_MOST, noun="view", on_first_screen=True),
+        ]
+    elif sides:
+        views = [
+            Group("Camps", [*map(_camp, sides)], Weight.VITAL, keep=len(sides), noun="camp", on_first_screen=True),
+            Group("Shared", claims.shared(_MOST), keep=2, on_first_screen=True),
+            _conditions(synthesis.standing),
+        ]
+    else:
+        views = [_positions(synthesis), _conditions(synthesis.standing)]
+    groups = [
+        Group.of("Strength", _strength(synthesis, sides, leads=leads), Weight.VITAL, None),
+        *_rounds(synthesis),
+        *short_report.context(synthesis, _notes(synthesis)),
+        *views,
+        Group.of(
+            "Advice", _advice(synthesis), Weight.USEFUL if leads and not _differs(synthesis) else Weight.NEEDED, 4
         ),
-        Group("Position", [[*phrases.who(seat), ": ", *d.quoted(seat.position or "")] for seat in rest]),
+        short_report.checks(synthesis),
+        Group("Check", claims.to_check()[:2]),
+        Group("Find out", _questions(synthesis), Weight.USEFUL if synthesis.claims_to_check else Weight.NEEDED),
+        Group("Risks", _points(synthesis.risk_groups)[:2] or _quotes(synthesis.risks, sides), Weight.USEFUL),
+        Group("One seat", claims.lone()[:2], Weight.EXTRA, 2),
+        Group("Next step", _next_step(synthesis, sides), keep=2),
+        Group.of("Meaning", [d.faint(meaning)], lines=2),
     ]
+    return short_report.compose(synthesis, width, ("Answer", _answer(synthesis, sides, leads=leads)), groups)
 
 
-def _votes(synthesis: Synthesis) -> list[Group]:
-    """A vote's line ends with the seats that have no vote, so where there are any it stands whole."""
-    whole = any(phrases.without_vote(synthesis, each.standing) for each in synthesis.rounds)
-    return [
-        Group(label, [line], None if whole and label != "Moved" else 3 if label == "Vote" else 2)
-        for label, line in phrases.votes(synthesis)
-    ]
-
-
-def _tally(synthesis: Synthesis) -> list[d.Line]:
-    if synthesis.final_agreement == "unknown":
+def _sides(synthesis: Synthesis) -> list[_Side]:
+    """The largest first. Two seats that want something unlisted need not want the same thing, so each stands alone."""
+    standing = synthesis.standing
+    if synthesis.final is None:
         return []
-    counted = len(synthesis.standing)
-    cells = min(counted, 10)
-    lines: list[d.Line] = []
-    for name, text, seats in phrases.camps(synthesis):
-        filled = max(1, len(seats) * cells // counted)
-        bar = [d.Span("■" * filled), d.faint("□" * (cells - filled))]
-        lines.append([*bar, f" {len(seats):>{len(str(counted))}} ", d.strong(name), " ", *d.words(text)])
-    return lines
+    if synthesis.final_agreement != "unknown":
+        sides = [
+            _Side(synthesis.options[option], [seat for seat in standing if seat.vote == option])
+            for option in synthesis.final.votes
+        ]
+        return sides + [_Side("something not listed", [seat]) for seat in standing if seat.vote == OTHER]
+    sides = [_Side(camp.stance, [seat for seat in standing if seat.seat in camp.seats]) for camp in synthesis.camps]
+    # No reader saw a position that is carried from an earlier round.
+    sides += [_Side(f"its view of round {seat.carried_from}", [seat]) for seat in standing if seat.carried_from]
+    return sorted(sides, key=lambda side: -len(side.seats)) if synthesis.camps else []
 
 
-def _camps(synthesis: Synthesis) -> list[d.Line]:
-    """With no votes, a reader's camps are the only grouping that there is."""
-    camps = synthesis.camps if synthesis.final_agreement == "unknown" else []
-    return [[f"{len(camp.seats)} as read by {camp.reader}: ", *d.quoted(camp.stance)] for camp in camps]
+def _answer(synthesis: Synthesis, sides: list[_Side], *, leads: bool) -> d.Line:
+    if synthesis.final_agreement != "unknown":
+        return phrases.answer(synthesis)
+    if sides:
+        return d.words(sides[0].course) if leads else ["No course has a majority"]
+    if len(synthesis.seats) == len(synthesis.counted) == 1:
+        seat = synthesis.counted[0]
+        chosen = synthesis.options.get(seat.vote or "")
+        return [*d.words(chosen), phrases.ON_CONDITIONS * bool(seat.condition)] if chosen else ["One seat's opinion"]
+    return ["Nothing has compared the seats' views"] if synthesis.finding else []
 
 
-def _advice(synthesis: Synthesis) -> list[d.Line]:
+def _strength(synthesis: Synthesis, sides: list[_Side], *, leads: bool) -> d.Line:
+    if synthesis.final_agreement != "unknown":
+        return phrases.strength(synthesis)
+    if not synthesis.finding:
+        return []
+    no_vote = "No seat cast a vote." if synthesis.options else "There was no vote."
+    no_vote += phrases.unvoted(synthesis, synthesis.standing)
+    if not sides:
+        return [f"{d.plural(len(synthesis.standing), 'seat')} answered. {no_vote}"]
+    sizes = [len(side.seats) for side in sides]
+    count = phrases.share(synthesis, sides[0].seats) if leads else phrases.division(synthesis, sizes)
+    return [d.strong(count), f", as {synthesis.camps[0].reader} grouped them. {no_vote}", phrases.one_voice(synthesis)]
+
+
+def _rounds(synthesis: Synthesis) -> list[Group]:
+    """Only the first round is blind, so a later tally is shown with the one that it came from."""
+    tallied = [each for each in synthesis.rounds if each.tallied]
+    groups = [] if synthesis.final_agreement == "unanimous" else [short_report.stopped(synthesis)]
+    if len(tallied) < 2:
+        return groups
+    blind, moved = tallied[0], list(dict.fromkeys(move.seat for each in tallied for move in each.moves))
+    line: d.Line = [f"By persuasion, {phrases.names(moved)} moved." if moved else "No one has moved since."]
+    if blind.votes:
+        conditional = sum(bool(seat.condition) for seat in blind.standing)
+        option, seats = next(iter(blind.votes.items()))
+        caveat = f", with {d.plural(conditional, 'condition')}" if conditional else ""
+        count = f"{len(seats)} of {len(blind.standing)} chose " if blind.majority else "No option had a majority"
+        chosen = excerpt(synthesis.options[option][:60] + "…" * (len(synthesis.options[option]) > 60))
+        line = [
+            count,
+            *(chosen if blind.majority else []),
+            f"{caveat}.{phrases.unvoted(synthesis, blind.standing)} ",
+            *line,
+        ]
+    return [Group.of("Blind vote" if blind.votes else "Round 1", line, Weight.VITAL, None), *groups]
+
+
+def _notes(synthesis: Synthesis) -> list[str]:
+    differ = ["The readers differ, and the whole report says where."] if synthesis.reader_disagreements else []
+    return [*filter(None, [phrases.overclaim(synthesis)]), *differ]
+
+
+def _said(seat: SeatResult, mark: str = "") -> d.Line:
+    position = conditions.without((seat.position or "")[:QUOTED_CHARS], (seat.condition or "")[:QUOTED_CHARS])
+    position = position[stance.end() :] if (stance := _STANCE.match(position)) else position
+    marks = [mark, f"carried from round {seat.carried_from}" if seat.carried_from else ""]
+    marked = ", ".join(filter(None, marks))
+    return [d.strong(seat.seat), f" ({marked})" if marked else "", ": ", *excerpt(position)]
+
+
+def _positions(synthesis: Synthesis) -> Group:
+    """With no grouping, every seat speaks for itself."""
+    seats = synthesis.standing
+    entries = [[_said(seat, synthesis.options.get(seat.vote or "", "")[:60] * (len(seats) > 1))] for seat in seats]
+    lines = max(3, short_report.FIRST_SCREEN // max(len(seats), 1))
+    return Group("Positions", entries, Weight.VITAL, lines, keep=len(seats), noun="position")
+
+
+def _reasons(synthesis: Synthesis, side: _Side, claims: "_Claims") -> Group:
+    """The reader's claims for the option. If it names none, the seats give their reasons themselves."""
+    reasons = claims.favouring(synthesis.final.majority if synthesis.final else None)
+    return Group("Why", reasons or [[_said(seat)] for seat in side.seats[:2]], keep=2 if reasons else 1)
+
+
+def _conditions(seats: list[SeatResult]) -> Group:
+    entries = [[line] for line in phrases.conditions(seats)]
+    return Group("Conditions", entries, Weight.VITAL, keep=len(entries), noun="condition")
+
+
+def _dissent(sides: list[_Side]) -> list[Entry]:
+    voices = 2 if len(sides) == 1 else 1
+    return [
+        [
+            [d.strong(phrases.names([seat.seat for seat in side.seats])), " would choose: ", *d.words(side.course)],
+            *(_said(seat, "on a condition" if seat.condition else "") for seat in side.seats[:voices]),
+        ]
+        for side in sides
+    ]
+
+
+def _camp(side: _Side) -> Entry:
+    who = d.faint(f" ({phrases.names([seat.seat for seat in side.seats])})" if len(side.seats) > 1 else "")
+    return [[d.strong(d.plural(len(side.seats), "seat")), who, ": ", *d.words(side.course)], _said(side.seats[0])]
+
+
+class _Claims:
+    """The first reading's claims, those that most seats made first. Each is handed out once."""
+
+    def __init__(self, synthesis: Synthesis) -> None:
+        self._synthesis = synthesis
+        claims = [claim for claim in synthesis.final_claims if claim.for_ and claim.checked != "refuted"]
+        self._left = sorted((c for c in claims if c.reader == claims[0].reader), key=lambda claim: -len(claim.for_))
+
+    def favouring(self, option: str | None) -> list[Entry]:
+        return self._take([claim for claim in self._left if option and claim.favours == option][:_MOST])
+
+    def shared(self, most: int) -> list[Entry]:
+        counted = len(self._synthesis.counted)
+        return self._take([c for c in self._left if 2 * len(c.for_) > counted and not c.against][:most])
+
+    def to_check(self) -> list[Entry]:
+        """What the decision turns on, and whatever else a seat disputes. An objection is in the seat's own words."""
+        disputed = (claim for claim in self._synthesis.final_claims if claim.against and not claim.checked)
+        entries = []
+        for claim in {each.id: each for each in (*self._synthesis.claims_to_check, *disputed)}.values():
+            objection = [[d.strong(q.seat), " objects: ", *excerpt(q.quote)] for q in claim.quotes_against[:1]]
+            stated: Entry = [["Untested: ", *d.words(claim.text)]] if claim in self._left else []
+            if stated:
+                self._left.remove(claim)
+            entries += [[*stated, *objection]] if stated or objection else []
+        return entries
+
+    def lone(self) -> list[Entry]:
+        alone = (claim.quotes_for[0] for claim in self._left if len(claim.for_) == 1 and not claim.against)
+        return [[_cited(quote)] for quote in alone]
+
+    def _take(self, claims: list[Claim]) -> list[Entry]:
+        self._left = [claim for claim in self._left if claim not in claims]
+        return [[[d.strong(self._count(claim)), ": ", *d.words(claim.text)]] for claim in claims]
+
+    def _count(self, claim: Claim) -> str:
+        everyone = len(claim.for_) == len(self._synthesis.standing)
+        count = f"All {len(claim.for_)} seats" if everyone else d.plural(len(claim.for_), "seat")
+        return count + (f", {len(claim.against)} against" if claim.against else "")
+
+
+def _differs(synthesis: Synthesis) -> bool:
+    """Whether the reader's advice, or the lack of any, is something that the answer does not already say."""
+    return synthesis.recommendation is None or synthesis.recommendation.against_majority
+
+
+def _advice(synthesis: Synthesis) -> d.Line:
     if given := synthesis.recommendation:
-        return [[*phrases.advice(synthesis, given), ": ", *d.quoted(given.text)]]
+        against = d.Span(", against the majority" * given.against_majority, "warn")
+        option = synthesis.options.get(given.option or "")
+        is_news = option and given.option != (synthesis.final and synthesis.final.majority)
+        chosen = [", picks ", *excerpt(option)] if is_news else []
+        return [d.strong(given.reader), ", summing up", *chosen, against, ": ", *excerpt(given.text)]
     failed = [reader.detail for reader in synthesis.readers if reader.reader is None]
     if failed and len(failed) == len(synthesis.readers):
-        return [[d.Span("No reading", "warn"), f": {failed[0]}"]]
+        return [d.Span("No reading", "warn"), f": {failed[0]}"]
     return []
+
+
+def _points(points: list[Point]) -> list[Entry]:
+    return [[[d.strong(d.plural(len(each.seats), "seat")), ": ", *d.words(each.text)]] for each in points]
+
+
+def _questions(synthesis: Synthesis) -> list[Entry]:
+    unknown: list[Entry] = [[d.words(each.text)] for each in synthesis.open_questions]
+    return (_points(synthesis.question_groups) or unknown)[:2]
+
+
+def _cited(quote: Quote) -> d.Line:
+    return [d.strong(quote.seat), ": ", *excerpt(quote.quote)]
+
+
+def _quotes(quotes: list[Quote], sides: list[_Side]) -> list[Entry]:
+    """Where no reader chose among them, the first one from the largest side stands for the rest."""
+    largest = {seat.seat for side in sides[:1] for seat in side.seats}
+    return [[_cited(quote)] for quote in quotes if quote.seat in largest][:1]
+
+
+def _next_step(synthesis: Synthesis, sides: list[_Side]) -> list[Entry]:
+    chosen = synthesis.next_slice
+    steps = [[_cited(chosen)]] if isinstance(chosen, Quote) else _quotes(synthesis.slices, sides)
+    if synthesis.can_vote_on_camps and not synthesis.decisions:
+        steps.insert(0, [["Put the camps to a blind vote: ", d.Span("ask revise RUN --vote", "code")]])
+    return steps

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ask.panel.markdown import one_line
 from ask.panel.round_state import RoundState, SeatState, last_round
 from ask.records.addendum import CheckRun
 from ask.records.dag import JOIN, Node
@@ -12,6 +13,7 @@ from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_ROUNDS
 from ask.records.request import RoundPlan
 from ask.records.seat import Seat
+from ask.records.synthesis import Synthesis
 from ask.request import compiler
 from ask.request import text as texts
 from ask.request.seats import Seating, distinct
@@ -31,12 +33,23 @@ class Retry:
     own_roster: bool = False  # the roster at hand is the run's own, wherever it is
 
 
+@dataclass(frozen=True)
+class NewRound:
+    """What the user wants of a round that is added."""
+
+    focus: str
+    turns: int
+    synthesizers: Sequence[str]
+    researcher: str | None
+    evidence: Sequence[str | Path]
+
+
 @dataclass
 class ChildPlan:
     update: dict[str, Any] = field(default_factory=dict)  # fields of the request
     newcomers: list[Seat] = field(default_factory=list)
     reopened: Collection[str] = ()  # nodes
-    changes: list[str] = field(default_factory=list)  # sentences for the child's first screen
+    changes: list[str] = field(default_factory=list)  # sentences for the child's short report
     asks_again: bool = False  # a seat that did not count
     flags: list[str] = field(default_factory=list)  # that the user gave, and that only some workflows take
     collect: Collection[str] = ()  # nodes whose answer may still be waiting in a conversation
@@ -102,18 +115,9 @@ def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
     return plan
 
 
-def another_round(
-    run: RunDir,
-    seating: Seating,
-    *,
-    focus: str,
-    turns: int,
-    synthesizers: Sequence[str],
-    researcher: str | None,
-    evidence: Sequence[str | Path],
-) -> ChildPlan:
+def another_round(run: RunDir, seating: Seating, wishes: NewRound) -> ChildPlan:
     """Keeps every round that was held, and adds one."""
-    old, last, plan = run.request, last_round(run), ChildPlan()
+    last = last_round(run)
     if not (join := run.receipt(JOIN)):
         raise BadInput(f"Run {run.id} has not finished. Execute it with `run` first.")
     if join.status == "NEEDS_ATTENTION" or (
@@ -125,17 +129,40 @@ def another_round(
             f"Run {run.id} is at the limit of {MAX_ROUNDS} rounds. Settle what is left with `check` and `decide`, "
             "or ask a new question with `roundtable --after`."
         )
-    fields = old.rounds[last - 1].model_dump(include={"readers", "researcher", "stand_ins"})
-    fields |= _with_readers(plan, seating, synthesizers)
-    if researcher:
-        plan.newcomers.append(seating.researcher(researcher))
+    return _with_new_round(run, seating, run.request.rounds[:last], wishes)
+
+
+def vote_on_camps(run: RunDir, seating: Seating, synthesis: Synthesis, wishes: NewRound) -> ChildPlan:
+    """Starts again from a blind round, with the last reading's camps as the options."""
+    if synthesis.options:
+        raise BadInput(f"Run {run.id} had options, so its seats have voted. For another round, leave out --vote.")
+    if not synthesis.finding:
+        raise BadInput(f"Run {run.id} has no camps to vote on: {synthesis.headline}.")
+    if not synthesis.camps:
+        raise BadInput(f"Run {run.id} has no reading, so it has no camps. Get one with `run --synthesizer SPEC`.")
+    if not synthesis.can_vote_on_camps:
+        raise BadInput(
+            f"The reading of run {run.id} has only one camp. To vote, ask again and name options with --option."
+        )
+    stances = {stance.casefold(): stance for camp in synthesis.camps if (stance := one_line(camp.stance).strip())}
+    plan = _with_new_round(run, seating, [], wishes)
+    # In alphabetical order, so that an option's place tells no seat how many held it.
+    plan.update["brief"] = run.request.brief.model_copy(update={"options": [stances[key] for key in sorted(stances)]})
+    plan.update["checks"] = [check.model_copy(update={"claim": None, "after_round": 0}) for check in _checks(run)]
+    plan.reopened = list(run.dag.by_id)
+    plan.changes.append(f"The options are the camps of an earlier run, as {synthesis.camps[0].reader} worded them.")
+    return plan
+
+
+def _with_new_round(run: RunDir, seating: Seating, kept: list[RoundPlan], wishes: NewRound) -> ChildPlan:
+    old, plan = run.request, ChildPlan()
+    fields = old.rounds[last_round(run) - 1].model_dump(include={"readers", "researcher", "stand_ins"})
+    fields |= _with_readers(plan, seating, wishes.synthesizers)
+    if wishes.researcher:
+        plan.newcomers.append(seating.researcher(wishes.researcher))
         fields["researcher"] = plan.newcomers[-1].name
-    added = RoundPlan(**fields, focus=texts.argument(focus, "The focus").strip(), turns=turns)
-    plan.update = {
-        "rounds": [*old.rounds[:last], added],
-        "checks": _checks(run),
-        **compiler.more_evidence(old, evidence),
-    }
+    added = RoundPlan(**fields, focus=texts.argument(wishes.focus, "The focus").strip(), turns=wishes.turns)
+    plan.update = {"rounds": [*kept, added], "checks": _checks(run), **compiler.more_evidence(old, wishes.evidence)}
     return plan
 
 

@@ -13,6 +13,7 @@ class NextStep(NamedTuple):
 
 
 AUDIT = NextStep("Audit it", "panel-audit")
+WHOLE_REPORT = NextStep("Read it all", "show", ("--full",))
 RETRY = NextStep("Ask again", "run", ("--retry",))
 
 
@@ -33,8 +34,9 @@ def _settle(synthesis: Synthesis, is_open: bool, decides: bool) -> list[NextStep
         return [NextStep("Keep a record", "export", ("DIR",))]
     if synthesis.status == "NEEDS_ATTENTION" or not decides:
         return []
-    doubted = [claim.id for claim in synthesis.final_claims if claim.load_bearing and not claim.checked]
-    steps = [NextStep("Test a claim", "check", ("--claim", name, "--", "COMMAND")) for name in doubted[:1]]
+    steps = [NextStep("Put it to a vote", "revise", ("--vote",))] if synthesis.can_vote_on_camps else []
+    for claim in synthesis.claims_to_check[:1]:
+        steps.append(NextStep("Test a claim", "check", ("--claim", claim.id, "--", "COMMAND")))
     if is_open and has_rounds_left(synthesis):
         steps.append(NextStep("Another round", "revise"))
     return [*steps, NextStep("Decide", "decide")]

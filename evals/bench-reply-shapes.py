@@ -17,7 +17,7 @@ LARGE = MIB - 1000  # the rest of the answer must fit the limit on a reply too
 SEATS = ("alpha", "bravo", "charlie")
 TERMINAL = {"TTY_COMPATIBLE": "1", "TERM": "xterm-256color"}  # rich then draws as it does on a terminal
 
-ROUNDTABLE, SHOW = ["roundtable", QUEUE, "--yes"], ["show", "latest"]
+ROUNDTABLE, SHOW = ["roundtable", QUEUE, "--yes"], ["show", "latest", "--full"]
 HTML = [*SHOW, "--format", "html"]
 # For each section that the shape is put in, the commands to measure, in order.
 COMMANDS = {

@@ -146,7 +146,7 @@ def test_the_report_draws_a_seats_tables_emphasis_and_commands(ask, server, five
     server.script("echo", f"POSITION\nCHOICE: opt-1\n{position}{slices}")
     report = ask.roundtable().report
     assert "> | Option | Safe |\n> | --- | --- |\n> | Redis | no |\n" in report
-    shown = ask("show", "latest").out
+    shown = ask("show", "latest", "--full").out
     assert "│ Why\n│ Use AOF, now, 选它吧, not 2**8 or 3**9.\n│ Option  Safe\n│ Redis   no\n" in shown
     assert "“Run: # load ⏎ make load”" in shown
 

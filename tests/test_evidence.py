@@ -132,7 +132,7 @@ def test_only_a_person_decides_and_choosing_otherwise_needs_a_reason(ask, server
     assert terminal.wait() == 0
     made = ask("show", "latest", "--json").synthesis["decisions"]
     assert [(each["action"], each["confirmed"]) for each in made] == [("accepted", "flag"), ("overrode", "terminal")]
-    assert "Chose opt-3" in ask("show", "latest").out[:800]
+    assert "Chose: “Adopt a managed queue”" in ask("show", "latest").out[:800]
 
 
 def test_a_record_replaces_only_its_own_files_and_goes_stale_with_its_attachments(ask, server, five):
@@ -192,7 +192,7 @@ def test_a_mistyped_check_refutes_nothing_and_a_later_reading_of_the_same_words_
     assert not ask("show", "latest", "--json").synthesis["checked_claims"]
     assert [check("exit 0"), check("exit 1"), check("grpe x")] == [0, 1, 4]
     first_screen = ask("show", "latest").out.partition("\n\n")[0]
-    assert re.findall(r"claim-1 (\w+)", first_screen) == ["refuted"]
+    assert re.findall(r"(held|refuted|unfinished): “", first_screen) == ["refuted"]
     later = ask("revise", "latest", "--yes", "--json").synthesis
     assert [claim["checked"] for claim in later["claims"] if "March" in claim["text"]] == ["refuted"] * 2
 

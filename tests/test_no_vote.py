@@ -52,15 +52,15 @@ def test_each_rounds_tally_names_its_own_and_a_carried_seat_too(ask, server, fiv
     server.script("delta", later(TORN, answer()))
     server.script("echo", later(TORN, error(400)))
     screen = first_screen(ask.roundtable("--rounds", "2").report)
-    assert "Counted with no vote: delta, echo." in screen.partition("Round 2")[0]
-    assert NAMED in screen.partition("Round 2")[2]
+    assert "Counted with no vote: delta, echo." in screen.partition("Blind vote")[2]
+    assert NAMED in screen.partition("Blind vote")[0]
 
 
-def test_a_batchs_row_names_the_seat_in_its_last_column(ask, server, five):
+def test_a_batchs_row_names_the_seat_in_a_column_of_its_own(ask, server, five):
     server.script("echo", TORN)
     cases = briefs(ask, 1)
     ask.write(cases, cases.read_text() + json.dumps({"objective": "What now?", "immutable_goal": "Safe."}))
     assert [row["no_vote"] for row in results(batch(ask))] == [["echo"], []]
     batch(ask, "--out", "out.csv")
     with (ask.cwd / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert [row[-1] for row in csv.reader(file)] == ["no_vote", "echo", ""]
+        assert [row["no_vote"] for row in csv.DictReader(file)] == ["echo", ""]

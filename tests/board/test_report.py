@@ -22,8 +22,8 @@ def test_the_file_needs_nothing_else_and_a_cell_opens_the_quoted_words(ask, serv
     for selector, words in [
         (".status", "PASS"),
         (".tally", "Majority for opt-2"),
-        (".advice", "Move the queue into PostgreSQL"),
-        (".dissent >> nth=0", "Keep Redis and turn on persistence"),
+        (".short > h2", "Answer: Move the queue into our existing PostgreSQL"),
+        (".short dd:has-text('delta: ') >> nth=0", "Keep Redis and turn on persistence"),
     ]:
         expect(page.locator(selector)).to_contain_text(words)
         expect(page.locator(selector)).to_be_in_viewport()

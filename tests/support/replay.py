@@ -37,7 +37,7 @@ def files_so_far(ask, server, folder):
     files = {"packet.md": (planned / "node-artifacts/packet/packet.md").read_text(encoding="utf-8")}
     if all((folder / f"{seat}.md").exists() for seat in SEATS):
         done = replay(ask, server, folder)
-        files |= {"reader.md": got.prompt for got in server.calls(readings=True)[:1]}
+        files["reader.md"] = server.calls(readings=True)[0].prompt
         if (folder / "reading.json").exists():
             files |= {"report.txt": ask("show", done.run_dir).out, "full.md": done.report}
     return files

@@ -154,7 +154,7 @@ def _fit(shown: list[_Shown], lines: int) -> None:
 
 def _give_way(shown: list[_Shown]) -> Iterator[bool]:
     """Each step shows a little less, beginning with what is least missed."""
-    lightest = sorted(shown[::-1], key=lambda each: each.group.weight)
+    lightest = sorted(shown, key=lambda each: -each.group.weight)[::-1]  # of equals, the lower on the page
 
     def drop(each: _Shown, down_to: int) -> Iterator[bool]:
         while each.count > down_to:

@@ -22,7 +22,7 @@ class WorkflowView:
     formats: Mapping[str, Callable[[Synthesis, str], str]] = {}  # its own values of --format, given the run's id
 
     def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
-        """What a command prints, and what every other form of the report opens with. Its first block is a Title."""
+        """What a command prints, and what every other form of the report opens with."""
         seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
         seats = sorted(seats, key=lambda seat: seat.seat != synthesis.verdict) if self.answers_label else []
         entries = [[self._entry(synthesis, seat)] for seat in seats]

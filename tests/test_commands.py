@@ -91,7 +91,7 @@ def test_each_line_of_the_final_chart_ends_in_its_nodes_verdict(ask, server):
         "handler-delta": "BLOCKED",
         "reader-1": "SKIPPED",
     }
-    assert final in done.err
+    assert "→ report: handler-charlie NEEDS_ATTENTION, handler-delta BLOCKED and 2 more" in done.err
     assert ask("chart", "latest").out == final
 
 
@@ -177,7 +177,7 @@ def test_on_a_terminal_it_asks_for_the_goal_then_once_for_leave_and_shows_each_s
     terminal.type("y\n")
     terminal.expect("4 of 6 done")
     server.released.set()
-    terminal.expect("Its seal")
+    terminal.expect("Read it all")
     assert terminal.wait() == 0
     assert "No stale reads." in server.received[0].prompt
 

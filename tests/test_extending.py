@@ -69,7 +69,7 @@ def test_the_example_leaves_out_a_reply_with_no_number_and_names_its_seat(ask, s
     assert done.synthesis["status"] == "DEGRADED"
     assert done.synthesis["verdict"] == "9.5 days"
     assert done.receipt("charlie")["outcome"] == "malformed"
-    assert "The estimates" in run(ask, "show", "latest").out
+    assert "The estimates" in run(ask, "show", "latest", "--full").out
     assert run(ask, "panel-audit", "latest").code == 0
 
 

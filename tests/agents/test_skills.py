@@ -9,6 +9,8 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
+from ask.records.review import Finding
+from tests.review.changes import start
 from tests.support.server import answer, error
 from tests.support.user import QUEUE, ROOT
 
@@ -29,6 +31,7 @@ def commands(skill):
 def test_every_command_in_both_skills_works_in_the_order_given(ask, server, five):
     server.script("delta", answer("opt-1"))
     server.script("echo", error(401), error(401), answer())
+    start(ask)
     run, printed = None, {}
     for skill in SKILLS:
         assert launched(ask, Path(sys.executable).with_name("agentskills"), "validate", skill).returncode == 0
@@ -45,11 +48,12 @@ def test_every_command_in_both_skills_works_in_the_order_given(ask, server, five
             degraded = verb == "show" and done.code == 4 and "echo" in done.out
             assert program == "ask", (verb, words, done)
             assert done.code == 0 or degraded, (verb, words, done)
-            if verb in ("tau-dag", "run", "revise"):
+            if verb in ("tau-dag", "run", "revise", "review"):
                 run = max(path.name for path in ask.runs.iterdir())
             printed[verb] = printed.get(verb, "") + done.out
         prose = (skill / "SKILL.md").read_text()
         helped = ask("--help").out + ask("tau-dag", "--help").out + ask("answer", "--help").out
+        helped += json.dumps(Finding.model_json_schema())
         assert [word for word in re.findall(r"`([a-z-]+)[ `]", prose) if word not in helped + SKILLS[1].name] == []
 
     assert "Nothing was called" in printed["tau-dag"]

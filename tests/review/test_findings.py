@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.agents.mcp_client import connected
 from tests.review.changes import BUG, CHANGED, FALSE, PAY, TWICE, findings, reads, review, says, seat, start, usual
 from tests.support.server import error
 
@@ -227,3 +228,15 @@ def test_a_retry_adds_the_missing_seats_findings(ask, server):
     ask.write("src/pay.py", PAY)
     server.script("bravo", says(BUG[1]))
     assert brief(findings(ask("run", "latest", "--retry", "--json")), "standing", "line") == [("shared", 10)]
+
+
+def test_a_coding_agent_gets_the_same_findings(ask, server):
+    usual(server)
+    with connected(ask) as agent:
+        run = agent("preview", workflow="review", paths=["src"], synthesizers=["none"])["run"]
+        agent("start", run=run)
+        given = agent.settled(run)["findings"]
+        assert agent("read_result", run=run)["findings"] == given
+    stored = findings(ask("show", run, "--json"))
+    assert len(stored) == 2
+    assert given == [{key: value for key, value in each.items() if key not in ("words", "code")} for each in stored]

@@ -5,7 +5,7 @@ import os
 import shlex
 from bisect import bisect_right
 from contextlib import suppress
-from typing import Required
+from typing import Any, Required
 
 from typing_extensions import TypedDict
 
@@ -36,6 +36,7 @@ class Reply(TypedDict, total=False):
     compliant: bool  # whether the audit holds now
     questions: dict[str, str]  # those still open, by id
     closes_at: str
+    findings: list[dict[str, Any]]  # a review's, the most important first
     next: Required[list[str]]
     next_offset: int
     text: str  # Markdown
@@ -80,6 +81,8 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     elif result.seal:
         holds = integrity.audit(run.path).compliant
         reply |= {"seal": result.seal, "compliant": holds, "next": _ended(result, whole) if holds else [UNTRUSTED]}
+        if holds and result.synthesis and not whole_from:
+            reply = _with_findings(reply, reports.view_of(result.synthesis).findings(result.synthesis))
     elif result.status == "BLOCKED":
         reply["next"] = [_blocked(result.detail)]
     else:
@@ -100,6 +103,21 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
 
 
 _LEAVE = "Nothing was called. Show the person this preview, and only once they agree call `start` with this run."
+
+
+def _with_findings(reply: Reply, findings: list[dict[str, Any]]) -> Reply:
+    """As many as fit in half a reply."""
+    if not findings:
+        return reply
+    fitting = bisect_right(
+        range(1, min(len(findings), 100) + 1), _REPLY_BYTES // 2, key=lambda n: _size([findings[:n]])
+    )
+    steps = [
+        "Take `findings` in order. Read the code at each place before you change it, since a finding may be false."
+    ]
+    if unshown := len(findings) - fitting:
+        steps.append(f"{d.plural(unshown, 'more finding')} did not fit. The text of `read_result` has them all.")
+    return reply | {"findings": findings[:fitting], "next": [*steps, *reply["next"]]}
 
 
 def _blocked(why: str) -> str:
@@ -128,7 +146,7 @@ def _asking(hearing: UserQuestions) -> Reply:
 def _ended(result: Result, whole: bool) -> list[str]:
     steps = ["Call `read_answer` for one seat's whole answer." if whole else "Call `read_result` for the whole report."]
     for step in results.next_steps(result):
-        command = f"{ASK} {shlex.join([step.verb, result.run_id, *step.more])}"
+        command = f"{ASK} {shlex.join([*step.verb.split(), result.run_id, *step.more])}"
         if "--retry" in step.more:
             steps.append("A seat did not count. Call `resume` with retry=true, or name it as missing when you report.")
         elif step.verb != "panel-audit":

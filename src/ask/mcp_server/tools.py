@@ -16,6 +16,8 @@ from ask.request.seats import Seating
 from ask.views import details as views
 from ask.views import document as d
 from ask.workflows import registry
+from ask.workflows.review import Review
+from ask.workflows.review.change import Target
 
 _LONGEST_WAIT_S = 20  # which leaves time to read the run within 25
 
@@ -57,6 +59,8 @@ def preview(
         ),
     ] = "roundtable",
     revision: Annotated[str, Field(description="For review, such as main...HEAD. Default: uncommitted work.")] = "",
+    paths: Annotated[tuple[str, ...], Field(description="For review: git pathspecs, such as src or :!docs.")] = (),
+    staged: Annotated[bool, Field(description="For review: only what is staged.")] = False,
     handlers: Annotated[tuple[str, ...], Field(description="Seats from `list_seats`, if not the default panel.")] = (),
     panel: Annotated[str, Field(description="A panel from `list_seats`.")] = "",
     synthesizers: Annotated[tuple[str, ...], Field(description="The seat that reads or judges, or `none`.")] = (),
@@ -75,8 +79,14 @@ def preview(
     chosen = registry.named(workflow)
     if brief and not chosen.takes_brief:
         raise BadInput("A review writes its own brief. Leave `brief` out, and set its bar with `immutable_goal`.")
-    if revision and chosen.takes_brief:
-        raise BadInput("`revision` is for the workflow `review`. Choose that, or leave it out.")
+    if (revision or paths or staged) and chosen.takes_brief:
+        raise BadInput(
+            "`revision`, `paths` and `staged` are for the workflow `review`. Choose that, or leave them out."
+        )
+    if any("\0" in path for path in paths):
+        raise BadInput("One of `paths` is not a path. Leave it out.")
+    if paths or staged:
+        chosen = Review(Target(paths, staged))
     run_options = RunOptions(
         handlers=handlers,
         panel=panel,

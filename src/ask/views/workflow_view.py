@@ -1,6 +1,7 @@
 """The parts of a preview and a report that differ by workflow. This class has those of a workflow of plain answers."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from ask.records.result import Preview
 from ask.records.synthesis import SeatResult, Synthesis
@@ -60,6 +61,10 @@ class WorkflowView:
         if synthesis.counted and not synthesis.thread:
             yield d.Heading("The answers")
             yield from map(phrases.position, synthesis.counted)
+
+    def findings(self, synthesis: Synthesis) -> list[dict[str, Any]]:
+        """Things that a coding agent can fix one by one, as JSON."""
+        return []
 
     def mark(self, synthesis: Synthesis, seat: SeatResult) -> str | None:
         """A few words to stand beside a seat's name in the short report."""

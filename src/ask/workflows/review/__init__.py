@@ -77,4 +77,4 @@ class Review(Roundtable):
         if is_open and self.can_go_on(synthesis) and next_steps.has_rounds_left(synthesis):
             steps.append(NextStep("Settle the rest", "revise"))
         again = [NextStep("After fixing", "review --after")] if findings else []
-        return [*steps, *again, NextStep("See it all", "show", ("--full",))]
+        return [*steps, *again, next_steps.AUDIT]

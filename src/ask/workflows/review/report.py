@@ -1,11 +1,13 @@
 """What a report says of a review: the verdict, the findings to act on, and then the rest."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ask.records.review import EarlierFinding, Finding, Reviewed
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history, phrases
+from ask.views.short_report import excerpt
 from ask.views.terminal import clipped
 from ask.views.workflow_view import Rows
 from ask.workflows.roundtable.report import RoundtableView
@@ -17,11 +19,11 @@ _HEADLINE_LINES, _MOST_UNREVIEWED = 4, 6
 
 
 class ReviewView(RoundtableView):
-    def result(self, synthesis: Synthesis) -> Rows:
-        return [("Verdict", verdict(synthesis))]
-
     def gist(self, synthesis: Synthesis) -> d.Line:
-        return [d.strong("review"), " · ", *verdict(synthesis)]
+        return [d.strong("review"), " · ", *super().gist(synthesis)]
+
+    def findings(self, synthesis: Synthesis) -> list[dict[str, Any]]:
+        return [each.model_dump(mode="json", exclude={"words", "code"}) for each in _of(synthesis).findings]
 
     def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
         return list(_short(synthesis, width))
@@ -49,19 +51,16 @@ def _of(synthesis: Synthesis) -> Reviewed:
 
 
 def verdict(synthesis: Synthesis) -> d.Line:
-    """The vote in the options' own words."""
-    camps = [(text or name, len(seats)) for name, text, seats in phrases.camps(synthesis)]
-    total, final = len(synthesis.standing), synthesis.final
-    if not synthesis.finding or final is None:
-        alone = f" It votes {camps[0][0]}." if len(synthesis.seats) == total == 1 and synthesis.seats[0].vote else ""
-        return [d.strong("No verdict"), ": these are single opinions." if not alone else f" from one seat.{alone}"]
-    counts = [f"{count} for {text}" if text != "no vote" else f"{count} with no vote" for text, count in camps]
-    unvoted = f" No vote: {', '.join(names)}." if (names := phrases.without_vote(synthesis, final.standing)) else ""
-    later = f" after round {final.round}" if final.round > 1 else ""
-    if not final.majority:
-        return [d.strong("No majority"), f"{later}: {', '.join(counts)}.{unvoted}"]
-    others = f"; {', '.join(counts[1:])}" if counts[1:] else ""
-    return [d.strong(camps[0][0]), f": {camps[0][1]} of {total} seats{later}{others}.{unvoted}"]
+    """The vote in the options' own words, and how much stands behind it."""
+    if synthesis.final_agreement != "unknown":
+        return [
+            *phrases.answer(synthesis),
+            ": " if not (synthesis.final and synthesis.final.majority) else ", by ",
+            *phrases.strength(synthesis),
+        ]
+    if len(synthesis.seats) == 1 and (vote := synthesis.options.get(synthesis.seats[0].vote or "")):
+        return [d.strong(vote), ", by one seat, which no other has checked."]
+    return [d.strong("None"), ": no seat cast a vote." if synthesis.finding else ": these are single opinions."]
 
 
 def support(finding: Finding, review: Reviewed) -> str:
@@ -89,12 +88,21 @@ def _doubts(finding: Finding) -> list[d.Line]:
 
 
 def _short(synthesis: Synthesis, width: int) -> Blocks:
-    review, went_well = _of(synthesis), synthesis.status == "PASS"
-    if not went_well:
+    review = _of(synthesis)
+    rows: Rows = [("Findings", [_count(review)])]
+    if synthesis.status == "PASS":
+        yield d.Title("Verdict", "".join(span.text for span in d.spans(verdict(synthesis))))
+    else:
         yield d.Title(synthesis.status, synthesis.headline)
-        yield from (d.Paragraph(clipped(phrases.absence(seat), width, 2)) for seat in synthesis.absent[:5])
-    yield d.Paragraph([*verdict(synthesis), f" {_count(review)}"])
-    yield from (d.Paragraph(phrases.decision(made)) for made in synthesis.decisions[-1:])
+        absent = (
+            [*map(phrases.absence, synthesis.absent)]
+            if len(synthesis.absent) < 3
+            else [[phrases.absences(synthesis.absent)]]
+        )
+        rows = [*(("Missing", line) for line in absent), ("Verdict", verdict(synthesis)), *rows]
+    rows += [("Condition", line) for line in phrases.conditions(synthesis.standing)]
+    rows += [("Decision", phrases.decision(made, with_id=False)) for made in synthesis.decisions[-1:]]
+    yield d.Rows([(label, clipped(line, width - 14, 2)) for label, line in rows], indent=2)
     headline = [
         d.Item(
             _label(each, review),
@@ -113,19 +121,40 @@ def _short(synthesis: Synthesis, width: int) -> Blocks:
     unreviewed = _unreviewed(review)
     more = [d.Item([f"and {len(unreviewed) - _MOST_UNREVIEWED:,} more"])] if unreviewed[_MOST_UNREVIEWED:] else []
     yield from d.section("Not reviewed", [*unreviewed[:_MOST_UNREVIEWED], *more])
+    yield from d.section(
+        "Dissent" if synthesis.final and synthesis.final.majority and review.findings else "Positions",
+        _positions(synthesis, width - 2),
+    )
     notes = [d.Item(clipped(d.words(note), width - 2, 3)) for note in (*synthesis.notices, *synthesis.warnings[:3])]
     yield from d.section("Notes", notes)
-    if went_well:
-        yield d.Paragraph([d.faint(f"The review ran properly: {synthesis.headline}.")])
+    if synthesis.status == "PASS":
+        yield d.Paragraph([d.Span("PASS", "good"), f": {synthesis.headline}."])
+
+
+def _positions(synthesis: Synthesis, width: int) -> list[d.Item]:
+    """One seat of each camp that lost, in its own words. Where there are no findings to read, of the winner too."""
+    majority = synthesis.final.majority if synthesis.final and _of(synthesis).findings else None
+    lines: list[d.Line] = [
+        [
+            d.strong(phrases.names([seat.seat for seat in seats])),
+            " (",
+            *d.words(text or name),
+            "): ",
+            *excerpt(seats[0].position),
+        ]
+        for name, text, seats in phrases.camps(synthesis)
+        if name != majority
+    ]
+    return [d.Item(clipped(line, width, 2)) for line in lines]
 
 
 def _count(review: Reviewed) -> str:
-    files = d.plural(len(review.files), "file")
+    files, rest = d.plural(len(review.files), "file"), len(review.findings) - len(review.headline)
     if not review.findings:
-        return f"No seat listed a finding in {files}."
-    rest = len(review.findings) - len(review.headline)
-    found = f"{d.plural(len(review.headline), 'finding')} to act on" if review.headline else "Nothing is corroborated"
-    return f"{found} in {files}" + (f", and {rest} less certain." if rest and review.headline else ".")
+        return f"None, in {files}."
+    return (
+        f"{len(review.headline) or 'None'} to act on" + (f" and {rest} less certain" if rest else "") + f", in {files}."
+    )
 
 
 def _in_a_line(finding: Finding, review: Reviewed, width: int) -> d.Line:

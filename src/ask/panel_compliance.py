@@ -20,7 +20,7 @@ from ask.panel.round_state import read_stored
 from ask.records.dag import JOIN
 from ask.records.receipt import Receipt
 from ask.records.synthesis import Synthesis
-from ask.rundir import Damaged, RunDir, node_file
+from ask.rundir import Damaged, Missing, RunDir, node_file
 
 ROUNDTABLE_MIN_ANSWERING = 3
 
@@ -176,10 +176,11 @@ def _link(audited: Audited, node: str, receipt: Receipt) -> Iterator[str]:
         return
     expected = {node_file(need, rundir.RECEIPT): digest for need, digest in receipt.inputs.items()} | receipt.files
     for name, digest in expected.items():
-        if not run.has(name):
-            yield f"{name} is missing"
-        elif audited.hash(name) != digest:
-            yield f"{name} has changed since the receipt of {node} was written"
+        try:
+            if audited.hash(name) != digest:
+                yield f"{name} has changed since the receipt of {node} was written"
+        except Missing as missing:
+            yield missing.problem
     owed = [node_file(need, rundir.RECEIPT) for need in run.dag.by_id[node].needs] + run.node_files(node)
     owed += run.compiled_files() if node == JOIN else []
     yield from (f"{name} is not covered by {own}" for name in owed if name not in expected)
@@ -200,7 +201,8 @@ def quotes(audited: Audited) -> Iterator[str]:
 
 
 def votes(audited: Audited) -> Iterator[str]:
-    cast = {lane.node: answer_of(audited, lane).vote for lane in audited.lanes if lane.answer}
+    answers = {lane.node: answer_of(audited, lane) for lane in audited.lanes if lane.answer}
+    cast = {node: answer.vote for node, answer in answers.items()}
     for lane in audited.lanes:
         if lane.receipt and lane.answer and lane.receipt.vote != cast[lane.node]:
             yield f"the CHOICE line of {lane.file(rundir.RESPONSE)} is not the vote in its receipt"
@@ -210,6 +212,8 @@ def votes(audited: Audited) -> Iterator[str]:
     for seat in synthesis.all_seats:
         if seat.counted and seat.vote != cast.get(seat.node_id):
             yield f"{SYNTHESIS} gives {seat.seat} another vote than the CHOICE line of its answer"
+        elif seat.counted and seat.node_id in answers and seat.condition != answers[seat.node_id].vote_condition:
+            yield f"{SYNTHESIS} does not give the condition that {seat.seat} set on its vote"
     last: dict[str, str | None] = {}  # a seat that is lost keeps its vote
     for lanes, result in zip(audited.rounds, synthesis.rounds, strict=False):
         last |= {lane.name: cast[lane.node] for lane in lanes if lane.answer}

@@ -118,9 +118,7 @@ def test_overlapping_calls_share_nothing_and_long_text_comes_in_pages(ask, serve
         pages = agent.whole("read_answer", run=run, seat="handler-echo")
         assert len(pages) > 2
         assert long in "".join(pages)
-        assert "".join(agent.whole("read_result", run=run)).endswith(
-            ask("show", run, "--format", "md").out.partition("\n")[2]
-        )
+        assert "".join(agent.whole("read_result", run=run)).startswith(ask("show", run, "--format", "md").out)
         assert "past the end" in agent.refused("read_result", run=run, offset=10**7)
 
 

@@ -5,7 +5,7 @@ import os
 import shlex
 from bisect import bisect_right
 from contextlib import suppress
-from typing import Required
+from typing import Any, Required
 
 from typing_extensions import TypedDict
 
@@ -36,6 +36,7 @@ class Reply(TypedDict, total=False):
     compliant: bool  # whether the audit holds now
     questions: dict[str, str]  # those still open, by id
     closes_at: str
+    findings: list[dict[str, Any]]  # a review's, the most important first
     next: Required[list[str]]
     next_offset: int
     text: str  # Markdown
@@ -80,6 +81,8 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     elif result.seal:
         holds = integrity.audit(run.path).compliant
         reply |= {"seal": result.seal, "compliant": holds, "next": _ended(result, whole) if holds else [UNTRUSTED]}
+        if holds and result.synthesis and not whole_from:
+            reply = _with_findings(reply, reports.view_of(result.synthesis).findings(result.synthesis))
     elif result.status == "BLOCKED":
         reply["next"] = [_blocked(result.detail)]
     else:
@@ -92,15 +95,29 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
     if result.preview:
         document = reports.preview(result.preview, run.id)
     elif result.synthesis and (whole or result.status != "RUNNING"):
-        report = reports.report(result.synthesis, run.id)
-        document = [d.Heading("The chart"), d.Verbatim(chart.text(run, verdicts=True))]
+        document = [*(reports.of_result if whole else reports.short)(result), d.Heading("The chart")]
+        document.append(d.Verbatim(chart.brief(run)))
         if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
             document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
-        document += [d.Title(result.status, result.synthesis.headline), *report[1 : None if whole else 2]]
     return page(reply, document, whole_from or 0, "`read_result`") if document else reply
 
 
 _LEAVE = "Nothing was called. Show the person this preview, and only once they agree call `start` with this run."
+
+
+def _with_findings(reply: Reply, findings: list[dict[str, Any]]) -> Reply:
+    """As many as fit in half a reply."""
+    if not findings:
+        return reply
+    fitting = bisect_right(
+        range(1, min(len(findings), 100) + 1), _REPLY_BYTES // 2, key=lambda n: _size([findings[:n]])
+    )
+    steps = [
+        "Take `findings` in order. Read the code at each place before you change it, since a finding may be false."
+    ]
+    if unshown := len(findings) - fitting:
+        steps.append(f"{d.plural(unshown, 'more finding')} did not fit. The text of `read_result` has them all.")
+    return reply | {"findings": findings[:fitting], "next": [*steps, *reply["next"]]}
 
 
 def _blocked(why: str) -> str:
@@ -129,9 +146,10 @@ def _asking(hearing: UserQuestions) -> Reply:
 def _ended(result: Result, whole: bool) -> list[str]:
     steps = ["Call `read_answer` for one seat's whole answer." if whole else "Call `read_result` for the whole report."]
     for step in results.next_steps(result):
-        command = f"{ASK} {shlex.join([step.verb, result.run_id, *step.more])}"
+        command = f"{ASK} {shlex.join([*step.verb.split(), result.run_id, *step.more])}"
         if "--retry" in step.more:
             steps.append("A seat did not count. Call `resume` with retry=true, or name it as missing when you report.")
         elif step.verb != "panel-audit":
             steps.append(f"For the person, not for you. {step.what}: `{command}`")
-    return [*steps, "Report the dissent with the vote. Agreement is advice: prove it locally before you rely on it."]
+    advice = "Agreement is advice: prove it locally before you rely on it."
+    return [*steps, f"Report the conditions and the dissent with the vote. {advice}"]

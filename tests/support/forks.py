@@ -41,6 +41,7 @@ _LOADED_FOR = {
 _MESSAGE_BYTES = 100_000
 _HERE = Path(__file__).parent
 _SOCKET = "socket"
+_TEMPORARY = tempfile.gettempdir()  # before a test moves it to a path that is too long for a socket
 
 
 def start(prelude, args, cwd, env, options):
@@ -148,7 +149,7 @@ class _Parent:
         self._lock = threading.Lock()
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         pipes = dict.fromkeys(_STREAMS, subprocess.PIPE)  # so that sys.stdout is made for a pipe
-        self._home = tempfile.TemporaryDirectory()
+        self._home = tempfile.TemporaryDirectory(dir=_TEMPORARY)
         self.socket = Path(self._home.name, _SOCKET)
         with theirs, socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as door:
             door.bind(str(self.socket))

@@ -14,7 +14,9 @@ from ask.workflows.review.places import Place
 PAIR, GROUP = 0.3, 0.34
 MOST_COMPARED = 600  # the time grows with the square of this
 
-_SAME_LINES, _NEAR, _FAR = 4, 1.6, 0.8  # by which the likeness of their words is multiplied
+# Findings at one place need less likeness. That holds most for short ones, which have few words that they could share.
+_SAME_LINES, _NEAR, _SHORT_WORDS = 3, 0.6, 10
+_FAR = 0.8
 _NEAR_LINES, _FAR_LINES = 4, 25
 _READ_CHARS = 2000
 # A name in code counts as the words in it. Scripts without spaces count by pairs of characters.
@@ -62,8 +64,10 @@ class Likeness:
             return words if words >= PAIR and not gap and (gap is None or words > 2 * PAIR) else -math.inf
         if gap is None:
             return words
-        factor = _SAME_LINES if gap == 0 else _NEAR if gap <= _NEAR_LINES else _FAR if gap > _FAR_LINES else 1
-        return min(words * factor, 1)
+        if gap > _NEAR_LINES:
+            return words * (_FAR if gap > _FAR_LINES else 1)
+        brevity = _SHORT_WORDS / max(min(len(self._vectors[one]), len(self._vectors[other])), _SHORT_WORDS)
+        return words + min(words * (_NEAR if gap else _SAME_LINES) * brevity**2, GROUP)
 
     def most_central(self, group: Sequence[int]) -> int:
         """Of those that are equally so, the one that says most."""

@@ -15,7 +15,7 @@ from ask.workflows.roundtable.report import RoundtableView
 Blocks = Iterator[d.Block]
 
 _TONES: dict[str, d.Style] = {"critical": "bad", "high": "bad", "medium": "warn", "low": "plain"}
-_HEADLINE_LINES, _MOST_UNREVIEWED = 4, 6
+_HEADLINE_LINES, _MOST_UNREVIEWED = 30, 6  # the former are shared between the headline findings' words
 
 
 class ReviewView(RoundtableView):
@@ -103,11 +103,12 @@ def _short(synthesis: Synthesis, width: int) -> Blocks:
     rows += [("Condition", line) for line in phrases.conditions(synthesis.standing)]
     rows += [("Decision", phrases.decision(made, with_id=False)) for made in synthesis.decisions[-1:]]
     yield d.Rows([(label, clipped(line, width - 14, 2)) for label, line in rows], indent=2)
+    lines = min(max(_HEADLINE_LINES // max(len(review.headline), 1), 2), 7)
     headline = [
         d.Item(
             _label(each, review),
             [
-                clipped(d.words(each.text), width - 4, _HEADLINE_LINES),
+                clipped(d.words(each.text), width - 4, lines),
                 *(clipped(line, width - 4, 2) for line in _doubts(each)[:1]),
             ],
         )

@@ -15,7 +15,7 @@ PAIR, GROUP = 0.3, 0.34
 MOST_COMPARED = 600  # the time grows with the square of this
 
 # Findings at one place need less likeness. That holds most for short ones, which have few words that they could share.
-_SAME_LINES, _NEAR, _SHORT_WORDS = 3, 0.6, 10
+_SAME_LINES, _NEAR, _SHORT_WORDS = 4, 0.6, 10
 _FAR = 0.8
 _NEAR_LINES, _FAR_LINES = 4, 25
 _READ_CHARS = 2000

@@ -10,13 +10,15 @@ from tests.agents.mcp_client import BRIEF, connected
 from tests.agents.test_skills import SKILLS, launched
 from tests.board.driving import Board
 from tests.browser.installs import run, venv
+from tests.support.files import DOCUMENTS, picture
 from tests.support.user import QUEUE, ROOT, need
 
 
 def installed(ask, folder, requirement):
     venv(folder, requirement)
     ask.program = folder / "bin/ask"
-    done = ask.roundtable()
+    files = (DOCUMENTS / "report.pdf", DOCUMENTS / "report.docx", ask.write("shot.png", picture()))
+    done = ask.roundtable(*(f"--attach-file={file}" for file in files))
     assert done.json["status"] == "PASS"
     assert ask("panel-audit", "latest").code == 0
     assert "<style>:root" in ask("show", "latest", "--format", "html").out

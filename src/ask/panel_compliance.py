@@ -42,6 +42,14 @@ def equal_context(audited: Audited) -> Iterator[str]:
                 yield f"{lane.file(rundir.PROMPT)} does not end in the addressing lines that {rundir.DAG} gives it"
             elif lane.packet_sha256 != usual[0][0]:
                 yield f"{lane.file(rundir.PROMPT)} holds a different packet from the other seats'"
+            yield from _got_images(audited, lane, lanes[0].node)
+
+
+def _got_images(audited: Audited, lane: Lane, like: str) -> Iterator[str]:
+    """Each time that it was asked, it was given the images that the graph gives the node `like`, in that order."""
+    for attempt in lane.receipt.attempts if lane.receipt else ():
+        if attempt.purpose == "ask" and attempt.images != audited.run.dag.by_id[like].images:
+            yield f"{lane.file(rundir.RECEIPT)} records other images than those that go with its packet"
 
 
 def seat_status(audited: Audited) -> Iterator[str]:
@@ -101,6 +109,7 @@ def own_packets(audited: Audited) -> Iterator[str]:
         if lane.packet_sha256 is None or not lane.addressed_rightly:
             yield f"{lane.file(rundir.PROMPT)} is missing, or does not end in the addressing lines that it was given"
         yield from _holds_packet(audited, lane, lane.node)
+        yield from _got_images(audited, lane, lane.node)
         # The receipt chain shows that what a node needs had ended before it began, and that nothing after it had.
         if strangers := set(dag.by_id[lane.node].quotes) - {node.id for node in dag.before(lane.node)}:
             yield f"{lane.file(rundir.PACKET)} quotes {min(strangers)}, which does not come before it"

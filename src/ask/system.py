@@ -55,6 +55,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def limit_memory(most_bytes: int) -> None:
+    """Hold this process to so much memory. Only Linux enforces such a limit."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (most_bytes if soft < 0 else min(soft, most_bytes), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # native code aborts when it runs out
+
+
 def is_root() -> bool:
     return sys.platform != "win32" and os.geteuid() == 0
 

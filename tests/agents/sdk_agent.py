@@ -50,7 +50,9 @@ class Agent:
 
     async def initialize(self, protocol_version, client_capabilities, **_):
         log(capabilities=client_capabilities.model_dump(), env=dict(os.environ), pid=os.getpid())
-        return schema.InitializeResponse(protocol_version=99 if BEHAVIOUR == "future" else protocol_version)
+        able = schema.AgentCapabilities(prompt_capabilities=schema.PromptCapabilities(image=BEHAVIOUR == "sees"))
+        version = 99 if BEHAVIOUR == "future" else protocol_version
+        return schema.InitializeResponse(protocol_version=version, agent_capabilities=able)
 
     async def new_session(self, cwd, mcp_servers, **_):
         if BEHAVIOUR == "logged-out":
@@ -79,6 +81,7 @@ class Agent:
         return schema.SetSessionConfigOptionResponse(config_options=self.options())
 
     async def prompt(self, session_id, prompt, **_):
+        log(images=[[block.mime_type, block.data] for block in prompt[1:]])
         log(prompt=prompt[0].text, values=self.values | {"fast": self.fast})
 
         async def update(update):

@@ -95,7 +95,14 @@ class Received:
 
     @property
     def prompt(self):
-        return self.body["input"] if "input" in self.body else self.body["messages"][-1]["content"]
+        return "".join(part.get("text", "") for part in self.parts)
+
+    @property
+    def parts(self):
+        """The text and the images of the last message."""
+        said = self.body.get("input") or self.body["messages"]
+        content = said if isinstance(said, str) else said[-1]["content"]
+        return [{"text": content}] if isinstance(content, str) else content
 
     @property
     def is_reading(self):

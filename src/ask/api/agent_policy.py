@@ -18,7 +18,7 @@ from ask.records.request import Settings
 from ask.records.result import Preview
 from ask.records.seat import Seat
 from ask.request import compiler
-from ask.request.attachments import project_root
+from ask.request.attachments import is_address, project_root
 from ask.request.options import RunOptions
 from ask.request.roster import default_path
 from ask.request.seats import Seating
@@ -81,13 +81,15 @@ def compile(workflow: Workflow, given: str | None, run_options: RunOptions) -> R
         raise BadInput(f"max_spend is {asked:g}, above the roster's cap of ${cap:g}. Only the person raises that.")
     source = (given or "") if workflow.takes_brief else "."
     is_path = source == STDIN or os.path.exists(source)  # noqa: PTH110 (it never raises)
+    if any(is_address(str(name)) for name in run_options.attach_files):
+        raise BadInput("ask fetches no address for an agent. Save the page in this project, and attach that file.")
     for name in (*run_options.attach_files, *([source] if is_path else [])):
         _require_in_project(str(name))
     subject = workflow.subject(given, run_options)
     request = compilation.request_of(subject, run_options, workflow)
     for name in filter(None, (file.source for file in request.attachments)):  # a glob may lead anywhere
         _require_in_project(name)
-    if subject.attachments.warnings:
+    if any(file.key_file for file in request.attachments):
         raise BadInput("An attached file holds a private key, so an agent cannot send it. Attach its folder instead.")
     _require_in_roster(seating, request.everyone.values())
     return compilation.save(request, compilation.graph_of(request), history.run_root())

@@ -40,6 +40,7 @@ def continued(
     turns: int = 0,
     synthesizers: Sequence[str] = (),
     researcher: str | None = None,
+    attach_files: Sequence[str | Path] = (),
     evidence: Sequence[str | Path] = (),
 ) -> RunDir:
     """Adds a round: a revision, a discussion, or another pass of a critique."""
@@ -48,7 +49,14 @@ def continued(
     if "--rounds" not in workflow.flags or ((turns or researcher) and not workflow.is_panel):
         raise BadInput(f"Run {run.id} is a {workflow.name}, which has no such round. Use `roundtable --after`.")
     plan = another_round(
-        run, seating, focus=focus, turns=turns, synthesizers=synthesizers, researcher=researcher, evidence=evidence
+        run,
+        seating,
+        focus=focus,
+        turns=turns,
+        synthesizers=synthesizers,
+        researcher=researcher,
+        attach_files=attach_files,
+        evidence=evidence,
     )
     return save(run, plan, root, seating, run.settings().overlaid(settings))
 

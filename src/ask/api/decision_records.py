@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ask.api import integrity, reports, results
 from ask.files import replacing
 from ask.records.base import Record, sha256
 from ask.records.errors import BadInput
-from ask.records.limits import MAX_INPUT_BYTES
+from ask.records.limits import MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES
 from ask.request import text as texts
 from ask.rundir import RunDir
 from ask.views import record as views
@@ -59,7 +60,7 @@ def export(run: RunDir, folder: Path) -> Exported:
     if not _may_replace(path):
         raise BadInput(f"{path} has been edited, or was not written by ask, so it is not replaced. Move it away first.")
     files = {
-        Path(os.path.relpath(file.source, folder)).as_posix(): file.sha256
+        Path(os.path.relpath(file.source, folder)).as_posix(): file.original_sha256 or file.sha256
         for file in (*request.attachments, *request.evidence)
         if file.source
     }
@@ -91,7 +92,7 @@ def stale(folder: Path) -> tuple[int, list[Stale]]:
     for path, mark in records:
         missing = [name for name in mark.files if not (folder / name).is_file()]
         changed = [
-            name for name, digest in mark.files.items() if name not in missing and _hash(folder / name) != digest
+            name for name, digest in mark.files.items() if name not in missing and not _has_hash(folder / name, digest)
         ]
         found += [Stale(record=path.name, changed=changed, missing=missing)] if changed or missing else []
     return len(records), found
@@ -105,8 +106,12 @@ def _text(path: Path) -> str | None:
         return None
 
 
-def _hash(path: Path) -> str | None:
-    return None if (text := _text(path)) is None else sha256(text)
+def _has_hash(path: Path, digest: str) -> bool:
+    """A record has the hash of a document's or an image's bytes, and of any other file's text."""
+    with suppress(BadInput):
+        data = texts.read_bytes(path, MAX_DOCUMENT_BYTES)
+        return sha256(data) == digest or sha256(texts.decode(data, str(path))) == digest
+    return False
 
 
 def _read(path: Path) -> tuple[_Mark, str] | None:

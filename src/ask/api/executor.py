@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ask import process, rundir
-from ask.api import history, results, sync_calls
+from ask import process, rundir, sync_calls
+from ask.api import history, results
 from ask.api.integrity import require_intact
 from ask.api.previews import plan_of
 from ask.engine.execution import Execution

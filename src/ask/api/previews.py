@@ -109,7 +109,7 @@ def _packet_of(run: RunDir, node: Node) -> str:
 
 
 def _files(files: list[Attachment]) -> list[FilePreview]:
-    return [FilePreview(path=file.path, bytes=file.bytes, sha256=file.sha256) for file in files]
+    return [FilePreview(**file.model_dump(include=set(FilePreview.model_fields))) for file in files]
 
 
 def _research(plan: Plan, node: Node) -> str:

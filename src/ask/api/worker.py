@@ -10,7 +10,7 @@ from ask.handlers.base import Handler, Progress
 from ask.handlers.guarded_call import CallResult, ReplyCollector, call_handler
 from ask.handlers.keys import Keyring
 from ask.handlers.queue import find_server
-from ask.handlers.queue.messages import STATED, Order, Report
+from ask.handlers.queue.messages import NEEDS_IMAGES, STATED, Order, Report
 from ask.handlers.registry import Handlers
 from ask.records.call import Bound, Call, Failure, Reply
 from ask.records.errors import BadInput, did_you_mean
@@ -124,9 +124,11 @@ class Worker:
             raise refused(f"the roster has no seat {order.seat!r} for this queue; add it there, or set worker_seat")
         if problem := next(row.problem for row in self.health if row.seat == order.seat):
             raise refused(f"{problem.rstrip('.')}, then start the worker again")
-        own = seat.model_dump(include=STATED)
+        own = seat.model_dump(include=STATED) | NEEDS_IMAGES
         if key := next((key for key, value in order.stated.items() if own.get(key) != value), None):
             raise refused(f"its {key} is {own.get(key) or 'not set'}, not {order.stated[key]}; make the rosters agree")
+        if order.images and (problem := self._handlers.image_problem(seat)):
+            raise refused(problem)
         # The run's budget counts on its own cap.
         cap = min(filter(None, (seat.max_tokens, order.max_tokens)), default=None)
         seat = seat.model_copy(update={"max_tokens": cap})
@@ -142,6 +144,7 @@ class Worker:
         call = Call(
             seat=seat,
             prompt=order.prompt,
+            images=order.images,
             deadline=asyncio.get_running_loop().time() + seconds,
             is_out_of_time=limit.expired,
             key=self._keys.read(seat),

@@ -14,7 +14,6 @@ from ask.records.limits import MAX_ROUNDS
 from ask.records.request import FIELDS, Brief, Settings
 from ask.records.seat import Seat
 from ask.request import brief as briefs
-from ask.request import text as texts
 from ask.request.attachments import Attachments
 from ask.request.options import RunOptions, settings_of
 from ask.request.seats import SUBSCRIPTIONS, Seating
@@ -112,9 +111,9 @@ def _subject(place: Place, form: Form) -> Subject:
     brief = Brief() if "immutable_goal" in typed else briefs.parse(typed.pop("objective", ""), None)
     attachments = Attachments(len((brief := brief.model_copy(update=typed)).model_dump_json().encode()))
     for name, data in form.files:
-        attachments.add_named(one_line(name), texts.decode(data, name))
+        attachments.add_named(attachments.unused(one_line(name)), data)
     if earlier := history.with_id(form.text("from"), place.root):
         for file in (*earlier.request.attachments, *earlier.request.evidence):
             if file.path in form.values.get("keep", []):
-                attachments.add(file.path, file.text)
+                attachments.keep(file.model_copy(update={"key_file": False, "from_round": 1}))
     return Subject(brief, attachments)

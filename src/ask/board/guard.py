@@ -10,11 +10,12 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ask.board import pages
-from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES, MIB
+from ask.records.limits import MAX_DOCUMENT_BYTES, MIB
 
 LOOPBACK = "127.0.0.1"
 
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?")  # any port, since a tunnel may change it
+_TOO_LARGE = "The files are past the limit of 64 MiB for a form, of which 8 MiB may be text. Attach less."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -54,8 +55,8 @@ class Guard:
             return onward
         if not self._is_token(request.cookies.get(self._cookie)):
             return pages.respond("locked", 403)
-        if int(request.headers.get("content-length", 0)) > MAX_INPUT_BYTES + MIB:
-            return pages.refusal(INPUT_TOO_LONG, 413)
+        if int(request.headers.get("content-length", 0)) > MAX_DOCUMENT_BYTES + MIB:
+            return pages.refusal(_TOO_LARGE, 413)
         return None
 
     def _is_token(self, given: str | None) -> bool:

@@ -10,7 +10,17 @@ from ask.cli.flag_values import take_settings
 from ask.records.errors import BadInput
 from ask.request.seats import Seating
 
-_FOR_A_LATER_ROUND = ("evidence", "researcher", "synthesizers", "roster", "scillm_base_url", "root", "as_json", "yes")
+_FOR_A_LATER_ROUND = (
+    "attach_files",
+    "evidence",
+    "researcher",
+    "synthesizers",
+    "roster",
+    "scillm_base_url",
+    "root",
+    "as_json",
+    "yes",
+)
 
 
 def add_round(name: str, focus: str, turns: int, flags: dict[str, Any]) -> int:
@@ -28,6 +38,7 @@ def add_round(name: str, focus: str, turns: int, flags: dict[str, Any]) -> int:
         turns=turns,
         synthesizers=flags["synthesizers"],
         researcher=flags["researcher"],
+        attach_files=flags["attach_files"],
         evidence=flags["evidence"],
     )
     return execute_and_report(run, as_json=flags["as_json"], preview=True, confirm=not flags["yes"], detach=detach)

@@ -84,15 +84,16 @@ _researcher = click.option(
     "--researcher", metavar="SPEC", help="Who finds sources: brave, web:CLI, repo:CLI, command:CMD, or a seat."
 )
 evidence = together(_own, _researcher)
+attach_file = click.option(
+    "--attach-file",
+    "attach_files",
+    metavar="PATH",
+    multiple=True,
+    help="Text, a PDF, Word file, notebook or image; a folder, glob, web address or `-`. Repeats.",
+)
 given = together(
     click.option("--immutable-goal", metavar="TEXT", help="What must be true of any acceptable answer."),
-    click.option(
-        "--attach-file",
-        "attach_files",
-        metavar="PATH",
-        multiple=True,
-        help="A file, folder, glob or `-` to send. Repeats.",
-    ),
+    attach_file,
     _own,
 )
 _asked = together(

@@ -11,11 +11,12 @@ from ask.clock import TimeLimit, awake_time
 from ask.engine.budget import Charge
 from ask.engine.execution import Execution
 from ask.engine.tasks import Place, Question
-from ask.handlers import prices
+from ask.handlers import prices, vision
 from ask.handlers.guarded_call import CallResult, ReplyCollector, call_handler, masked_reply
 from ask.key_gate import Origin
 from ask.records.base import sha256
 from ask.records.call import Bound, Call, Failure, Prompt, Reply
+from ask.records.image import Image
 from ask.records.receipt import Attempt, Glimpse, SavedReply
 from ask.records.seat import Seat
 from ask.rundir import attempt_file, node_file
@@ -62,7 +63,8 @@ class Attempts:
         execution, route = self.execution, self.execution.plan.routes[seat.name]
         size, digest = self._measured(prompt)
         bound = execution.plan.handlers.of(seat).call_bound(seat, self.question.schema)
-        charge = Charge.at_worst(seat, route.billing, bound, size)
+        images = self._images(purpose)
+        charge = Charge.at_worst(seat, route.billing, bound, size + vision.most_tokens(seat, images))
         allowed = bound if execution.plan.is_capped(charge) else None
         try:
             with self._brought_forward(TimeLimit(execution.time_left())) as limit:
@@ -75,7 +77,14 @@ class Attempts:
             raise closed
 
         number = len(self.saved) + 1
-        attempt = Attempt(number=number, seat=seat.name, purpose=purpose, prompt_sha256=digest, billing=route.billing)
+        attempt = Attempt(
+            number=number,
+            seat=seat.name,
+            purpose=purpose,
+            prompt_sha256=digest,
+            images=[image.sha256 for image in images],
+            billing=route.billing,
+        )
         try:
             if purpose == "repair":
                 self.run.write(attempt_file(self.node, number, rundir.PROMPT), str(prompt))
@@ -89,6 +98,11 @@ class Attempts:
         if saved.lasting and saved.attempt.failure not in (None, "interrupted"):
             execution.pool.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, attempt.detail)
         return saved
+
+    def _images(self, purpose: Purpose) -> list[Image]:
+        """A seat's repair has only its own answer. Any other repeats the first prompt, and so needs the images too."""
+        wanted = self.question.node.images and (purpose == "ask" or not self.question.packet)
+        return self.run.request.images if wanted else []
 
     def _measured(self, prompt: Prompt) -> tuple[int, str]:
         """Its bytes and its hash."""
@@ -118,6 +132,7 @@ class Attempts:
         call = Call(
             seat=seat,
             prompt=prompt,
+            images=self._images(attempt.purpose),
             deadline=asyncio.get_running_loop().time() + allowed_s,
             allowed=allowed,
             is_out_of_time=limit.expired,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ask.engine.budget import Budget, Charge, Excess, has_token_cap
+from ask.handlers import vision
 from ask.handlers.keys import key_problem
 from ask.handlers.registry import Handlers
 from ask.records.call import Bound, Route
@@ -14,11 +15,12 @@ from ask.records.seat import Seat
 from ask.rundir import RunDir
 
 
-def route(seat: Seat, handlers: Handlers, settings: Settings) -> Route:
+def route(seat: Seat, handlers: Handlers, settings: Settings, *, with_images: bool = False) -> Route:
     """The handler's route, with all that keeps the seat from being ready."""
     found = handlers.route(seat)
     bound = handlers.planned_bound(seat)
-    problem = found.problem or key_problem(seat) or _cap_problem(seat, found, bound, settings)
+    problem = (handlers.image_problem(seat) if with_images else None) or found.problem
+    problem = problem or key_problem(seat) or _cap_problem(seat, found, bound, settings)
     doubts = [f"its cost has no worst case, because {bound.doubt}"] if bound.doubt and seat.extra_body else []
     paid = Charge.at_worst(seat, found.billing, bound, 1).usd != 0
     warnings = [*found.warnings, *(doubts if paid and not problem else [])]
@@ -61,7 +63,11 @@ class Plan:
 
     @cached_property
     def routes(self) -> dict[str, Route]:
-        return {name: route(seat, self.handlers, self.settings) for name, seat in self.dag.seats.items()}
+        shown = {name for node in self.dag.nodes if node.images for name in node.seats}
+        return {
+            name: route(seat, self.handlers, self.settings, with_images=name in shown)
+            for name, seat in self.dag.seats.items()
+        }
 
     @cached_property
     def pending(self) -> list[Node]:
@@ -99,6 +105,7 @@ class Plan:
         size = node.base_bytes + sum(
             max(self.handlers.planned_bound(each).reply_tokens for each in seats) for seats in quoted
         )
+        size += vision.most_tokens(seat, self.run.request.images) if node.images else 0
         # A seat that speaks on the panel writes prose, and any other may be asked for JSON.
         bound = self.handlers.planned_bound(seat, with_schema=not node.letter)
         return Charge.at_worst(seat, self.routes[seat.name].billing, bound, size)

@@ -40,6 +40,9 @@ class AcpHandler(Handler):
             dispatch={"command": seat.command},
         )
 
+    def image_problem(self, seat: Seat) -> None:
+        """Only a running agent can say. One that takes no images is ended before it is prompted."""
+
     async def prepare(self, seats: Sequence[Seat], progress: Progress) -> None:
         # The SDK takes a second to import, which would hold up every other seat.
         await asyncio.to_thread(import_module, "ask.handlers.agents.acp_turn")
@@ -54,7 +57,7 @@ class AcpHandler(Handler):
             async with running(start, converse=True) as child:
                 turn = Turn(child, login, heard)
                 try:
-                    await turn.take(str(start.cwd), call.prompt)
+                    await turn.take(str(start.cwd), call.prompt, call.images)
                     if not "".join(heard.pieces).strip():
                         said = f": {complaint}" if (complaint := await child.complaint()) else ""
                         raise failures.explained(f"{heard.name} gave an empty reply{said}", login.advice, "empty")

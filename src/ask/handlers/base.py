@@ -63,6 +63,10 @@ class Handler:
         """
         return Route(destination=f"the {seat.provider} handler")
 
+    def image_problem(self, seat: Seat) -> str | None:
+        """Why this seat cannot be sent images. A handler that sends `call.images` gives None."""
+        return f"ask sends only text to a {seat.provider} seat"
+
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
         """The most that a call with this JSON Schema can use. Where no request can be read, it is an estimate."""
         return Bound(reply_tokens=seat.max_tokens or ASSUMED_MAX_TOKENS)

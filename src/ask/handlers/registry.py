@@ -4,6 +4,7 @@ import asyncio
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
+from ask.handlers import vision
 from ask.handlers.base import Handler
 from ask.handlers.providers import PROVIDERS
 from ask.handlers.queue import QueueHandler
@@ -56,6 +57,11 @@ class Handlers:
             return self.of(seat).route(seat)
         except BadInput as error:
             raise BadInput(f"Seat {seat.name}: {error}") from error
+
+    def image_problem(self, seat: Seat) -> str | None:
+        """What keeps this seat from being ready for a run that has images."""
+        why = self.of(seat).image_problem(seat) or vision.model_problem(seat)
+        return why and f"it cannot take images, since {why}; replace the seat, or attach no image"
 
     def planned_bound(self, seat: Seat, *, with_schema: bool = False) -> Bound:
         """The most that a call which is not yet written can use. The runs of a batch work it out once between them."""

@@ -1,7 +1,7 @@
 """What passes between the call node and a handler."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, model_validator
 
 from ask.records.base import Record
+from ask.records.image import Image
 from ask.records.limits import MAX_WAIT_S
 from ask.records.seat import Seat
 
@@ -148,6 +149,7 @@ class Call:
     resume_token: str | None = None  # what an earlier, unfinished try emitted: collect, do not send again
     allowed: Bound | None = None  # what the run's caps count on, where one applies to this seat
     is_out_of_time: Callable[[], bool] = lambda: False  # whether a cancellation is a time limit's, and not a stop
+    images: Sequence[Image] = ()  # only for a handler whose `image_problem` gives None
 
 
 class Usage(Record):

@@ -34,6 +34,7 @@ class Node(Record):
     letter: Annotated[str, StringConstraints(pattern=r"^[A-Z]+$")] | None = None  # a panel seat's
     quotes: list[NodeId] = []  # the calls whose replies go into its prompt, which bound that prompt's size
     base_bytes: int = 0  # the size of the prompt without those replies
+    images: list[str] = []  # the hashes of those that go with its prompt
 
     command: str | None = None  # for the shell
     timeout_s: float | None = None

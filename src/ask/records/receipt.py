@@ -18,6 +18,7 @@ class Attempt(Record):
     seat: str
     purpose: Literal["ask", "repair"]
     prompt_sha256: str
+    images: list[str] = []  # the hashes of those that the handler was given
     failure: Outcome | Literal["interrupted"] | None = None  # None: a finished reply came back
     detail: str = ""
     seconds: float | None = None

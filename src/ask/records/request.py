@@ -10,6 +10,7 @@ from ask.records.base import FORMAT_VERSION, Record, Strict, sha256
 from ask.records.build import BuildInputs
 from ask.records.command import Source
 from ask.records.experiment import ExperimentInputs
+from ask.records.image import Image
 from ask.records.limits import MAX_WAIT_S
 from ask.records.one_shot import OneShotInputs
 from ask.records.review import ReviewInputs
@@ -58,11 +59,15 @@ class Brief(Record):
 
 class Attachment(Record):
     path: str
-    sha256: str
+    sha256: str  # of what is sent, which is its text or its image
     bytes: int
     text: str
+    image: Image | None = None
     source: str | None = None  # where the file was; None for a diff or standard input
     key_file: bool = False  # the user named it although it holds keys, so they are sent
+    original_sha256: str | None = None  # of a document, an image or a download, as it was read
+    sent_as: str | None = None  # what was made of it, unless it is plain text
+    from_round: int = 1  # the first round that is sent it
 
 
 class Skipped(Record):
@@ -141,6 +146,11 @@ class SharedRequest(Record):
     @property
     def everyone(self) -> dict[str, Seat]:
         return {seat.name: seat for seat in (*self.others, *self.seats)}
+
+    @property
+    def images(self) -> list[Image]:
+        """In the order in which a packet names them."""
+        return [file.image for file in (*self.attachments, *self.evidence) if file.image]
 
     @property
     def key_variables(self) -> frozenset[str]:

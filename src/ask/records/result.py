@@ -32,6 +32,8 @@ class FilePreview(Record):
     path: str
     bytes: int
     sha256: str
+    original_sha256: str | None = None
+    sent_as: str | None = None
 
 
 class Preview(Record):

@@ -35,6 +35,7 @@ class Seat(Strict):
     retries: int = Field(2, ge=0, le=10)
     max_tokens: int | None = Field(None, gt=0)
     price: Price | None = None
+    vision: bool | None = None  # whether its model reads images, where ask does not know or is wrong
     notes: str | None = None
 
     key_env: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None

@@ -12,7 +12,7 @@ from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
 from ask.records.errors import BadInput, NeedsInterview
-from ask.records.limits import INPUT_TOO_LONG, MAX_INPUT_BYTES, MAX_ROUNDS, MAX_TURNS
+from ask.records.limits import INPUT_TOO_LONG, MAX_IMAGES, MAX_INPUT_BYTES, MAX_ROUNDS, MAX_TURNS
 from ask.records.request import Attachment, Brief, Request, RoundPlan
 from ask.records.seat import Seat
 from ask.request import masking, words
@@ -121,6 +121,8 @@ def require_usable(request: Request) -> None:
         raise BadInput("One seat has no others to hear, so it has no further round. Add seats with --handler.")
     if (turns := seats * sum(plan.turns for plan in request.rounds)) > MAX_TURNS:
         raise BadInput(f"{turns:,} turns are past the limit of {MAX_TURNS}. Lower --turns, or seat fewer.")
+    if len(request.images) > MAX_IMAGES:
+        raise BadInput(f"{len(request.images)} images are past the limit of {MAX_IMAGES}. Attach fewer.")
     if request.research_query and not request.rounds[0].researcher:
         raise BadInput("--research-query needs someone to ask. Add --researcher.")
     speakers = [*request.seats, *(request.everyone[n] for plan in request.rounds for n in plan.stand_ins.values())]
@@ -148,12 +150,22 @@ def _seed(brief: Brief, files: Sequence[Attachment]) -> str:
     return sha256(brief.model_dump_json() + "".join(file.sha256 for file in files))[:16]
 
 
-def more_evidence(request: Request, paths: Sequence[str | Path]) -> dict[str, Any]:
-    """The fields of the request that change when these files are added as evidence, or read again."""
+def more_files(
+    request: Request, attach_files: Sequence[str | Path], evidence: Sequence[str | Path], round_: int
+) -> dict[str, Any]:
+    """The fields of the request that change when these files are added for a later round, or read again."""
     added = Attachments(sum(file.bytes for file in (*request.attachments, *request.evidence)))
-    added.add_all(paths, "--evidence")
+    subject = Subject(request.brief, added).with_files(RunOptions(attach_files=attach_files, evidence=evidence))
+    sent = {(file.path, file.sha256): file.from_round for file in (*request.attachments, *request.evidence)}
+
+    def merged(old: list[Attachment], new: list[Attachment]) -> list[Attachment]:
+        dated = (file.model_copy(update={"from_round": sent.get((file.path, file.sha256), round_)}) for file in new)
+        return [*(file for file in old if file.path not in added.files), *dated]
+
+    new_attachments, new_evidence = _sourced(added, subject.evidence)
     return {
-        "evidence": [*(file for file in request.evidence if file.path not in added.files), *_sourced(added, ())[0]],
+        "attachments": merged(request.attachments, new_attachments),
+        "evidence": merged(request.evidence, new_evidence),
         "skipped": [*(file for file in request.skipped if file.path not in added.files), *added.skipped.values()],
         "warnings": [*request.warnings, *added.warnings],
     }

@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from ask import key_gate
 from ask.handlers.keys import keys_in_environment
 from ask.key_gate import masked_within
+from ask.records.base import sha256
 from ask.records.errors import BadInput
-from ask.records.request import Request, SharedRequest
+from ask.records.request import Attachment, Request, SharedRequest
 
 # What is read, by a model or a person. A key in it is masked, and the rest still makes sense.
 _PROSE = {
@@ -43,13 +44,21 @@ def masked(request: Request) -> Request:
     if request.target == request.brief.title:  # which is cut short, perhaps inside a key
         update["target"] = update["brief"].title
     for name in ("attachments", "evidence"):
-        update[name] = [file if file.key_file else masked_within(file) for file in getattr(request, name)]
+        update[name] = [file if file.key_file else _masked_file(file) for file in getattr(request, name)]
     for name in ("seats", "others"):
         update[name] = masked_within(getattr(request, name), _SEAT_PROSE)
     clean = request.model_copy(update=update)
     changed = [where for (_, was), (where, now) in zip(_texts(request), _texts(clean), strict=True) if was != now]
     warnings = [f"{where} holds what looks like a key. It is sent as {key_gate.MASK}." for where in changed]
     return clean.model_copy(update={"warnings": list(dict.fromkeys([*clean.warnings, *warnings]))})
+
+
+def _masked_file(file: Attachment) -> Attachment:
+    """One that has the hash of its original keeps, beside it, the hash of what is really sent."""
+    clean = masked_within(file)
+    if file.original_sha256 and clean.text != file.text:
+        return clean.model_copy(update={"sha256": sha256(clean.text), "bytes": len(clean.text.encode())})
+    return clean
 
 
 def refuse_keys(request: Request, keys: Mapping[str, str]) -> None:

@@ -4,6 +4,8 @@ import io
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -42,16 +44,21 @@ def argument(text: str, source: str) -> str:
 
 
 def read_bytes(path: str | Path, limit: int = MAX_INPUT_BYTES, what: str = "a brief and its attachments") -> bytes:
-    def within(file: BinaryIO) -> bytes:
-        if len(data := file.read(limit + 1)) > limit:
-            raise BadInput(f"{name_of(path)} is past the limit of {limit // MIB} MiB for {what}. Send less.")
-        return data
+    with opened(path) as file:
+        return within(file.read(limit + 1), limit, name_of(path), what)
 
-    if path == STDIN:
-        return within(sys.stdin.buffer)
+
+def within(data: bytes, limit: int, name: str, what: str) -> bytes:
+    if len(data) > limit:
+        raise BadInput(f"{name} is past the limit of {limit // MIB} MiB for {what}. Send less.")
+    return data
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[BinaryIO]:
     try:
-        with Path(path).open("rb") as file:
-            return within(file)
+        with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
+            yield file
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 

@@ -44,7 +44,10 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view:
     if advice := synthesis.recommendation:
         rows.append(("Advice", [*phrases.advice(synthesis, advice), ": ", *d.quoted(advice.text)]))
     kills = [d.Item([*d.words(each.text), d.faint(f" ({each.reader})")]) for each in synthesis.kill_criteria]
-    files = [d.Item([d.Span(f.path, "code"), f" (sha256 {f.sha256[:12]})"]) for f in request.attachments]
+    files = [
+        d.Item([d.Span(f.path, "code"), f" (sha256 {(f.original_sha256 or f.sha256)[:12]})"])
+        for f in request.attachments
+    ]
     return [
         d.Title("Decision", request.brief.title),
         d.Rows(rows),

@@ -16,6 +16,7 @@ HELP_ORDER = 510
 @click.argument("focus", default="", required=False)
 @options.yes
 @options.detach
+@options.attach_file
 @options.evidence
 @options.synthesizer
 @options.attendance
@@ -27,7 +28,7 @@ HELP_ORDER = 510
 def revise(name: str, focus: str, **flags: Any) -> int:
     """Hold another round, in which each seat sees the others.
 
-    Every seat gets the earlier answers, the last reading, your checks, and FOCUS: what you want settled. On a
-    critique this is another pass.
+    Every seat gets the earlier answers, the last reading, your checks, any files that you add, and FOCUS: what you
+    want settled. On a critique this is another pass.
     """
     return add_round(name, focus, 0, flags)

@@ -40,6 +40,10 @@ class CliHandler(Handler):
             dispatch={"command": argv},
         )
 
+    def image_problem(self, seat: Seat) -> str | None:
+        program = _program(seat)
+        return None if program and program.add_images else f"ask can give {seat.program or 'its command'} only text"
+
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         seat, program = call.seat, _program(call.seat)
         if problem := self.route(seat).problem:
@@ -52,6 +56,8 @@ class CliHandler(Handler):
                 start.cwd = start.workspace
             if program:
                 _furnish(start, program, login)
+                if call.images and program.add_images:
+                    program.add_images(start, call.images)
             heard.warnings += start.warnings
             async with running(start, output_to_file=bool(program and program.loses_piped_output)) as child:
                 emit.status(AWAITING_TEXT)

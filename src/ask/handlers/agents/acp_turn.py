@@ -7,6 +7,7 @@ from typing import cast
 import acp
 from acp.schema import (
     ConfigOptionUpdate,
+    ImageContentBlock,
     NewSessionResponse,
     PromptResponse,
     SessionConfigOptionBoolean,
@@ -22,6 +23,7 @@ from ask.handlers.agents.login import Login
 from ask.handlers.agents.readers import Json, Transcript
 from ask.handlers.base import AWAITING_TEXT
 from ask.records.call import Failure, token_counts
+from ask.records.image import Image
 
 Option = SessionConfigOptionSelect | SessionConfigOptionBoolean
 
@@ -40,12 +42,12 @@ class Turn:
         self._chosen: dict[str, str] = {}
         self.prompted = False
 
-    async def take(self, cwd: str, prompt: str) -> None:
+    async def take(self, cwd: str, prompt: str, images: Sequence[Image]) -> None:
         name = self._heard.name
         try:
             # It offers the agent nothing, so the SDK never has a method of the client to call.
             async with acp.connect_to_agent(cast(acp.Client, object()), self) as agent:
-                response = await self._converse(agent, cwd, prompt)
+                response = await self._converse(agent, cwd, prompt, images)
         except acp.RequestError as error:
             if error.code == _AUTH_REQUIRED and not self.prompted:  # later, agents use this code for any error
                 raise Failure("blocked", f"{name} said: {error}; {self._login.advice}", lasting=True) from error
@@ -59,16 +61,24 @@ class Turn:
         if response.stop_reason != "end_turn":
             raise failures.stopped(name, response.stop_reason)
 
-    async def _converse(self, agent: acp.Agent, cwd: str, prompt: str) -> PromptResponse:
+    async def _converse(self, agent: acp.Agent, cwd: str, prompt: str, images: Sequence[Image]) -> PromptResponse:
         hello = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
         if hello.protocol_version != acp.PROTOCOL_VERSION:
             detail = f"it speaks version {hello.protocol_version} of ACP, not {acp.PROTOCOL_VERSION}; replace the seat"
             raise Failure("failed", detail)
+        takes = hello.agent_capabilities and hello.agent_capabilities.prompt_capabilities
+        if images and not (takes and takes.image):
+            raise Failure("blocked", "it says that it cannot take images; replace the seat, or attach no image")
         session = await agent.new_session(cwd=cwd, mcp_servers=[])
         await self._configure(agent, session)
         self._heard.emit.status(AWAITING_TEXT)
         self.prompted = True
-        return await agent.prompt(session_id=session.session_id, prompt=[TextContentBlock(type="text", text=prompt)])
+        shown = (
+            ImageContentBlock(type="image", mime_type=each.media_type, data=each.base64.decode()) for each in images
+        )
+        return await agent.prompt(
+            session_id=session.session_id, prompt=[TextContentBlock(type="text", text=prompt), *shown]
+        )
 
     async def _configure(self, agent: acp.Agent, session: NewSessionResponse) -> None:
         seat = self._login.seat

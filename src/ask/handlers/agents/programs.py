@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import get_args
 
 from ask.handlers.agents import gemini, readers
 from ask.handlers.agents.child import WORKSPACE, Start
+from ask.records.image import Image
 from ask.records.seat import Effort
 
 # In an argument or a variable this stands for a temporary folder that is not the program's working folder.
@@ -51,6 +52,7 @@ class Program:
     starts_in_workspace: bool = False  # it cannot be given a second folder
     loses_piped_output: bool = False
     furnish: Callable[[Start, Path, bool], None] | None = None  # given also its home, and whether it may use a key
+    add_images: Callable[[Start, Sequence[Image]], None] | None = None  # None: it takes only text
 
 
 def _prompt_in_a_file(start: Start, home: Path, metered: bool) -> None:
@@ -60,6 +62,21 @@ def _prompt_in_a_file(start: Start, home: Path, metered: bool) -> None:
 
 def _prompt_as_an_event(start: Start, home: Path, metered: bool) -> None:
     start.stdin = json.dumps({"event": "user", "message": {"content": start.stdin}}) + "\n"
+
+
+def _images_in_an_event(start: Start, images: Sequence[Image]) -> None:
+    sources = ({"type": "base64", "media_type": each.media_type, "data": each.base64.decode()} for each in images)
+    content = [*({"type": "image", "source": source} for source in sources), {"type": "text", "text": start.stdin}]
+    start.stdin = json.dumps({"type": "user", "message": {"role": "user", "content": content}}) + "\n"
+    start.argv.append("--input-format=stream-json")
+
+
+def _images_in_files(start: Start, images: Sequence[Image]) -> None:
+    for number, image in enumerate(images, 1):
+        name = f"image-{number}.{image.media_type.removeprefix('image/')}"
+        (start.aside / name).write_bytes(image.data)
+        # Relative, since codex splits a path at a comma, and then goes on without the file. Its last argument is `-`.
+        start.argv.insert(-1, f"--image=../{name}")
 
 
 def _claude_arguments(system_prompt: str, tools: tuple[str, ...] = ()) -> tuple[str, ...]:
@@ -119,6 +136,7 @@ _ROWS = (
         max_tokens_variable="CLAUDE_CODE_MAX_OUTPUT_TOKENS",
         home_variable="CLAUDE_CONFIG_DIR",
         home=".claude",
+        add_images=_images_in_an_event,
     ),
     Program(
         "codex",
@@ -135,6 +153,7 @@ _ROWS = (
         home_variable="CODEX_HOME",
         home=".codex",
         instruction_files=("AGENTS.override.md", "AGENTS.md"),
+        add_images=_images_in_files,
     ),
     Program(
         "gemini",

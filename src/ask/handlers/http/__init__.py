@@ -46,12 +46,15 @@ class HttpHandler(Handler):
             dispatch={"method": "POST", "url": address.url(wire.path), "model": seat.model, "key_env": variable},
         )
 
+    def image_problem(self, seat: Seat) -> None:
+        return None
+
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
         return wire_for(seat)(Call(seat, "", 0, schema=schema), SilentEmit()).bound()
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         address, wire = Address.of(call.seat), wire_for(call.seat)(call, emit)
-        body = RequestBody(wire.body(), call.parts)
+        body = RequestBody(wire.body())
         headers = wire.headers() | body.headers
         try:
             async with (

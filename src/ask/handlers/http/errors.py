@@ -23,6 +23,11 @@ _OUT_OF_QUOTA = re.compile(
     r"|credit balance is too low|reached your specified API usage limits"
 )
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
+_NO_IMAGES = re.compile(
+    r"support\w* (image|vision|multimodal)|(image|vision)[\w ]{0,20} (not|only) supported|not a multimodal"
+    r"|unknown variant .image_url",
+    re.IGNORECASE,
+)
 # An error inside a 200 has a type where it would have had a status.
 _STATUS_OF_TYPE = {
     "rate_limit": 429,
@@ -96,6 +101,8 @@ def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
         variable = key_variable(seat)
         source = f"the key in {variable}" if variable else "the seat's key_env or key_command"
         return failure("blocked", f"check {source}, and that it may use {seat.model}", lasting=status == 401)
+    if _NO_IMAGES.search(said):
+        return failure("failed", f"if {seat.model} reads no images, replace the seat or give it `vision: false`")
     if status == 404:
         return failure("failed", f"{seat.model} may be retired or misspelt, so check the seat's model and base_url")
     if status in (408, 409) or status >= 500:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from ask.handlers.base import Emit
 from ask.handlers.http import endings, errors
 from ask.handlers.http.bounds import bound_of
+from ask.handlers.http.request_body import DataUrl
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Bound, Call, Failure, Reply, Usage, token_counts
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
@@ -123,7 +124,9 @@ class Chat(Wire):
     path = "/chat/completions"
 
     def question(self) -> Json:
-        body: Json = {"messages": [{"role": "user", "content": self.call.parts}], "reasoning_effort": self.effort}
+        images = [{"type": "image_url", "image_url": {"url": DataUrl(image)}} for image in self.call.images]
+        content = [{"type": "text", "text": self.call.parts}, *images] if images else self.call.parts
+        body: Json = {"messages": [{"role": "user", "content": content}], "reasoning_effort": self.effort}
         if self.provider.cap_field:
             body[self.provider.cap_field] = self.seat.max_tokens
         if self.provider.asks_for_usage:
@@ -181,8 +184,10 @@ class Responses(Wire):
 
     def question(self) -> Json:
         schema = {"type": "json_schema", "name": "reply", "schema": self.schema, "strict": True}
+        images = [{"type": "input_image", "image_url": DataUrl(image), "detail": "auto"} for image in self.call.images]
+        content = [{"type": "input_text", "text": self.call.parts}, *images]
         return {
-            "input": self.call.parts,
+            "input": [{"role": "user", "content": content}] if images else self.call.parts,
             "store": False,
             "max_output_tokens": self.seat.max_tokens,
             "reasoning": {"effort": self.effort} if self.effort else None,
@@ -243,8 +248,13 @@ class Messages(Wire):
         thinking = {"type": "disabled" if self.effort == "none" else "adaptive"} if self.effort else None
         if self.effort not in (None, "none"):
             config["effort"] = self.effort = "low" if self.effort == "minimal" else self.effort
+        images = [
+            {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image}}
+            for image in self.call.images
+        ]
+        content = [*images, {"type": "text", "text": self.call.parts}] if images else self.call.parts
         return {
-            "messages": [{"role": "user", "content": self.call.parts}],
+            "messages": [{"role": "user", "content": content}],
             "max_tokens": self.seat.max_tokens or self._DEFAULT_MAX_TOKENS,
             "thinking": thinking,
             "output_config": config or None,

@@ -52,6 +52,10 @@ class QueueHandler(Handler):
             dispatch={"queue": seat.queue, "worker_seat": seat.worker_seat},
         )
 
+    def image_problem(self, seat: Seat) -> str | None:
+        """As far as this roster shows. The worker checks its own seat before it calls."""
+        return super().image_problem(seat) if seat.provider in ("local", "browser") else None
+
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
         """That of the seat as this roster has it. Under a cap, a worker refuses to send a request that passes it."""
         from ask.handlers.http import HttpHandler  # This loads httpx, which a run without API seats never needs.

@@ -5,12 +5,15 @@ from typing import Any, Self
 
 from ask.records.base import Record
 from ask.records.call import Bound, Outcome, Reply, Text
+from ask.records.image import Image
 from ask.records.limits import MIB
 
 WORKFLOW = "ask.call.v1"
 PART = "part"
 # What a run may say of a queued seat. It prices and records the seat by these, so the worker's must be the same.
 STATED = {"provider", "model", "effort", "program", "access"}
+# Stated with images. A release that would drop them finds no such key in its seat, and so refuses the call.
+NEEDS_IMAGES = {"release": "one that takes images"}
 
 _LARGEST_BYTES = 256 * MIB
 
@@ -33,6 +36,7 @@ class Order(Message):
     max_tokens: int | None = None
     allowed: Bound | None = None  # what the run's caps count on
     prompt: str
+    images: list[Image] = []
     seconds: float
     reply_schema: dict[str, Any] | None = None
     grammar: str | None = None

@@ -18,7 +18,7 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from ask.handlers.base import Emit
-from ask.handlers.queue.messages import PART, STATED, WORKFLOW, Order, Report
+from ask.handlers.queue.messages import NEEDS_IMAGES, PART, STATED, WORKFLOW, Order, Report
 from ask.handlers.queue.server import Server, Unreachable
 from ask.handlers.queue.workflow import PART_BYTES, SILENCE_S, order_in
 from ask.records.base import sha256
@@ -105,10 +105,11 @@ class RemoteCall:
                 return
         data = Order(
             seat=seat.worker_seat or seat.name,
-            stated=seat.model_dump(include=STATED, exclude_defaults=True),
+            stated=seat.model_dump(include=STATED, exclude_defaults=True) | (NEEDS_IMAGES if call.images else {}),
             max_tokens=seat.max_tokens,
             allowed=call.allowed,
             prompt=call.prompt,
+            images=list(call.images),
             seconds=seconds,
             reply_schema=call.schema,
             grammar=call.grammar,

@@ -16,7 +16,7 @@ def compile_dag(builder: GraphBuilder) -> Dag:
     assert plan and request.source
     given = (request.brief.model_dump_json(), plan.model_dump_json())
     size = sum(len(text.encode()) for text in given) + _INSTRUCTION_BYTES + min(request.source.bytes, LISTING_BYTES)
-    size += sum(file.bytes for file in (*request.attachments, *request.evidence))
+    size += sum(file.bytes for file in (*request.attachments, *request.evidence) if not file.image)
     files = OUTPUT_BYTES + 2 * min(request.source.bytes, FILES_BYTES)  # with their line numbers
 
     def add(name: str, task: str, **fields: object) -> None:
@@ -26,7 +26,8 @@ def compile_dag(builder: GraphBuilder) -> Dag:
         quotes = [node.id for node in builder.nodes if node.task in quoted]
         more = files if ENGINEER in quoted else 0
         seats = [builder.editing(seat) if role == ENGINEER else seat for seat in builder.speakers(plan.roles[role])]
-        add(name, role, seats=seats, quotes=quotes, base_bytes=size + more)
+        images = [] if role == VALIDATOR else builder.images  # it is not shown the attachments
+        add(name, role, seats=seats, quotes=quotes, base_bytes=size + more, images=images)
 
     add(START, START, label="code: the commit to start from")
     ask("propose", PROPOSER)

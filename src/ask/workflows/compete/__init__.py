@@ -67,11 +67,16 @@ class Compete(Workflow):
         packet = builder.add("packet", "compete-packet", builder.research([]), label=steps.PACKET_LABEL)
         audit = builder.add_seats(packet, steps.SAY, size, MIN_ANSWERING)
         reviewers = [
-            builder.reader(f"reviewer-{number}", "review", seat, [audit], size)
+            builder.reader(f"reviewer-{number}", "review", seat, [audit], size, images=builder.images)
             for number, (seat, _) in enumerate(request.reviewers, 1)
         ]
         judge = builder.reader(
-            JUDGE, JUDGE, next(iter(request.rounds[0].readers or []), None), reviewers or [audit], size
+            JUDGE,
+            JUDGE,
+            next(iter(request.rounds[0].readers or []), None),
+            reviewers or [audit],
+            size,
+            images=builder.images,
         )
         return builder.join([judge], MIN_ANSWERING)
 

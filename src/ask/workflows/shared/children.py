@@ -20,6 +20,8 @@ from ask.workflows.shared.graph import TURN
 
 ASKED_AGAIN = "Asked again after not counting"
 
+_FILES_NAMED = 5
+
 
 @dataclass(frozen=True)
 class Retry:
@@ -110,6 +112,7 @@ def another_round(
     turns: int,
     synthesizers: Sequence[str],
     researcher: str | None,
+    attach_files: Sequence[str | Path],
     evidence: Sequence[str | Path],
 ) -> ChildPlan:
     """Keeps every round that was held, and adds one."""
@@ -134,8 +137,11 @@ def another_round(
     plan.update = {
         "rounds": [*old.rounds[:last], added],
         "checks": _checks(run),
-        **compiler.more_evidence(old, evidence),
+        **compiler.more_files(old, attach_files, evidence, last + 1),
     }
+    if new := [file.path for file in plan.update["attachments"] if file.from_round > last]:
+        more = f" and {len(new) - _FILES_NAMED:,} more" if new[_FILES_NAMED:] else ""
+        plan.changes.append(f"Attached from round {last + 1} on: {', '.join(new[:_FILES_NAMED])}{more}.")
     return plan
 
 

@@ -30,6 +30,7 @@ class GraphBuilder:
         self.names = [seat.name for seat in request.seats]
         self.letters = dict(zip(self.names, letters(len(self.names), request.seed), strict=True))
         self.ids = dict(zip(self.names, _node_ids(self.names, node_ids), strict=True))
+        self.images = [image.sha256 for image in request.images]  # for a call whose prompt has the attachments
         self.nodes: list[Node] = []
         self.rounds: list[Round] = []
         self.number = 1  # of the round that nodes are added to
@@ -54,7 +55,7 @@ class GraphBuilder:
         stand_in = self.request.rounds[self.number - 1].stand_ins.get(name)
         speakers = self.speakers(stand_in or name)
         fields |= {"seats": [name, *speakers], "skip": 1} if stand_in else {"seats": speakers}
-        fields |= {"letter": self.letters[name], "base_bytes": size + _ADDRESSING_BYTES}
+        fields |= {"letter": self.letters[name], "base_bytes": size + _ADDRESSING_BYTES, "images": self.images}
         return self.add(node_name, task, needs, unless, **fields)
 
     def research(self, needs: Sequence[Node], unless: Node | None = None) -> list[Node]:
@@ -78,7 +79,9 @@ class GraphBuilder:
         self.rounds.append(Round(packet=packet.id, seats=[node.id for node in panel], audit=audit.id))
         return audit
 
-    def reader(self, name: str, task: str, seat: str | None, needs: Sequence[Node], more_bytes: int = 0) -> Node:
+    def reader(
+        self, name: str, task: str, seat: str | None, needs: Sequence[Node], more_bytes: int = 0, **fields: Any
+    ) -> Node:
         """A node that weighs the last round's answers. With no `seat`, the first seats that count are asked."""
         round_, nodes = self.rounds[-1], {node.id: node for node in self.nodes}
         panel = [nodes[each] for each in round_.seats]
@@ -94,6 +97,7 @@ class GraphBuilder:
             tries=None if seat else _READERS_TRIED,
             quotes=[*round_.seats, *(need.id for need in needs if need.kind == "call")],
             base_bytes=len(self.request.brief.model_dump_json().encode()) + _INSTRUCTION_BYTES + more_bytes,
+            **fields,
         )
         self.rounds[-1] = round_.model_copy(update={"readers": [*round_.readers, node.id]})
         return node

@@ -77,7 +77,7 @@ def test_a_seat_that_cannot_take_images_is_named_before_any_call_but_may_still_r
     ask("run", "latest", "--yes")
     assert sorted(got.model for got in server.received) == ["alpha", "bravo", "charlie", "reader"]
     server.received.clear()
-    too_few = ask.roundtable("--handler", "alpha,bravo,plain", *both).json
+    too_few = ask.roundtable("--handler=alpha", "--handler=bravo", "--handler=plain", *both).json
     assert too_few["status"] == "BLOCKED"
     assert "plain: it cannot take images" in too_few["detail"]
     assert server.received == []
@@ -148,7 +148,7 @@ def test_a_later_round_adds_files_and_a_retry_sends_them_all_though_the_original
 
 def test_a_judge_a_link_of_a_chain_and_a_builds_planners_see_the_images_too(ask, server, five, both):
     server.script("echo", "This is not a judgement.", judging("POSITION"))
-    seats = ["--handler", "alpha,bravo", "--yes", *both]
+    seats = ["--handler=alpha", "--handler=bravo", "--yes", *both]
     assert ask("compete", QUEUE, "--judge-handler", "echo", "--criterion", "It is safe.", *seats).code == 0
     assert len(server.calls("echo")) == 2
     assert ask("tau-dag", QUEUE, "--topology", "sequential", "--execute", *seats).code == 0

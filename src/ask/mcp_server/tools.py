@@ -48,7 +48,10 @@ def preview(
     ] = "",
     immutable_goal: Annotated[str, Field(description="What must be true of any acceptable answer.")] = "",
     options: Annotated[tuple[str, ...], Field(description="The options to vote on.")] = (),
-    attach_files: Annotated[tuple[str, ...], Field(description="Files, folders or globs of this project.")] = (),
+    attach_files: Annotated[
+        tuple[str, ...],
+        Field(description="Files (text, PDF, Word, notebooks, images), folders or globs of this project."),
+    ] = (),
     workflow: Annotated[
         Literal["roundtable", "review", "critique", "compete", "one-shot"],
         Field(

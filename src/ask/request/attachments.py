@@ -98,8 +98,9 @@ class Attachments:
         self._add_content(self.unused(got.name), got.original, got.content, fetched=True)
 
     def _add_content(self, path: str, original: bytes, content: Content, *, fetched: bool = False) -> None:
-        self.keep(_attachment(path, content, sha256(original) if fetched or content.sent_as else None))
-        self.warnings += [f"{path} {loss}" for loss in content.losses]
+        if path not in self.files:
+            self.keep(_attachment(path, content, sha256(original) if fetched or content.sent_as else None))
+            self.warnings += [f"{path} {loss}" for loss in content.losses]
 
     def _add_found(self, paths: Iterator[Path], given: str, *, as_named: bool = False) -> None:
         """`as_named` is for a glob such as `*.png`, which can mean nothing but documents or images."""

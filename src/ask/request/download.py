@@ -23,8 +23,8 @@ from ask.request.documents.content import Content
 _MOST_REDIRECTS = 10
 _HEADERS = {"Accept-Encoding": "gzip", "User-Agent": "ask-roundtable"}
 _PAGES = ("text/html", "application/xhtml+xml")
-_SECRET_NAME = re.compile(r"key|token|secret|pass|sig|auth|cred", re.IGNORECASE)
-_RANDOM = re.compile(r"(?=.*\d)\S{12,}")
+_SECRET_NAME = re.compile(r"(key|token|secret|password|sig|signature|auth|credential)$", re.IGNORECASE)
+_RANDOM = re.compile(r"(?=.*\d)[\w%.~=-]{12,}")
 _SHORTEST_SECRET = 4
 _SAVE_IT = "Save it from your browser, and attach the file."
 
@@ -55,7 +55,10 @@ def fetch(address: str) -> Download:
         raise BadInput(f"{name} was not fetched: {why}. Check the address, or save it and attach the file.") from None
     is_page = response.headers.get("content-type", "").lower().startswith(_PAGES)
     content = documents.content_of(data, name, is_page=is_page, charset=response.charset_encoding)
-    moved = [f"redirected to {_shown(visited[-1])}, which is what is sent."] if visited[-1].path != url.path else []
+    last = _shown(visited[-1])  # it may be a login page
+    moved = [f"redirected to {_without_secrets(last, visited)}, which is what is sent."] * (
+        last.rstrip("/") != name.rstrip("/")
+    )
     update = {"text": _without_secrets(content.text, visited), "losses": [*moved, *content.losses]}
     return Download(name, data, content.model_copy(update=update))
 
@@ -111,9 +114,9 @@ def _without_secrets(text: str, urls: list[httpx.URL]) -> str:
         if url.userinfo:
             secrets |= {url.password or url.username, b64encode(f"{url.username}:{url.password}".encode()).decode()}
         for pair in url.query.decode().split("&"):
-            name, equals, value = pair.partition("=")
+            name, _, value = pair.partition("=")
             is_secret = _SECRET_NAME.search(name) or _RANDOM.fullmatch(value or name)
-            secrets |= {pair if equals else f"?{pair}", *([value or name] if is_secret else [])}
+            secrets |= {f"?{pair}", f"&{pair}", *([value or name] if is_secret else [])}
     plain = secrets | set(map(unquote_plus, secrets))
     forms = plain | {form for each in plain for form in (html.escape(each), quote(each, safe=""))}
     for form in sorted(forms, key=len, reverse=True):

@@ -6,6 +6,9 @@ from ask.records.base import Record
 from ask.records.image import Image
 from ask.records.limits import MAX_INPUT_BYTES
 
+LOCKED = "is locked with a password. Save a copy without one, and attach that."
+PICTURES_LEFT_OUT = "has pictures, which are not sent. Attach those that matter as images."
+
 
 class Unreadable(Exception):
     """Its text follows the file's name, and gives the cause and the way out."""

@@ -21,13 +21,13 @@ _TOO_LARGE = f"is past the limit of {MAX_IMAGE_PIXELS // 10**6} million pixels f
 def read(data: bytes) -> Content:
     try:
         with warnings.catch_warnings(action="ignore"), Pillow.open(io.BytesIO(data), formats=_READ) as picture:
-            if picture.width * picture.height > MAX_IMAGE_PIXELS:
-                raise Unreadable(_TOO_LARGE)
-            return _content(picture, data)
+            if picture.width * picture.height <= MAX_IMAGE_PIXELS:
+                return _content(picture, data)
     except Pillow.DecompressionBombError as error:
         raise Unreadable(_TOO_LARGE) from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except Exception as error:  # each of Pillow's decoders has errors of its own
         raise Unreadable("is damaged, or is not an image that ask can read. Save it as PNG or JPEG.") from error
+    raise Unreadable(_TOO_LARGE)
 
 
 def _content(picture: Pillow.Image, data: bytes) -> Content:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ask.panel.markdown import fenced
-from ask.request.documents.content import Content, Unreadable, joined
+from ask.request.documents.content import PICTURES_LEFT_OUT, Content, Unreadable, joined
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _PICTURE = "[picture]"
@@ -16,11 +16,11 @@ _TEXT_TYPES = ("text/markdown", "text/plain", "text/html", "text/latex")
 
 def read(source: str) -> Content:
     try:
-        text = joined(piece for each in enumerate(json.loads(source)["cells"], 1) for piece in _cell(*each))
+        cells = enumerate(json.loads(source)["cells"], 1)
+        text = joined(_INLINE_PICTURE.sub(_PICTURE, piece) for each in cells for piece in _cell(*each))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise Unreadable("is damaged, or is not a notebook. Open it in Jupyter, and save it again.") from error
-    text = _INLINE_PICTURE.sub(_PICTURE, text)
-    losses = ["has pictures, which are not sent. Attach those that matter as images."] if _PICTURE in text else []
+    losses = [PICTURES_LEFT_OUT] if _PICTURE in text else []
     return Content(text=text, sent_as="a notebook's cells and their output, without pictures", losses=losses)
 
 

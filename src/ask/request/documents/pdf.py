@@ -7,7 +7,7 @@ from itertools import pairwise
 import pypdfium2 as pdfium
 
 from ask.records.call import well_formed
-from ask.request.documents.content import Content, Unreadable, joined
+from ask.request.documents.content import LOCKED, Content, Unreadable, joined
 
 _BROKEN_WORD = "\x02"  # PDFium's mark for a hyphen that ends a line
 _LINE = re.compile(rf"[^\r\n{_BROKEN_WORD}]+{_BROKEN_WORD}?")
@@ -35,7 +35,7 @@ def read(data: bytes) -> Content:
         text = joined(pages(document))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise Unreadable("is locked with a password. Save a copy without one, and attach that.") from error
+            raise Unreadable(LOCKED) from error
         raise Unreadable("is damaged, or is not a PDF. Save or download it again.") from error
     if len(blank) == len(document):
         raise Unreadable("has no text, as happens with a scan. Run OCR on it, or attach its pages as images.")

@@ -7,7 +7,7 @@ import mammoth
 
 from ask.records.limits import MAX_DOCUMENT_BYTES
 from ask.request.documents import page
-from ask.request.documents.content import Content, Unreadable, joined
+from ask.request.documents.content import LOCKED, PICTURES_LEFT_OUT, Content, Unreadable, joined
 
 _OLDER_CONTAINER = b"\xd0\xcf\x11\xe0"  # Office also keeps an encrypted file of today's format in it
 _WITH_COMMENTS = "comment-reference => sup"
@@ -27,7 +27,7 @@ def read(data: bytes) -> Content:
     text = page.markdown(found.value)
     if not text.replace("[picture]", "").strip():
         raise Unreadable("has no text. If it holds pictures, attach those as images.")
-    losses = ["has pictures, which are not sent. Attach those that matter as images."] if pictures else []
+    losses = [PICTURES_LEFT_OUT] if pictures else []
     if any("oMath" in message.message for message in found.messages):
         losses.append("has equations, which are not sent. To send them, attach it as a PDF.")
     return Content(text=joined([text]), sent_as="a Word file as Markdown, without its pictures", losses=losses)
@@ -36,7 +36,7 @@ def read(data: bytes) -> Content:
 def _require_docx(data: bytes) -> None:
     if data.startswith(_OLDER_CONTAINER):
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise Unreadable("is locked with a password. Save a copy without one, and attach that.")
+            raise Unreadable(LOCKED)
         raise Unreadable("is in an older Office format. Save it as .docx, PDF or CSV, and attach that.")
     try:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()

@@ -1,4 +1,4 @@
-"""Images through the real claude and codex, and through an ACP agent."""
+"""Images through the real claude, codex and `gemini --acp`, and through a small ACP agent."""
 
 import base64
 import json
@@ -7,8 +7,11 @@ import pytest
 
 from tests.agents.seats import SDK_AGENT
 from tests.support.files import images_in, picture
+from tests.support.server import answer_text
 
 IMAGES = {"shot.png": picture(), "photo.jpg": picture("JPEG", colour="red")}
+SEATS = {name: {"provider": "cli", "program": name, "model": "m1"} for name in ("claude", "codex")}
+SEATS["gemini"] = {"provider": "acp", "command": ["gemini", "--acp", "--model=m1"]}
 
 
 @pytest.fixture
@@ -16,10 +19,11 @@ def attaching(ask):
     return [f"--attach-file={ask.write(name, data)}" for name, data in IMAGES.items()]
 
 
-@pytest.mark.parametrize("program", ["claude", "codex"])
-def test_a_real_program_passes_the_images_on_unaltered_and_in_order(program, real, ask, attaching):
+@pytest.mark.parametrize("seat", SEATS.values(), ids=SEATS)
+def test_a_real_program_passes_the_images_on_unaltered_and_in_order(seat, real, ask, attaching):
     (temporary := ask.home / "a, b").mkdir()
-    ask.roster({"seat": {"provider": "cli", "program": program, "model": "m1"}})
+    ask.roster({"seat": seat})
+    real.script("m1", answer_text())
     done = ask.roundtable(*attaching, env={"TMPDIR": str(temporary)})
     assert done.json["status"] == "PASS"
     (got,) = real.received

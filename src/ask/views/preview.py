@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ask.records.result import Preview, SeatPreview
+from ask.records.result import FilePreview, Preview, SeatPreview
 from ask.views import document as d
 from ask.views.terminal import clipped
 from ask.views.workflow_view import WorkflowView
@@ -36,8 +36,8 @@ def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tupl
             ],
         )
     ]
-    facts += _under("Files", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.files])
-    facts += _under("Evidence", [[file.path, d.faint(f" ({_size(file.bytes)})")] for file in plan.evidence])
+    facts += _under("Files", list(map(_file, plan.files)))
+    facts += _under("Evidence", list(map(_file, plan.evidence)))
     facts += _under("Research", [d.words(asked) for asked in plan.research])
     facts += _under("Skipped", [[file.path, d.faint(f" ({file.reason})")] for file in plan.skipped])
     worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
@@ -54,6 +54,10 @@ def preview(plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tupl
         d.Table(["", "seat", "goes to", "state"], [_seat(seat) for seat in plan.seats]),
         d.Rows(facts),
     ]
+
+
+def _file(file: FilePreview) -> d.Line:
+    return [file.path, d.faint(f" ({_size(file.bytes)}{f', as {file.sent_as}' if file.sent_as else ''})")]
 
 
 def _seat(seat: SeatPreview) -> list[d.Span | str]:

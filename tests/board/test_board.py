@@ -67,7 +67,7 @@ def test_by_keyboard_alone_a_new_brief_becomes_an_exported_decision(ask, server,
     expect(page.get_by_role("alert")).to_contain_text("needs both your choice and a reason")
     fill("Reason", "We cannot spare the month.")
     enter("Record it")
-    expect(page.locator(".decided")).to_contain_text("We cannot spare the month.")
+    expect(page.locator(".short")).to_contain_text("We cannot spare the month.")
     with page.expect_download() as saved:
         enter("Download the record", "link")
     record = Path(saved.value.path()).read_text()
@@ -156,7 +156,7 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     press(page, "Decide")
     page.get_by_role("radio", name="Accept").check()
     press(page, "Record it")
-    expect(page.locator(".decided")).to_contain_text("opt-2")
+    expect(page.locator(".short")).to_contain_text("Accepted: “")
 
     press(page, "Runs", "link")
     expect(page.locator("#runs li").first).to_contain_text("decided")

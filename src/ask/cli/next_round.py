@@ -23,7 +23,7 @@ _FOR_A_LATER_ROUND = (
 )
 
 
-def add_round(name: str, focus: str, turns: int, flags: dict[str, Any]) -> int:
+def add_round(name: str, focus: str, turns: int, flags: dict[str, Any], *, vote: bool = False) -> int:
     settings, detach, context = take_settings(flags), flags.pop("detach"), click.get_current_context()
     for flag in context.command.params:
         given = context.get_parameter_source(flag.name or "") == click.core.ParameterSource.COMMANDLINE
@@ -40,5 +40,6 @@ def add_round(name: str, focus: str, turns: int, flags: dict[str, Any]) -> int:
         researcher=flags["researcher"],
         attach_files=flags["attach_files"],
         evidence=flags["evidence"],
+        vote=vote,
     )
     return execute_and_report(run, as_json=flags["as_json"], preview=True, confirm=not flags["yes"], detach=detach)

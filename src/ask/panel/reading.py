@@ -82,14 +82,18 @@ def _problems(reading: Reading, answers: Mapping[str, Answer], options: Mapping[
         yield f"there is no option {reading.recommendation.option}; give an option's id or null"
 
 
-def schema(answers: Mapping[str, Answer], options: Mapping[str, str]) -> dict[str, Any]:
+def schema(answers: Mapping[str, Answer], options: Mapping[str, str], *, with_doubts: bool = False) -> dict[str, Any]:
     """The reading's JSON Schema, with only ids that exist."""
     statement = one_of([statement.id for answer in answers.values() for statement in answer.statements])
     sides = {"for": many(statement), "against": many(statement)}
     option = maybe(one_of(list(options))) if options else {"type": "null"}
+    groups = many(record(text=TEXT, statements=many(statement)))
+    # A reader of findings may doubt one. Any other says what a claim favours, and groups the risks and questions.
+    marks = {"doubt": maybe(TEXT)} if with_doubts else {"favours": option}
     return record(
         camps=many(record(stance=TEXT, seats=many(one_of(list(answers))))),
-        claims=many(record(text=TEXT, **sides, load_bearing={"type": "boolean"})),
+        claims=many(record(text=TEXT, **sides, **marks, load_bearing={"type": "boolean"})),
+        **({} if with_doubts else {"risk_groups": groups, "question_groups": groups}),
         recommendation=record(option=option, text=TEXT, because=many(statement)),
         kill_criteria=many(TEXT),
         open_questions=many(TEXT),

@@ -19,7 +19,7 @@ from ask.records.seat import Seat
 from ask.request import documents
 from tests.support import builders
 from tests.support.files import images_in, picture
-from tests.support.server import answer, answer_text, check_line, error
+from tests.support.server import answer, answer_text, check_line, error, reading
 from tests.support.user import QUEUE
 from tests.test_workers import team, temporal  # noqa: F401 (fixtures)
 from tests.test_workflows import judging
@@ -215,3 +215,24 @@ def claiming(side):
 def test_an_image_that_cannot_be_sent_is_refused_with_the_cause(data, cause):
     with pytest.raises(BadInput, match=rf"^a\.png .*{cause}"):
         sent(data)
+
+
+def test_a_vote_that_starts_again_has_every_file_from_its_first_round(ask, server, five, both):
+    ask.roundtable("--immutable-goal", "No job is lost.", brief="Where should our jobs live?")
+    server.received.clear()
+    ask("revise", "latest", *both[:2], "--yes")
+    camps = [{"stance": "Redis", "seats": ["A", "B"]}, {"stance": "PostgreSQL", "seats": ["C", "D", "E"]}]
+    for name in five:
+        server.readers(name, reading(camps=camps))
+    ask("run", "latest", "--synthesizer", "bravo", "--yes")
+    server.received.clear()
+    assert ask("revise", "latest", "--vote", *both[2:], "--yes").code == 0
+    assert [images_in(got) for got in server.calls(readings=False)] == [[SHOT, PHOTO]] * 5
+    assert "It was added for round" not in server.received[0].prompt
+
+
+def test_a_review_takes_a_screenshot_beside_its_diff(ask, server, five, both):
+    ask.write("a.diff", "--- a/a.css\n+++ b/a.css\n@@ -1 +1 @@\n-color: red;\n+color: navy;\n")
+    assert ask("review", "--patch", "a.diff", "--yes", *both).code == 0
+    assert [images_in(got) for got in server.calls(readings=False)] == [[SHOT, PHOTO]] * 5
+    assert "This is image 2 " in server.received[0].prompt

@@ -236,3 +236,11 @@ def test_a_review_takes_a_screenshot_beside_its_diff(ask, server, five, both):
     assert ask("review", "--patch", "a.diff", "--yes", *both).code == 0
     assert [images_in(got) for got in server.calls(readings=False)] == [[SHOT, PHOTO]] * 5
     assert "This is image 2 " in server.received[0].prompt
+
+
+def test_an_image_takes_room_in_a_context_window(ask, server):
+    ask.roster(server.seats("alpha", "bravo", "charlie", context_window=6000))
+    ask.write("a.diff", "--- a/a.css\n+++ b/a.css\n@@ -1 +1 @@\n-color: red;\n+color: navy;\n")
+    ask.write("large.png", picture(size=(2000, 2000)))
+    assert "context window" in ask("review", "--patch", "a.diff", "--yes", "--attach-file", "large.png").err
+    assert ask("review", "--patch", "a.diff", "--yes").code == 0

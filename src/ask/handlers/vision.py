@@ -1,4 +1,4 @@
-"""Which models are known to read no images, and the most tokens that an image can count as."""
+"""Which models are known to read no images, and how many tokens an image counts as."""
 
 import math
 import re
@@ -13,7 +13,8 @@ _TEXT_ONLY = re.compile(
     r"|llama-?3\.[13](?!\d))",
     re.IGNORECASE,
 )
-_PATCH_PIXELS = 16  # the finest that a vendor documents; most count a token for a square of 28 or 32
+_USUAL_PATCH_PIXELS = 28  # the side of the square that counts as one token
+_PATCH_PIXELS = 16  # for the worst case
 _FIXED_TOKENS = 3000  # covers the vendors that charge a flat figure, or one for each tile
 _GPT_4O_MINI_TOKENS = 2833 + 8 * 5667  # its tiles cost 33 times the usual tokens, and an image has up to eight
 
@@ -25,6 +26,10 @@ def model_problem(seat: Seat) -> str | None:
     if seat.vision is None and _TEXT_ONLY.match(seat.model or ""):
         return f"{seat.model} reads only text (if that has changed, give the seat `vision: true` in the roster)"
     return None
+
+
+def likely_tokens(images: Sequence[Image]) -> int:
+    return sum(image.width * image.height for image in images) // _USUAL_PATCH_PIXELS**2
 
 
 def most_tokens(seat: Seat, images: Sequence[Image]) -> int:

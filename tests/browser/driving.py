@@ -24,7 +24,7 @@ PROMPT = (
 )
 # These spare Chromium work that no test looks at: fewer pixels, fewer processes and no experiments.
 THRIFTY = (
-    *("--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu", "--force-device-scale-factor=0.5"),
+    *("--disable-gpu", "--disable-software-rasterizer", "--force-device-scale-factor=0.5"),
     *("--force-prefers-reduced-motion", "--disable-site-isolation-trials", "--disable-field-trial-config"),
     *("--disable-extensions", "--disable-component-extensions-with-background-pages"),
     *(flag for flag in HEADLESS if flag != "--headless"),

@@ -63,7 +63,7 @@ def test_a_two_round_run_is_answered_midway_outlives_its_server_and_is_audited(a
             assert "Answered by the person:\n> I am." in prompt
             assert prompt.count("Unanswered.") == 3
         report = "".join(agent.whole("read_result", run=run))
-        assert report.index("r2-handler-echo") < report.index("Redis is simpler")
+        assert report.index("r2-handler-echo") > report.index("Redis is simpler")
         assert "An agent: “Two of us." in report
         assert "HOLD: Redis is simpler." in agent("read_answer", run=run, seat="echo")["text"]
         assert agent("start", run=run)["seal"] == ended["seal"]

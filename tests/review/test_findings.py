@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.agents.mcp_client import connected
 from tests.review.changes import BUG, CHANGED, FALSE, PAY, TWICE, findings, reads, review, says, seat, start, usual
 from tests.support.server import error
 
@@ -96,7 +97,7 @@ def test_a_check_moves_a_finding_into_the_headline_or_out_of_it(ask, server):
     assert ask("check", "latest", "--claim", "claim-1", *fails).code == 1
     assert ask("check", "latest", "--claim", "finding-2", "--expect-fail", *fails).code == 0
     assert ask("check", "latest", "--claim", "finding-1", "--expect-fail", "--", "/bin/sh", "-c", "nonesuch").code == 4
-    assert "finding-1, finding-2" in ask("check", "latest", "--claim", "finding-9", *fails).err
+    assert "finding-2, finding-1" in ask("check", "latest", "--claim", "finding-9", *fails).err
     assert brief(findings(ask("show", "latest", "--json")), "id", "standing") == [
         ("finding-2", "proven"),
         ("finding-1", "refuted"),
@@ -227,3 +228,15 @@ def test_a_retry_adds_the_missing_seats_findings(ask, server):
     ask.write("src/pay.py", PAY)
     server.script("bravo", says(BUG[1]))
     assert brief(findings(ask("run", "latest", "--retry", "--json")), "standing", "line") == [("shared", 10)]
+
+
+def test_a_coding_agent_gets_the_same_findings(ask, server):
+    usual(server)
+    with connected(ask) as agent:
+        run = agent("preview", workflow="review", paths=["src"], synthesizers=["none"])["run"]
+        agent("start", run=run)
+        given = agent.settled(run)["findings"]
+        assert agent("read_result", run=run)["findings"] == given
+    stored = findings(ask("show", run, "--json"))
+    assert len(stored) == 2
+    assert given == [{key: value for key, value in each.items() if key not in ("words", "code")} for each in stored]

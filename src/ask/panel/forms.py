@@ -40,7 +40,7 @@ def read(
     return replace(answer, position=position, vote=again.vote, vote_problem=None, restated=True, condition=condition)
 
 
-@lru_cache(maxsize=16)  # each step of a run reads the same answers
+@lru_cache(maxsize=64)  # each step of a run reads the same answers, and a batch has several runs under way
 def _read(task: str, letter: str, text: str, options: tuple[tuple[str, str], ...], format_version: int) -> Answer:
     if task == FIND:
         return FindingsParser.parse(text, letter, dict(options))

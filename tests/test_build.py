@@ -77,7 +77,7 @@ def test_a_wrong_attempt_is_mended_and_the_users_dirty_tree_is_untouched(ask, se
     assert "1 passed" in seen
     assert "2|     return a + b" in seen
     assert not re.search("(PLAN|CRITIC|PROPOSER|ENGINEER)-", seen)
-    preview, shown = " ".join(done.err.split()), " ".join(ask("show", "latest").out.split())
+    preview, shown = " ".join(done.err.split()), " ".join(ask("show", "latest", "--full").out.split())
     assert "runs code that a model wrote on your machine" in preview
     assert "have not committed: calc.py" in preview
     assert all(words in shown for words in ("CRITIC-sees a minor flaw", "rejected: “PROPOSER-says", f"merge {branch}"))
@@ -221,7 +221,7 @@ def test_a_plan_is_locked_against_a_checklist_and_built_later(ask, server):
     assert "build --from" in done.err
     assert "nothing for sample_split" in server.calls("proposer")[1].prompt
     assert "no mark for item K15" in server.calls("critic")[1].prompt
-    assert "queue position" in ask("show", "latest").out
+    assert "queue position" in ask("show", "latest", "--full").out
 
     server.received.clear()
     for late in (["--critic", "engineer"], ["--handler", "engineer"]):

@@ -165,7 +165,8 @@ def test_seats_read_the_rest_and_are_overruled_or_disputed_on_the_record(ask, se
     server.script("second", says(False, "PASS"))
     assert ruled(ask, "E2").synthesis["verdict"] == "INCONCLUSIVE"
     calls, shown = len(server.received), ask("experiment", "interpret", "E2", "--yes").out
-    assert "I find it True." in shown
+    assert "F1 is disputed" in shown
+    assert "I find it True." in ask("experiment", "show", "E2").out
     assert "I find it False." in shown
     assert len(server.received) == calls
 

@@ -11,7 +11,7 @@ from ask.panel.format1 import Format1Parser
 from ask.records.base import sha256
 from tests.support.server import ModelServer, answer
 from tests.test_fuzz import jumble
-from tests.test_stored_runs import opened
+from tests.test_stored_runs import keeps, opened
 
 pytestmark = pytest.mark.xdist_group("the port of the stored seats")
 PORT = 28461
@@ -50,7 +50,7 @@ def test_it_is_shown_audited_and_resumed_with_the_result_that_it_recorded(ask, n
     unfinish(run)
     resumed = ask("run", run, "--json").synthesis
     for key in ("status", "verdict", "votes", "agreement", "dissent", "claims", "risks", "questions", "not_weighed"):
-        assert resumed[key] == told[key], key
+        assert keeps(resumed[key], told[key]), key
     assert ask("panel-audit", run).code == 0
 
 

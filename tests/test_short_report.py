@@ -8,7 +8,7 @@ import pytest
 from tests.board import story
 from tests.support import replay
 from tests.support.server import Say, answer, answer_text, fair_reading, reading
-from tests.support.user import QUEUE
+from tests.support.user import QUEUE, ROOT
 from tests.support.workflows import JOBS
 from tests.test_stored_runs import opened
 
@@ -46,6 +46,7 @@ def test_it_opens_with_the_answer_and_its_strength_and_ends_with_the_status(ask,
         {"text": "Only one saw this.", "for": ["A3"]},
         {"text": "Two saw this.", "for": ["B2", "C2"], "favours": "opt-2"},
         {"text": "Four saw this.", "for": ["A2", "B2", "C2", "D2"], "favours": "opt-2"},
+        {"text": "It is cheap.", "for": ["E2"], "favours": "opt-1"},
         {"text": "It all turns on this.", "for": ["D3"], "load_bearing": True},
     ]
     read_by_all(server, five, reading(claims=claims))
@@ -58,9 +59,10 @@ def test_it_opens_with_the_answer_and_its_strength_and_ends_with_the_status(ask,
     assert [label for label in labels(done.out) if label in order] == order
     assert "Why 4 seats: Four saw this. 2 seats: Two saw this. Conditions" in flat(done.out)
     assert "echo would choose: Keep Redis with the current worker library echo: “echo says so.”" in flat(done.out)
+    assert "says so.” For it, 1 seat: It is cheap." in flat(done.out)
     assert done.out.splitlines()[-1] == "PASS: 5 of 5 seats counted, and the audit holds."
     assert not re.search(r"(?i)opt-\d|claim-\d|\b[A-E]\d\b|packet|quorum|seal|[0-9a-f]{12}", done.out)
-    assert "--claim claim-4" in done.err
+    assert "--claim claim-5" in done.err
     assert "Its seal" not in done.err
     whole = ask("show", "latest", "--full")
     assert whole.out.startswith(done.out)
@@ -112,6 +114,12 @@ def test_every_form_has_the_same_words_in_the_same_order(ask, server):
     assert words(once_labelled(done.report)).startswith(short)
     assert short in words(once_labelled((ask.cwd / "records" / f"{done.run_dir.name}.md").read_text()))
     assert words(re.sub(r"<[^>]*>|&#?\w+;", " ", page)).startswith(short)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/first-decision.md"])
+def test_the_manual_shows_what_is_printed(ask, server, page):
+    story.seat(ask, server)
+    assert f"```text\n{ask('roundtable', QUEUE, '--yes').out}```" in (ROOT / page).read_text(encoding="utf-8")
 
 
 def test_a_split_vote_shows_each_camp_and_calls_nobody_a_dissenter(ask, server, five):

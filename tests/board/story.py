@@ -66,6 +66,7 @@ The load is modest: at 40 jobs a second the database will hardly notice. Even te
 """,
     "charlie": """## POSITION
 CHOICE: opt-2
+CONDITION: Every job must be made safe to run twice.
 Use PostgreSQL, with leases and not held locks, and keep Redis only as a cache.
 
 ## EVIDENCE
@@ -156,6 +157,10 @@ CLAIMS = [
     ("Long jobs can stop vacuum and bloat the table.", False, ["stops vacuum", "hold back vacuum", "Dead rows"], []),
 ]
 
+FOR_POSTGRESQL = [text for text, *_ in CLAIMS[:2]]
+RISKS = {"Long jobs stop vacuum, and the jobs table bloats.": ["stops vacuum", "hold back vacuum", "Dead rows"]}
+QUESTIONS = {"Are the jobs safe to run twice?": ["safe to run twice?"]}
+
 
 def _reading(got):
     votes = dict(re.findall(r"^### Seat (\w+) \(voted (.+)\)$", got.prompt, re.MULTILINE))
@@ -174,9 +179,12 @@ def _reading(got):
             "camps": [{"stance": text, "seats": [s for s in votes if votes[s] == v]} for v, text in stances.items()],
             "claims": [
                 {"text": text, "load_bearing": bears, "for": saying(pro), "against": saying(con)}
+                | {"favours": "opt-2" if text in FOR_POSTGRESQL else None}
                 for text, bears, pro, con in CLAIMS
                 if saying(pro)
             ],
+            "risk_groups": [{"text": text, "statements": saying(words)} for text, words in RISKS.items()],
+            "question_groups": [{"text": text, "statements": saying(words)} for text, words in QUESTIONS.items()],
             "recommendation": {"option": "opt-2", "text": advice, "because": saying(["same transaction"])},
             "kill_criteria": ["The kill test loses a job.", "Queue traffic takes the database past 60% CPU."],
             "open_questions": ["Are the jobs safe to run twice?"],

@@ -49,7 +49,7 @@ def names(seats: list[str]) -> str:
 def tally(synthesis: Synthesis) -> d.Line:
     """The last tally in the options' own words, with every condition beside it. It has no ids.
 
-    For example: Merge (with conditions): 4 of 5 seats, from 4 vendors. Conditions set by alpha: “only if…”.
+    For example: Merge (with conditions): 4 of 5 seats, from 4 vendors. Conditions set by alpha: “only if…”
     """
     if synthesis.final_agreement == "unknown":
         return vote(synthesis, synthesis.final)
@@ -121,7 +121,7 @@ def conditions(seats: list[SeatResult]) -> list[d.Line]:
 
 def _on_conditions(seats: list[SeatResult]) -> d.Line:
     parts = [part for line in conditions(seats) for part in ("; ", *line)]
-    return [d.Span(" Conditions", "warn"), " set by ", *parts[1:], "."] if parts else []
+    return [d.Span(" Conditions", "warn"), " set by ", *parts[1:]] if parts else []
 
 
 def vote(synthesis: Synthesis, result: RoundResult | None) -> d.Line:

@@ -175,11 +175,9 @@ def _give_way(shown: list[_Shown]) -> Iterator[bool]:
         yield from drop(each, each.group.keep)
     yield from cut(weighing(Weight.EXTRA, Weight.USEFUL, Weight.NEEDED), 2)
     yield from cut(weighing(Weight.VITAL), 3)
-    for each in weighing(Weight.EXTRA):
+    for each in weighing(Weight.EXTRA, Weight.USEFUL):
         yield from drop(each, 0)
     yield from cut(weighing(Weight.VITAL), 2)
-    for each in weighing(Weight.USEFUL):
-        yield from drop(each, 0)
     for each in weighing(Weight.NEEDED):
         yield from drop(each, 1)
     for down_to in range(LINES, 0, -1):  # in turn, so that no vital group is emptied for the sake of another

@@ -11,6 +11,8 @@ from ask.views.short_report import Group, Weight
 
 Rows = list[tuple[str, d.Line]]
 
+_RESULT_LINES = 4  # of the short report, for each row of a result
+
 
 class WorkflowView:
     thread_title = "The work, in order"
@@ -19,7 +21,6 @@ class WorkflowView:
     repeats_question = True  # at the report's end
     shows_unreached_nodes = True  # on the board, while it runs
     runs_model_code = False
-    result_lines = 4  # of the short report, for each row of `result`
     formats: Mapping[str, Callable[[Synthesis, str], str]] = {}  # its own values of --format, given the run's id
 
     def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
@@ -29,8 +30,9 @@ class WorkflowView:
         entries = [[self._entry(synthesis, seat)] for seat in seats]
         lines = max(3, short_report.LINES // max(len(seats), 1))
         answer, *result = self.result(synthesis) or [self._instead_of_result(synthesis)]
+        labelled = {label: [[line] for each, line in result if each == label] for label, _ in result}
         groups = [
-            *(Group.of(label, line, Weight.VITAL, self.result_lines) for label, line in result),
+            *(Group(label, rows, Weight.VITAL, _RESULT_LINES, len(rows), "item") for label, rows in labelled.items()),
             *short_report.context(synthesis),
             short_report.checks(synthesis),
             short_report.stopped(synthesis),

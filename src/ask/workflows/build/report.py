@@ -9,6 +9,7 @@ from ask.records.command import CommandRun
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history
+from ask.views.short_report import excerpt
 from ask.views.workflow_view import Rows, WorkflowView
 
 Blocks = Iterator[d.Block]
@@ -20,7 +21,6 @@ class BuildView(WorkflowView):
     is_advice = False
     shows_unreached_nodes = False  # its graph is its worst case, most of which is never reached
     runs_model_code = True
-    result_lines = 2
 
     def meaning(self, synthesis: Synthesis) -> str:
         return "Code decided this. Nothing is merged: read the change first."
@@ -44,6 +44,9 @@ def _result(build: Build) -> list[tuple[str, d.Line]]:
     rows: list[tuple[str, d.Line]] = [("Build", [d.Span(build.outcome.upper(), _STYLES.get(build.outcome, "bad"))])]
     if blocker := next((each for each in build.problems if each.open), None):
         rows.append(("Blocker", [f"{blocker.id}: ", *d.quoted(blocker.text)]))
+    if build.passes and not build.commits:
+        rows.append(("Plan", excerpt(build.passes[-1].proposal.plan)))
+        rows += [("Criteria", d.words(each.text)) for each in build.criteria if not build.tests]
     if build.tests:
         rows.append(("Tests", [", then ".join(each.ending for each in build.tests), ": ", _command(build)]))
         doubted = [each.id for each in build.criteria if each.doubt]

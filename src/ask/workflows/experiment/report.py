@@ -45,7 +45,9 @@ def awaits_ruling(synthesis: Synthesis) -> bool:
 def _result(found: Experiment) -> list[tuple[str, d.Line]]:
     said: d.Line = [d.Span(found.ruling, _STYLES[found.ruling]), f": {found.why}."] if found.ruling else ["None here."]
     overruled = [f"{seat} said {said}" for seat, said in found.overruled.items()]
-    return [("Ruling", said), *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else [])]
+    tested = [f"{each.id} is {'disputed' if each.disputed else _MET[each.met]}: {each.text}" for each in found.criteria]
+    criteria: Rows = [("Criteria", d.words(text)) for text in tested if found.ruling]
+    return [("Ruling", said), *criteria, *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else [])]
 
 
 def _sections(found: Experiment) -> Iterator[d.Block]:

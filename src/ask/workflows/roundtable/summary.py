@@ -22,6 +22,7 @@ class _Side(NamedTuple):
 
     course: str
     seats: list[SeatResult]
+    option: str | None = None
 
 
 def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
@@ -30,19 +31,21 @@ def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
     claims = _Claims(synthesis)
     if leads:
         views = [
-            _reasons(synthesis, sides[0], claims),
+            _reasons(sides[0], claims),
             Group("Shared", claims.shared(2), Weight.USEFUL),
             _conditions(sides[0].seats),
-            Group("Dissent", _dissent(sides[1:]), Weight.VITAL, keep=_MOST, noun="view", on_first_screen=True),
+            _dissent(sides[1:], claims),
         ]
     elif sides:
+        camps = [_camp(side, claims) for side in sides]
         views = [
-            Group("Camps", [*map(_camp, sides)], Weight.VITAL, keep=len(sides), noun="camp", on_first_screen=True),
+            Group("Camps", camps, Weight.VITAL, keep=len(sides), noun="camp", on_first_screen=True),
             Group("Shared", claims.shared(_MOST), keep=2, on_first_screen=True),
             _conditions(synthesis.standing),
         ]
     else:
         views = [_positions(synthesis), _conditions(synthesis.standing)]
+    to_check = claims.to_check()[:2]
     groups = [
         Group.of("Strength", _strength(synthesis, sides, leads=leads), Weight.VITAL, None),
         *_rounds(synthesis),
@@ -52,8 +55,8 @@ def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
             "Advice", _advice(synthesis), Weight.USEFUL if leads and not _differs(synthesis) else Weight.NEEDED, 4
         ),
         short_report.checks(synthesis),
-        Group("Check", claims.to_check()[:2]),
-        Group("Find out", _questions(synthesis), Weight.USEFUL if synthesis.claims_to_check else Weight.NEEDED),
+        Group("Check", to_check),
+        Group("Find out", _questions(synthesis), Weight.USEFUL if to_check else Weight.NEEDED),
         Group("Risks", _points(synthesis.risk_groups)[:2] or _quotes(synthesis.risks, sides), Weight.USEFUL),
         Group("One seat", claims.lone()[:2], Weight.EXTRA, 2),
         Group("Next step", _next_step(synthesis, sides), keep=2),
@@ -69,7 +72,7 @@ def _sides(synthesis: Synthesis) -> list[_Side]:
         return []
     if synthesis.final_agreement != "unknown":
         sides = [
-            _Side(synthesis.options[option], [seat for seat in standing if seat.vote == option])
+            _Side(synthesis.options[option], [seat for seat in standing if seat.vote == option], option)
             for option in synthesis.final.votes
         ]
         return sides + [_Side("something not listed", [seat]) for seat in standing if seat.vote == OTHER]
@@ -149,9 +152,9 @@ def _positions(synthesis: Synthesis) -> Group:
     return Group("Positions", entries, Weight.VITAL, lines, keep=len(seats), noun="position")
 
 
-def _reasons(synthesis: Synthesis, side: _Side, claims: "_Claims") -> Group:
+def _reasons(side: _Side, claims: "_Claims") -> Group:
     """The reader's claims for the option. If it names none, the seats give their reasons themselves."""
-    reasons = claims.favouring(synthesis.final.majority if synthesis.final else None)
+    reasons = claims.favouring(side.option, _MOST)
     return Group("Why", reasons or [[_said(seat)] for seat in side.seats[:2]], keep=2 if reasons else 1)
 
 
@@ -160,20 +163,26 @@ def _conditions(seats: list[SeatResult]) -> Group:
     return Group("Conditions", entries, Weight.VITAL, keep=len(entries), noun="condition")
 
 
-def _dissent(sides: list[_Side]) -> list[Entry]:
-    voices = 2 if len(sides) == 1 else 1
-    return [
-        [
-            [d.strong(phrases.names([seat.seat for seat in side.seats])), " would choose: ", *d.words(side.course)],
-            *(_said(seat, "on a condition" if seat.condition else "") for seat in side.seats[:voices]),
-        ]
-        for side in sides
-    ]
+def _dissent(sides: list[_Side], claims: "_Claims") -> Group:
+    entries: list[Entry] = []
+    for side in sides:
+        reason = _their_reason(side, claims)
+        voices = side.seats[: 2 if len(sides) == 1 and not reason else 1]
+        who = d.strong(phrases.names([seat.seat for seat in side.seats]))
+        said = (_said(seat, "on a condition" if seat.condition else "") for seat in voices)
+        entries.append([[who, " would choose: ", *d.words(side.course)], *said, *reason])
+    return Group("Dissent", entries, Weight.VITAL, keep=_MOST, noun="view", on_first_screen=True)
 
 
-def _camp(side: _Side) -> Entry:
+def _camp(side: _Side, claims: "_Claims") -> Entry:
     who = d.faint(f" ({phrases.names([seat.seat for seat in side.seats])})" if len(side.seats) > 1 else "")
-    return [[d.strong(d.plural(len(side.seats), "seat")), who, ": ", *d.words(side.course)], _said(side.seats[0])]
+    size = d.strong(d.plural(len(side.seats), "seat"))
+    return [[size, who, ": ", *d.words(side.course)], _said(side.seats[0]), *_their_reason(side, claims)]
+
+
+def _their_reason(side: _Side, claims: "_Claims") -> list[d.Line]:
+    """A position that is cut short may not reach its reasons, so the reader's best one for the option follows it."""
+    return [["For it, ", *line] for (line,) in claims.favouring(side.option, 1)]
 
 
 class _Claims:
@@ -184,12 +193,14 @@ class _Claims:
         claims = [claim for claim in synthesis.final_claims if claim.for_ and claim.checked != "refuted"]
         self._left = sorted((c for c in claims if c.reader == claims[0].reader), key=lambda claim: -len(claim.for_))
 
-    def favouring(self, option: str | None) -> list[Entry]:
-        return self._take([claim for claim in self._left if option and claim.favours == option][:_MOST])
+    def favouring(self, option: str | None, most: int) -> list[Entry]:
+        return self._take([claim for claim in self._left if option and claim.favours == option][:most])
 
     def shared(self, most: int) -> list[Entry]:
         counted = len(self._synthesis.counted)
-        return self._take([c for c in self._left if 2 * len(c.for_) > counted and not c.against][:most])
+        risks = {quote.statement for point in self._synthesis.risk_groups for quote in point.quotes}
+        others = (claim for claim in self._left if not risks.issuperset(q.statement for q in claim.quotes_for))
+        return self._take([claim for claim in others if 2 * len(claim.for_) > counted and not claim.against][:most])
 
     def to_check(self) -> list[Entry]:
         """What the decision turns on, and whatever else a seat disputes. An objection is in the seat's own words."""
@@ -201,7 +212,7 @@ class _Claims:
             if stated:
                 self._left.remove(claim)
             entries += [[*stated, *objection]] if stated or objection else []
-        return entries
+        return entries or [[["Untested: ", *d.words(claim.text)]] for claim in self._synthesis.claims_to_check[:1]]
 
     def lone(self) -> list[Entry]:
         alone = (claim.quotes_for[0] for claim in self._left if len(claim.for_) == 1 and not claim.against)

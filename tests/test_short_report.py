@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.board import story
+from tests.board import driving, story
 from tests.support import replay
 from tests.support.server import Say, answer, answer_text, fair_reading, reading
 from tests.support.user import QUEUE, ROOT
@@ -188,6 +188,27 @@ def test_with_no_camps_to_choose_between_there_is_no_vote(ask, server, five, sta
     refused = ask("revise", "latest", "--vote", "--yes")
     assert (refused.code, server.received) == (2, [])
     assert why in refused.err
+
+
+def test_the_board_previews_the_vote(ask, server, five):
+    run = open_question(ask, server, five).run_dir.name
+    server.received.clear()
+    with driving.Board(ask) as board, board.client() as client:
+        assert "Put it to a vote" in client.get(f"/runs/{run}").text
+        assert client.post(f"/runs/{run}/vote").status_code < 400
+    assert list(ask("show", max(ask.runs.iterdir()), "--json").json["preview"]["options"].values()) == sorted(
+        STANCES.values()
+    )
+    assert not server.received
+
+
+def test_a_run_that_waits_for_answers_shows_the_questions(ask, server, five):
+    server.script("echo", answer("opt-1"))
+    run = ask.roundtable("--rounds", "2", "--answer-timeout", "120", "--detach").run_dir
+    shown = ask("show", run, "--wait", "60").out
+    ask("stop", run)
+    assert shown.startswith("RUNNING: it is waiting for answers")
+    assert "Who is on call, asks echo?" in shown
 
 
 def grouping(got):

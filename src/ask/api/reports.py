@@ -3,6 +3,7 @@
 from ask.records.result import Preview, Result
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
+from ask.views import history
 from ask.views import preview as previews
 from ask.views import report as reports
 from ask.views.workflow_view import WorkflowView
@@ -18,10 +19,11 @@ def preview(planned: Preview, run_id: str, *, full: bool = False) -> d.Document:
 
 
 def short(result: Result, width: int = reports.WIDTH) -> d.Document:
-    """The short report, the preview of a run that has not begun, or why it was refused."""
-    return reports.short(result, width, view_of(result.synthesis or result.preview))
+    """The short report, the preview of a run that has not begun, or why it was refused. Open questions follow."""
+    waiting = history.hearing(result.hearing) if result.hearing else []
+    return [*reports.short(result, width, view_of(result.synthesis or result.preview)), *waiting]
 
 
 def of_result(result: Result, width: int = reports.WIDTH) -> d.Document:
-    """The same, with all its details."""
+    """The whole report, or the whole preview."""
     return reports.whole(result, width, view_of(result.synthesis or result.preview))

@@ -17,6 +17,7 @@ HELP_ORDER = 510
 @click.option("--vote", is_flag=True, help="Hold a blind vote instead, with the last reading's camps as the options.")
 @options.yes
 @options.detach
+@options.attach_file
 @options.evidence
 @options.synthesizer
 @options.attendance
@@ -28,7 +29,7 @@ HELP_ORDER = 510
 def revise(name: str, focus: str, vote: bool, **flags: Any) -> int:
     """Hold another round, in which each seat sees the others.
 
-    Every seat gets the earlier answers, the last reading, your checks, and FOCUS: what you want settled. On a
-    critique this is another pass.
+    Every seat gets the earlier answers, the last reading, your checks, any files that you add, and FOCUS: what you
+    want settled. On a critique this is another pass.
     """
     return add_round(name, focus, 0, flags, vote=vote)

@@ -47,7 +47,7 @@ def _result(found: Experiment) -> list[tuple[str, d.Line]]:
     overruled = [f"{seat} said {said}" for seat, said in found.overruled.items()]
     tested = [f"{each.id} is {'disputed' if each.disputed else _MET[each.met]}: {each.text}" for each in found.criteria]
     criteria: Rows = [("Criteria", d.words(text)) for text in tested if found.ruling]
-    return [("Ruling", said), *criteria, *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else [])]
+    return [("Ruling", said), *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else []), *criteria]
 
 
 def _sections(found: Experiment) -> Iterator[d.Block]:

@@ -141,7 +141,7 @@ def test_the_receipt_and_report_name_the_fallback_that_really_spoke(ask, server,
     assert (done.json["status"], receipt["handler"], receipt["served_model"]) == ("PASS", "spare", "spare")
     assert "retired" in receipt["passed_over"]["echo"]
     assert receipt["packet_sha256"] == done.receipt("alpha")["packet_sha256"]
-    assert "**echo** (opt-1, answered by spare)" in "".join(done.report.splitlines()[:24])
+    assert "spare answered for echo." in "".join(done.report.splitlines()[:24])
     assert ask("panel-audit", "latest").code == 0
 
 

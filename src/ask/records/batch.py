@@ -30,6 +30,30 @@ class BatchRow(Record):
     run_dir: str | None = None
     seal: str | None = None
     no_vote: list[str] = []  # the seats that counted, but have no vote
+    expected: str | None = None  # the right option
+    correct: bool | None = None  # False also if there is no majority; None if the row was not scored
+
+
+class Outcomes(Record):
+    right: int = 0
+    wrong: int = 0
+    undecided: int = 0  # a panel had no majority, or a seat no vote
+
+    @property
+    def rows(self) -> int:
+        return self.right + self.wrong + self.undecided
+
+
+class Margin(Record):
+    rows: int
+    right: int
+
+
+class Score(Record):
+    rows: int = 0
+    panel: Outcomes = Outcomes()
+    seats: dict[str, Outcomes] = {}
+    by_margin: dict[str, Margin] = {}  # by the number of seats in the majority
 
 
 class BatchPreview(Record):
@@ -55,3 +79,6 @@ class BatchResult(Record):
     results: str | None = None
     batch_dir: str
     preview: BatchPreview
+    score: Score | None = None  # this and the next two are there only with expected answers
+    conclusion: str | None = None
+    score_page: str | None = None

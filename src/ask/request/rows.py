@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from ask.panel.markdown import one_line
-from ask.records.errors import BadInput
+from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_INPUT_BYTES
 from ask.records.request import Brief
 from ask.request import brief as briefs
@@ -25,6 +25,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a file of one column, a comma is part of the text
 _HEADER_LINES = 10  # a title may stand above the header
 _MOST_PASSED_OVER = 8 * MAX_INPUT_BYTES  # of a line that is too long, to reach the rows below it
+_MOST_SUGGESTED = 100  # the columns among which a misspelt one is looked for
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FENCE = re.compile(r"```\w*\s*")  # as around text that is pasted from a chat
 _TOO_LONG = "It is past the limit of 8 MiB for a brief. Send less."
@@ -38,10 +39,46 @@ class Row:
     brief: Brief | None = None
     problem: str = ""  # why it has no brief
     unknown: tuple[str, ...] = ()  # its columns that are no field of a brief
+    expected: str = ""  # the right option, as the user wrote it
 
 
-def read(source: IO[bytes], name: str) -> Iterator[Row]:
-    """Raises BadInput only if the file as a whole cannot be used. `name` is the file's, as the user gave it."""
+class _Expected:
+    """The column that has the right answers, if there is one. It is taken out of each row before a brief is made."""
+
+    def __init__(self, given: str | None) -> None:
+        self._given, self._column = given, None if given is None else _column(given)
+        self._found, self._others = given is None, set[str]()
+        if given is not None and (self._column in ("", _ID, _BRIEF) or briefs.field_named(given)):
+            raise BadInput(f"--expected {given!r}: name a column that holds nothing but each row's right option.")
+
+    def split(self, data: Mapping[str, Any]) -> tuple[dict[str, Any], list[Any]]:
+        """The row without that column, and whatever it had there."""
+        kept, taken = {}, []
+        for key, value in data.items():
+            if _column(key) == self._column:
+                taken.append(value)
+            elif _column(key) == _BRIEF and isinstance(value, dict):
+                kept[key] = {name: item for name, item in value.items() if _column(name) != self._column}
+                taken += [item for name, item in value.items() if name not in kept[key]]
+            else:
+                kept[key] = value
+        self._found = self._found or bool(taken)
+        self._others.update(islice(kept, 0 if self._found else _MOST_SUGGESTED - len(self._others)))
+        return kept, taken
+
+    def require(self, name: str) -> None:
+        """Were the name only misspelt, the real column would go to the seats."""
+        if not self._found:
+            near = did_you_mean(self._given or "", self._others)
+            raise BadInput(f"--expected: {name} has no column {self._given!r}.{near} Nothing was sent.")
+
+
+def read(source: IO[bytes], name: str, expected: str | None = None) -> Iterator[Row]:
+    """Raises BadInput only if the file as a whole cannot be used. `name` is the file's, as the user gave it.
+
+    `expected` names the column of right answers. That JSON Lines has none is known only after its last row.
+    """
+    column = _Expected(expected)
     with open(source.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False) as file:
         file.seek(0)
         lines = _Lines(file, name)
@@ -53,7 +90,7 @@ def read(source: IO[bytes], name: str) -> Iterator[Row]:
         if not head:
             return
         is_json = Path(name).suffix.lower() in JSON_SUFFIXES
-        yield from _json_rows(lines, head, name) if is_json else _csv_rows(lines, head, name)
+        yield from (_json_rows if is_json else _csv_rows)(lines, head, name, column)
 
 
 class _Lines(Iterator[str]):
@@ -80,7 +117,7 @@ class _Lines(Iterator[str]):
         return line if len(line) > MAX_INPUT_BYTES else as_typed(line)  # files that were joined each bring a mark
 
 
-def _json_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
+def _json_rows(lines: _Lines, head: list[str], name: str, expected: _Expected) -> Iterator[Row]:
     if (start := "".join(head).lstrip().partition("\n")[0].strip()) == "{" or start.startswith("["):
         raise BadInput(f"{name} is not JSON Lines, which has one object on each line. `jq -c '.[]'` converts a list.")
     for line in lines:
@@ -94,13 +131,14 @@ def _json_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
             )
             if not isinstance(data, dict):
                 raise BadInput('It is not a JSON object. Write it as {"brief": "…"}.')
-            yield _row(lines.number, data)
+            yield _row(lines.number, data, expected)
         except json.JSONDecodeError as error:
             yield Row(lines.number, problem=f"It is not valid JSON: {error.msg} (column {error.pos + 1}).")
         except RecursionError:
             yield Row(lines.number, problem="It is nested too deeply. Simplify it.")
         except BadInput as error:
             yield Row(lines.number, problem=str(error))
+    expected.require(name)
 
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -120,9 +158,11 @@ def _as_text(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, bool) else re.sub(r"\r\n?", "\n", value or "")
 
 
-def _csv_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
+def _csv_rows(lines: _Lines, head: list[str], name: str, expected: _Expected) -> Iterator[Row]:
     csv.field_size_limit(MAX_INPUT_BYTES)
     above, separator, header = _header(head, name)
+    expected.split(dict.fromkeys(header))
+    expected.require(name)
     deque(islice(lines, above), maxlen=0)
     taken: list[str] = []
 
@@ -153,7 +193,7 @@ def _csv_rows(lines: _Lines, head: list[str], name: str) -> Iterator[Row]:
         filled = [(column, cell) for column, cell in zip_longest(header, cells, fillvalue="") if cell.strip()]
         if not filled or _FENCE.fullmatch(taken[0]) or [cell.strip() for cell in cells] == header:
             continue
-        row = _row(number, dict(filled))
+        row = _row(number, dict(filled), expected)
         if not all(column for column, _ in filled):
             problem = f"It has a cell that the header does not name. Name its column, or quote text with {separator!r}."
             row = Row(number, row.id, problem=problem)
@@ -187,25 +227,29 @@ def _column(key: str) -> str:
     return briefs.field_named(key) or key.strip().casefold()
 
 
-def _row(line: int, data: Mapping[str, Any]) -> Row:
+def _row(line: int, whole_row: Mapping[str, Any], expected: _Expected) -> Row:
+    data, answers = expected.split(whole_row)
     own = {_column(key): value for key, value in data.items() if _column(key) in (_ID, _BRIEF)}
     fields = {key: value for key, value in data.items() if value and _column(key) not in own}
     label, given = own.get(_ID, ""), own.get(_BRIEF) or ""
     name = (one_line(_NOT_TEXT.sub("\ufffd", label)) or None) if isinstance(label, str) else None
     try:
-        if _NOT_TEXT.search(json.dumps(data, ensure_ascii=False).replace("\\\\", "").replace("\\u0000", "\0")):
+        if _NOT_TEXT.search(json.dumps(whole_row, ensure_ascii=False).replace("\\\\", "").replace("\\u0000", "\0")):
             raise BadInput(_NOT_UTF8)
         if len(own) < sum(_column(key) in own for key in data):
             raise BadInput("Its `id` or its `brief` is given twice. Keep one.")
         if not isinstance(label, str) or isinstance(given, list):
             raise BadInput("Its `id` must be text or a number, and its `brief` text or an object.")
+        if len(answers) > 1 or not all(isinstance(each, str) for each in answers):
+            raise BadInput("Its expected answer must be given once, as one option's id or text.")
         whole = briefs.parse(given.strip(), None) if isinstance(given, str) else briefs.of_fields(given)
         parts = briefs.of_fields({key: _tidy(value) for key, value in fields.items()})
     except BadInput as error:
         return Row(line, name, problem=str(error))
     joined = {key: "\n\n".join(filter(None, [text, getattr(parts, key)])) for key, text in whole if key != "options"}
     brief = Brief(options=[*whole.options, *parts.options], **joined)
-    return Row(line, name, brief, unknown=tuple(key for key in fields if not briefs.field_named(key)))
+    unknown = tuple(key for key in fields if not briefs.field_named(key))
+    return Row(line, name, brief, unknown=unknown, expected=_tidy("".join(answers)))
 
 
 def _tidy(value: Any) -> Any:

@@ -16,7 +16,7 @@ _MEANINGS = {
 }
 
 
-def preview(batch: BatchResult, name: str) -> d.Document:
+def preview(batch: BatchResult, name: str, expected: str | None) -> d.Document:
     """The first brief that is left stands for the rest. The calls and the cost are those of all."""
     plan = batch.preview
     assert plan.left
@@ -31,6 +31,8 @@ def preview(batch: BatchResult, name: str) -> d.Document:
     ]
     for problem in plan.problems:
         rows.append(("Unusable", [d.Span("! ", "warn"), problem]))
+    if expected:
+        rows.append(("Not sent", [f"{expected}, which has the expected answers"]))
     if plan.unknown_columns:
         rows.append(("Also sent", [f"{d.listed(plan.unknown_columns)}, though no field of a brief"]))
     if batch.calls:
@@ -47,7 +49,7 @@ def summary(batch: BatchResult) -> d.Document:
     return [
         d.Title(batch.status, batch.detail),
         d.Rows([*rows, ("Spent", [spent(batch)])]),
-        d.Verbatim(f"Results: {batch.results}"),
+        d.Verbatim(f"Results: {batch.results}" + (f"\nScore:   {batch.score_page}" if batch.score_page else "")),
     ]
 
 

@@ -16,6 +16,7 @@ from ask import key_gate
 from ask.api import children, compilation, executor
 from ask.api.batch.entries import Entry
 from ask.api.batch.folder import Folder, name_of
+from ask.api.batch.scorer import Scorer
 from ask.api.batch.sheet import Sheet
 from ask.api.previews import preview_of
 from ask.engine.budget import Budget, Charge
@@ -33,6 +34,7 @@ from ask.records.result import Status
 from ask.request import compiler, masking, rows
 from ask.request import text as texts
 from ask.request.attachments import Attachments
+from ask.request.expected import option_named
 from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from ask.request.subject import Subject
@@ -56,15 +58,25 @@ class BatchWatcher(Watcher):
 
 @contextmanager
 def opened(
-    file: Path, run_options: RunOptions, root: str | None, *, out: Path | None, parallel: Mapping[str, int], retry: bool
+    file: Path,
+    run_options: RunOptions,
+    root: str | None,
+    *,
+    out: Path | None,
+    parallel: Mapping[str, int],
+    retry: bool,
+    expected: str | None,
 ) -> Iterator["Batch"]:
-    """`parallel` has the calls at once by provider, and under "" those for any other. Nothing is called."""
+    """`parallel` has the calls at once by provider, and under "" those for any other. Nothing is called.
+
+    `expected` names the column that has each row's right option.
+    """
     subject = Subject(Brief(objective="?", immutable_goal="?"), Attachments(0)).with_files(run_options)
     panel, folder = compilation.request_of(subject, run_options), Folder(file, root)
     with folder.held():
         suffix = ".jsonl" if file.suffix.lower() in rows.JSON_SUFFIXES else ".csv"
         sheet = Sheet(out or folder.path / f"results{suffix}", file, folder.path)
-        yield Batch(texts.name_of(file), run_options, panel, folder, sheet, parallel, retry)
+        yield Batch(texts.name_of(file), run_options, panel, folder, sheet, parallel, retry, expected)
 
 
 class Batch:
@@ -77,9 +89,11 @@ class Batch:
         sheet: Sheet,
         parallel: Mapping[str, int],
         retry: bool,
+        expected: str | None,
     ) -> None:
         self.name, self._options, self._panel, self._folder, self._sheet = name, run_options, panel, folder, sheet
         self._seating = Seating.load(run_options.roster, run_options.scillm_base_url)
+        self.expected, self.scorer = expected, Scorer([seat.name for seat in panel.seats])
         self._retry_before = now() if retry else None
         handlers = Handlers(panel.settings)
         self._at_once = _calls_at_once(panel, handlers, parallel)
@@ -94,16 +108,17 @@ class Batch:
         masking.refuse_keys(self._panel, self._keys)
 
     def _entries(self) -> Iterator[Entry]:
-        for row in rows.read(self._folder.briefs, self.name):
+        for row in rows.read(self._folder.briefs, self.name, self.expected):
             try:
                 if row.brief is None:
                     raise BadInput(row.problem)
                 masking.refuse_keys(self._panel.model_copy(update={"brief": row.brief}), self._keys)
                 request = compiler.with_brief(self._panel, row.brief, self._options)
+                expected = option_named(row.expected, request.brief) if row.expected else None
             except BadInput as error:
                 yield Entry(row, _LACKS[error.field] if isinstance(error, NeedsInterview) else str(error))
             else:
-                yield Entry(row, "", request, name := name_of(request), self._folder.runs_of(name))
+                yield Entry(row, "", request, name := name_of(request), self._folder.runs_of(name), expected)
 
     def _left(self, entry: Entry) -> Plan | None:
         """What is still to be called for a brief. It writes nothing, and raises BadInput if the brief is unusable."""
@@ -233,12 +248,12 @@ class Batch:
             return entry.result("BAD_INPUT", entry.problem)
         try:
             plan = None if entry.ended else self._left(entry)
-            return entry.reported(plan.refusal() if plan else None)
+            return entry.reported(plan.refusal() if plan else None, self.scorer)
         except BadInput as error:
             return entry.result("NEEDS_ATTENTION", str(error), run_dir=str(entry.runs[-1].path) if entry.runs else None)
 
     def report(self) -> BatchResult:
-        """Write the results file from what is on disk."""
+        """Write the results file from what is on disk, and with expected answers, the page that scores them."""
         counts: Counter[str] = Counter()
         refusal = ""
 
@@ -247,6 +262,8 @@ class Batch:
             for row in map(self._result_of, self._entries()):
                 counts[row.status] += 1
                 refusal = refusal or (row.detail if row.status == "BLOCKED" else "")
+                if row.correct is None:
+                    self.scorer.pass_over(row)
                 yield row
 
         self._sheet.write(counted())
@@ -256,9 +273,10 @@ class Batch:
         elif counts.keys() - {"PASS", "DEGRADED"}:
             status = "NEEDS_ATTENTION"
         detail = f"{counts['PASS']:,} of {plural(counts.total(), 'brief')} passed{f'. {refusal}' if refusal else ''}"
-        return self.summary(status, detail).model_copy(
+        result = self.summary(status, detail).model_copy(
             update={"counts": dict(counts), "results": str(self._sheet.path)}
         )
+        return self.scorer.publish(result, self.name) if self.expected else result
 
     def summary(self, status: Status, detail: str) -> BatchResult:
         budget = self.budget

@@ -5,6 +5,7 @@ from typing import Any
 
 from ask import key_gate
 from ask.api import integrity, results
+from ask.api.batch.scorer import Scorer
 from ask.records.batch import BatchRow
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
@@ -21,6 +22,7 @@ class Entry:
     request: Request | None = None
     name: str = ""
     runs: list[RunDir] = field(default_factory=list)  # the first, and then its retries
+    expected: str | None = None  # the id of its right option
 
     @property
     def ended(self) -> bool:
@@ -30,9 +32,10 @@ class Entry:
     def result(self, status: str, detail: str, **facts: Any) -> BatchRow:
         question = self.request and (self.request.brief.title or None)
         given = key_gate.masked_within({"id": self.row.id, "question": question, "detail": detail})
-        return BatchRow.model_validate({"line": self.row.line, "status": status, **given, **facts})
+        known = {"line": self.row.line, "status": status, "expected": self.expected}
+        return BatchRow.model_validate(known | given | facts)
 
-    def reported(self, refusal: str | None) -> BatchRow:
+    def reported(self, refusal: str | None, scorer: Scorer) -> BatchRow:
         """`refusal` is why what is left of it cannot be executed. Raises BadInput if its run is damaged."""
         if not self.runs:
             return self.result("BLOCKED" if refusal else "READY", refusal or "it has not been started")
@@ -46,12 +49,15 @@ class Entry:
         elif refusal and not result.seal:
             status, detail = status if run.was_executed() else "BLOCKED", refusal
         facts = _finding(result.synthesis) if result.seal and result.synthesis else {}
-        return self.result(status, detail, run_dir=str(run.path), seal=result.seal, **facts)
+        row = self.result(status, detail, run_dir=str(run.path), seal=result.seal, **facts)
+        return scorer.scored(row, run, result.synthesis) if facts and result.synthesis and self.expected else row
 
 
 def _finding(synthesis: Synthesis) -> dict[str, Any]:
     final, advice = synthesis.final, synthesis.recommendation
     choice = next(iter(final.votes)) if final and final.agreement in ("unanimous", "majority") else None
+    if len(synthesis.seats) == 1 and synthesis.seats[0].vote in synthesis.options:  # one seat alone is never tallied
+        choice = synthesis.seats[0].vote
     cost = total(each.cost_usd for each in synthesis.spending if each.billing == "metered" and each.billed_calls)
     return {
         "round": final and final.round,

@@ -14,6 +14,7 @@ from ask.cli.flag_values import run_options_of
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
 from ask.views import batch as views
+from ask.views import score
 
 HELP_HEADING = "Ask a panel"
 HELP_ORDER = 140
@@ -24,23 +25,29 @@ HELP_ORDER = 140
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The results, as .csv or .jsonl.")
 @click.option("--parallel", metavar="[PROVIDER=]N", multiple=True, help="Calls at once for each provider. Repeats.")
 @click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")
+@click.option(
+    "--expected", metavar="COLUMN", help="Score the panel against this column of right options, which is not sent."
+)
 @options.yes
 @options.unattended_workflow
-def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, yes: bool, **flags: Any) -> int:
+def batch(
+    file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, expected: str | None, yes: bool, **flags: Any
+) -> int:
     """Put a file of briefs to one panel, for a result row each.
 
     FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
     """
     root, as_json = flags.pop("root"), flags.pop("as_json")
-    with opened(file, run_options_of(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
+    run_options, limits = run_options_of(flags), _limits(parallel)
+    with opened(file, run_options, root, out=out, parallel=limits, retry=retry, expected=expected) as briefs:
         if yes:  # or the preview could print one
             briefs.read_keys()
         with output.console(err=True).status("Reading the briefs"):
             left = briefs.preview.left
         if left:
             planned = briefs.summary("READY", "nothing was called")
-            output.draw(views.preview(planned, briefs.name), err=True)
+            output.draw(views.preview(planned, briefs.name, expected), err=True)
             output.say()
             if not (yes or left.blocked or output.leave_to_send("them")):
                 output.say("Nothing was called.")
@@ -59,6 +66,9 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
         output.say("The same command goes on with whatever has not finished.")
     if result.counts.keys() & {"DEGRADED", "NEEDS_ATTENTION"}:
         output.say("Add --retry to ask again the seats that did not count.")
+    if expected:
+        output.say(err=as_json)
+        output.draw(score.document(briefs.scorer.scores, briefs.scorer.coverage), err=as_json)
     return 0 if result.ok else 4
 
 

@@ -15,7 +15,7 @@ from ask.views import phrases, preview
 from ask.views.html import blocks
 from ask.views.html.page import Page
 
-__all__ = ["STATIC", "Page", "environment", "in_pieces", "to_html"]
+__all__ = ["STATIC", "Page", "environment", "in_pieces", "policy_hash", "to_html"]
 
 HERE = Path(__file__).parent
 STATIC = HERE / "static"
@@ -31,12 +31,13 @@ def to_html(page: Page) -> str:
 def in_pieces(page: Page) -> Iterator[str]:
     """The file a little at a time, since it can be ten times the size of the answers in it."""
     style, script = ((STATIC / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
-    policy = f"default-src 'none'; base-uri 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
+    policy = f"default-src 'none'; base-uri 'none'; style-src {policy_hash(style)}; script-src {policy_hash(script)}"
     template = environment().get_template("file.html.j2")
     return template.generate(page=page, policy=policy, style=Markup(style), script=Markup(script))
 
 
-def _hash(source: str) -> str:
+def policy_hash(source: str) -> str:
+    """What a page's security policy must list for this style or script to be used."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 

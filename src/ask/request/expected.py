@@ -1,0 +1,43 @@
+"""Reads the cell in which a row of a batch names its right option."""
+
+import unicodedata
+
+from ask import key_gate
+from ask.panel.markdown import one_line
+from ask.records.errors import BadInput
+from ask.records.request import Brief
+from ask.request import brief as briefs
+
+_SHOWN_OPTIONS = 10
+_SHOWN_CHARS = 60
+
+
+def option_named(cell: str, brief: Brief) -> str:
+    """The id of the option that the cell names, by its id or its whole text. Nothing is guessed."""
+    if not brief.options:
+        raise BadInput("It has an expected answer, but no options to vote on. Give it `options`, or pass --option.")
+    found = _matching(cell, brief)
+    # "B) Rome" is stored as the option "Rome", so a cell that was copied from the list is read as the list was.
+    if not found and len(as_listed := briefs.of_fields({"options": cell}).options) == 1:
+        found = _matching(as_listed[0], brief)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise BadInput(f"Its expected answer {_shown(cell)} could be {' or '.join(found)}. Reword those options.")
+    options = [f"{name} {_shown(text)}" for name, text in brief.choices.items()]
+    listed = ", ".join(options[:_SHOWN_OPTIONS] + ["…"] * (len(options) > _SHOWN_OPTIONS))
+    raise BadInput(f"Its expected answer {_shown(cell)} is none of its options. Give an id or a text from: {listed}.")
+
+
+def _matching(cell: str, brief: Brief) -> list[str]:
+    wanted = _plain(cell)
+    return [name for name, text in brief.choices.items() if wanted in (name, _plain(text))]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", one_line(text).casefold())
+
+
+def _shown(text: str) -> str:
+    whole = one_line(key_gate.masked(text))  # before it is cut, since a part of a key may not be recognised
+    return repr(whole if len(whole) <= _SHOWN_CHARS else f"{whole[:_SHOWN_CHARS]}…")

@@ -39,6 +39,7 @@ def document(scores: Scores | None, coverage: Coverage) -> d.Document:
         d.Heading("Is this panel worth its cost?"),
         d.Paragraph([scope(scores, coverage)]),
         *(block for title, blocks in parts.items() for block in (d.Heading(title, 3), *blocks)),
+        *([d.Paragraph([lost])] if (lost := given_up(scores)) else []),
         d.Paragraph([d.strong(conclusion(scores))]),
     ]
 
@@ -80,9 +81,9 @@ def conclusion(scores: Scores | None) -> str:
         case "too_few_rows":
             return f"There are too few rows to tell: it takes at least {FEWEST_ROWS}, and often several hundred."
         case "seat":
-            return f"Use {name} alone: it is {_how_accurate(rival)} this panel, {_saving(scores, rival)}."
+            return f"Use {name} alone: it is {_how_accurate(rival)}, {_saving(scores, rival)}."
         case "smaller_panel":
-            return f"Use only {name}: together they are {_how_accurate(rival)} this panel, {_saving(scores, rival)}."
+            return f"Use only {name}: together they are {_how_accurate(rival)}, {_saving(scores, rival)}."
         case "panel":
             return (
                 f"This panel is more accurate than any of its seats: it leads the best, {name}, by "
@@ -102,6 +103,20 @@ def conclusion(scores: Scores | None) -> str:
             )
 
 
+def given_up(scores: Scores | None) -> str:
+    """What is lost with the panel when one seat would do, if its margin does tell sure rows from doubtful ones."""
+    if not scores or scores.conclusion[0] != "seat" or not scores.by_margin:
+        return ""
+    shares = {margin: intervals.share(each.right, each.rows) for margin, each in scores.by_margin.items()}
+    most, fewest = max(shares), min(shares)
+    if shares[most].low <= shares[fewest].high:
+        return ""
+    return (
+        f"What the panel adds is a measure of doubt: it is right in {shares[most].value:.0%} of rows where {most} "
+        f"seats agree, and in {shares[fewest].value:.0%} where {fewest} do."
+    )
+
+
 def accuracy(outcomes: Outcomes) -> Estimate:
     return intervals.share(outcomes.right, outcomes.rows)
 
@@ -119,13 +134,15 @@ def cost(scores: Scores, of: Cost) -> str:
 
 
 def _how_accurate(rival: Rival) -> str:
-    return (
+    how = (
         "more accurate than"
         if rival.is_better
         else "at least as accurate as"
         if rival.gap.low > 0
         else "as accurate as"
     )
+    own, panel = (percent(accuracy(each).value) for each in (rival.outcomes, rival.panel))
+    return f"{how} this panel ({own} against {panel})"
 
 
 def _saving(scores: Scores, rival: Rival) -> str:

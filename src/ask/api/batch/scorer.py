@@ -10,7 +10,7 @@ from ask.files import replacing
 from ask.panel.scoring import Ballot, Cost, Scores
 from ask.records.batch import BatchResult, BatchRow, Score
 from ask.records.synthesis import Synthesis
-from ask.records.totals import total, total_cost
+from ask.records.totals import total
 from ask.rundir import RunDir
 from ask.views.score import Coverage, conclusion
 
@@ -22,19 +22,24 @@ class _Bill:
     rows: int = 0
     calls: int = 0
     priced_rows: int = 0
+    unpriced_rows: int = 0  # a row whose calls were all turned away is neither
     usd: float = 0
 
-    def add(self, calls: int, usd: float | None) -> None:
+    def add(self, calls: int, billed: list[float | None]) -> None:
         self.rows += 1
         self.calls += calls
-        if usd is not None:
+        if (usd := total(billed)) is not None:
             self.priced_rows += 1
             self.usd += usd
+        elif billed:
+            self.unpriced_rows += 1
 
     @property
     def average(self) -> Cost:
-        """A row whose cost is unknown, as after a time-out, is left out of the average and not taken for free."""
-        return Cost(self.usd / self.priced_rows if self.priced_rows else None, self.calls / self.rows)
+        """A row whose cost is unknown, as after a time-out, is taken to cost what the others did, and not nothing."""
+        if not self.priced_rows:
+            return Cost(None if self.unpriced_rows else 0, self.calls / self.rows)
+        return Cost(self.usd * (1 + self.unpriced_rows / self.priced_rows) / self.rows, self.calls / self.rows)
 
 
 class Scorer:
@@ -71,22 +76,22 @@ class Scorer:
         # Only its blind answer shows what a seat would say alone, and a fallback's answer is not the seat's.
         blind = synthesis.rounds[0].seats
         votes = tuple((seat.seat, seat.vote) for seat in blind if seat.counted and not seat.answered_by)
-        margin = len(row.votes.get(row.choice or "", blind[:1]))
+        margin = len(row.votes.get(row.choice or "", [])) if len(blind) > 1 else 1
         held_out = int(run.request.seed, 16) % 2 == 1  # a hash of the brief, so the order of the rows does not matter
         self._ballots[Ballot(row.expected, votes, row.choice, margin, held_out)] += 1
 
         for seat in blind:
             receipt = run.call_receipt(seat.node_id)
             attempts = [each for each in (receipt.attempts if receipt else []) if each.seat == seat.seat]
-            self._bills[seat.seat].add(len(attempts), total_cost(attempts))
+            self._bills[seat.seat].add(len(attempts), [each.cost_usd for each in attempts if not each.unbilled])
         spending = synthesis.spending
-        self._whole_bill.add(sum(s.calls for s in spending), total(s.cost_usd for s in spending if s.billed_calls))
+        self._whole_bill.add(sum(s.calls for s in spending), [s.cost_usd for s in spending if s.billed_calls])
 
         coverage = self.coverage
         coverage.with_fallback += any(seat.counted and seat.answered_by for seat in blind)
         coverage.with_later_rounds += len(synthesis.rounds) > 1
         coverage.with_reader += bool(synthesis.readers)
-        coverage.unpriced = self._whole_bill.rows - self._whole_bill.priced_rows
+        coverage.unpriced = self._whole_bill.unpriced_rows
         if row.agreement == "unanimous" and not row.correct:
             coverage.all_wrong += 1
             coverage.all_wrong_lines += [row.line] * (coverage.all_wrong <= _LINES_KEPT)

@@ -1,7 +1,6 @@
 """Lays out the plot of accuracy against cost. Its labels stand in a column beside it, so that none covers a point."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ LEFT, RIGHT, TOP, BOTTOM = 52, 600, 16, 336  # the edges of the area that has th
 _MOST_SEATS = 10  # more labels do not fit beside it
 _LABEL_CHARS = 30
 _LABEL_GAP = 26
-_SIDESTEP = 9  # for points of one cost, whose intervals would hide each other
 
 
 class Tick(NamedTuple):
@@ -63,7 +61,7 @@ def of(scores: Scores) -> Plot:
         return round(BOTTOM - (BOTTOM - TOP) * (100 * share - up[0]) / (up[-1] - up[0]), 1)
 
     points = []
-    places = _side_by_side([x(price) for price in prices])
+    places = [x(price) for price in prices]
     label_places = _spread([y(share.value) for share in shares])
     for (kind, name, _, cost), share, place, label_y in zip(drawn, shares, places, label_places, strict=True):
         label = name if len(name) <= _LABEL_CHARS else f"{name[: _LABEL_CHARS - 1]}…"
@@ -87,14 +85,6 @@ def _steps(low: float, high: float) -> list[float]:
     power = 10.0 ** math.floor(math.log10((high - low) / 7))
     step = next(power * each for each in (1, 2, 5, 10) if power * each >= (high - low) / 7)
     return [step * number for number in range(math.floor(low / step), math.ceil(high / step - 1e-9) + 1)]
-
-
-def _side_by_side(places: list[float]) -> list[float]:
-    sharing, taken, moved = Counter(map(round, places)), Counter[int](), []
-    for place in places:
-        moved.append(place + _SIDESTEP * (taken[round(place)] - (sharing[round(place)] - 1) / 2))
-        taken[round(place)] += 1
-    return [max(place, LEFT) for place in moved]
 
 
 def _spread(places: list[float]) -> list[float]:

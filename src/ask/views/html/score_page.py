@@ -17,6 +17,7 @@ def to_html(name: str, scores: Scores | None, coverage: score.Coverage) -> str:
         policy=f"default-src 'none'; base-uri 'none'; style-src {policy_hash(style)}",
         style=Markup(style),
         conclusion=score.conclusion(scores),
+        given_up=score.given_up(scores),
         scope=score.scope(scores, coverage),
         plot=scores and plot.of(scores),
         area=plot,

@@ -20,7 +20,8 @@ def _three(ask, server):
 def test_a_large_position_is_printed_whole_in_under_150_mib(ask, server, shape, size):
     server.script("charlie", reply(text := shaped(shape, size)))
     word = "cd" if shape == "inline marks" else "c" if shape == "table" else "ab"
-    for command in (["roundtable", QUEUE, "--yes"], ["show", "latest", "--format", "html"]):
+    assert metered(ask, [sys.executable, "-P", "-m", "ask", "roundtable", QUEUE, "--yes"])["peak"] < 150
+    for command in (["show", "latest", "--full"], ["show", "latest", "--format", "html"]):
         used = metered(ask, [sys.executable, "-P", "-m", "ask", *command])
         assert used["peak"] < 150
         assert len(re.findall(rf"\b{word}\b", used["printed"])) >= text.count(word)
@@ -40,7 +41,7 @@ def test_no_format_drops_a_word_of_a_position(ask, server, place):
     server.script("charlie", reply(f"{FIRST}\n\n{HIDING_PLACES[place]}"))
     ask.roundtable()
     for form, heading in (("text", "Positions, in"), ("md", "Positions, in"), ("html", "<h2>Positions, in")):
-        assert "Hiddenword" in ask("show", "latest", "--format", form).out.partition(heading)[2]
+        assert "Hiddenword" in ask("show", "latest", "--full", "--format", form).out.partition(heading)[2]
 
 
 def test_an_answer_shown_as_typed_is_escaped_and_its_quotes_can_still_be_opened(ask, server):

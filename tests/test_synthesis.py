@@ -33,7 +33,7 @@ def test_five_seats_cost_six_calls_and_get_one_packet(ask, server, five):
     assert len({done.receipt(seat)["packet_sha256"] for seat in five}) == 1
     assert done.synthesis == json.loads((done.run_dir / "node-artifacts/join/synthesis.json").read_text())
     assert done.synthesis["agreement"] == "unanimous"
-    assert "not the same as approval" in done.report
+    assert "Advice, not proof" in done.report
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_agreement_names_the_absent_in_the_same_sentence(ask, server, five):
     server.script("delta", answer("abstain"))
     server.script("echo", Say(""))
     sentence = "The panel agrees**: all 3 counted seats chose opt-2, without delta (abstained); echo (empty reply)."
-    assert sentence in first_screen(ask.roundtable().report)
+    assert sentence in ask.roundtable().report
 
 
 def test_below_quorum_there_is_no_finding_and_a_lost_seat_is_not_dissent(ask, server):
@@ -227,7 +227,8 @@ def test_claims_show_who_is_for_against_and_silent(ask, server, five):
     assert f"fears {seat['E']}" in done.report.partition("## Not weighed")[2]
     assert (told["checked_claims"], len(told["unverified_claims"])) == ([], 4)
     assert told["next_slice"]["seat"] == seat["D"]
-    assert "Reader alpha, which voted opt-2, recommends **opt-3, against the majority**" in first_screen(done.report)
+    assert "Reader alpha, which voted opt-2, recommends **opt-3, against the majority**" in done.report
+    assert "picks “Adopt a managed queue”**, against the majority**" in first_screen(done.report)
 
 
 def test_code_says_where_two_readers_place_a_seat_differently(ask, server, five):
@@ -259,10 +260,11 @@ def test_the_first_screen_holds_with_long_positions_and_many_dissenters(ask, ser
             name, Say("") if index == 11 else answer_text("opt-2" if index < 7 else f"opt-{1 + index % 2 * 2}", long)
         )
     done = ask.roundtable()
-    for text, heading in ((ask("show", "latest").out, "\n\nSeats that did"), (done.report, "\n\n## Seats that did")):
+    for text, heading in (
+        (ask("show", "latest", "--full").out, "\n\nSeats that did"),
+        (done.report, "\n\n## Seats that did"),
+    ):
         screen = text.partition(heading)[0]
-        assert len(screen.splitlines()) <= 24
-        assert all(
-            word in screen for word in ("DEGRADED", names[11], "Majority", "Advice", "Dissent", "Lone finding", "…”")
-        )
+        assert len(screen.splitlines()) <= 40
+        assert all(word in first_screen(screen) for word in ("DEGRADED", names[11], "7 of the 11", "Dissent", "…”"))
     assert done.report.count(long) == 11

@@ -30,7 +30,6 @@ _MOST_LINES = 5000
 _STATUS_STYLES: dict[str, Style] = {
     "PASS": "good",
     "READY": "good",
-    "Preview": "strong",
     "RUNNING": "warn",
     "DEGRADED": "warn",
     "SKIPPED": "faint",
@@ -69,6 +68,7 @@ class Rows:
 
     rows: list[tuple[str, Line]]
     repeats: bool = False  # whether a terminal shows a label again on the next row
+    indent: int = 0  # how far a terminal sets in the further lines of a row
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,22 @@ class Verbatim:
     text: str
 
 
-Block = Title | Heading | Paragraph | Rows | Items | Quotation | Table | Verbatim
+@dataclass(frozen=True)
+class Annotated:
+    """Lines of a diff, and what someone says of them."""
+
+    lines: list[tuple[int | None, str, str]]  # a line's number, its sign and its text
+    marked: range  # the numbers that it is about
+    said: Quotation
+
+    @property
+    def code(self) -> Verbatim:
+        width = max(len(str(number or "")) for number, _, _ in self.lines)
+        rows = (f"{'>' if n in self.marked else ' '} {n or '':>{width}} {sign}{text}" for n, sign, text in self.lines)
+        return Verbatim("\n".join(rows))
+
+
+Block = Title | Heading | Paragraph | Rows | Items | Quotation | Table | Verbatim | Annotated
 Document = list[Block]
 
 
@@ -224,7 +239,8 @@ def faint(text: str) -> Span:
 
 
 def status_style(status: str) -> Style:
-    return _STATUS_STYLES.get(status, "bad")
+    """A title may also open with a label, such as "Answer", which is not in capitals."""
+    return _STATUS_STYLES.get(status, "bad" if status.isupper() else "strong")
 
 
 def listed(names: Sequence[str]) -> str:

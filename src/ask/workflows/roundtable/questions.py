@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from ask.engine.tasks import Verdict
 from ask.panel import answer, forms, non_answers, reading
@@ -19,16 +20,19 @@ _OWN_WORDS = 0.7  # the share of a repaired position that must already stand in 
 
 
 class AnswerQuestion(SeatQuestion):
+    headings: tuple[str, ...] = answer.SECTIONS
+    templates = "workflows/roundtable"  # where its grammar is
+
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
         self.options = run.request.brief.choices
-        self.grammar = render("workflows/roundtable", "answer.lark", options=self.options, later=node.round > 1)
+        self.grammar = _grammar(self.templates, tuple(self.options.items()), later=node.round > 1)
 
     def read(self, text: str, end_proven: bool, restatement: str = "") -> Verdict:
         read = forms.read(self.node, text, self.options, restatement)
         if verdict := self._no_answer(read, text):
             return verdict
-        if not end_proven and answer.SLICES not in read.sections:
+        if not end_proven and not self.is_whole(read):
             return Verdict("cut_off", "it stops before its last section, and this route does not report a cut reply")
         kept = restatement if read.restated else ""
         if read.vote == ABSTAIN:
@@ -43,10 +47,14 @@ class AnswerQuestion(SeatQuestion):
                 "responded", "answered, with no vote", text + "\n", warnings=(why,), repair=self._again("restate", text)
             )
         detail = f"voted {read.vote}" if read.vote else "answered"
+        detail += " on a condition" if read.vote_condition else ""
         if self.node.round > 1 and (stance := forms.stance(read)):
             detail += f" ({stance})"
         warnings = (f"its vote could not be read from its answer, so it was asked again and gave {read.vote}",)
         return Verdict("responded", detail, text + "\n", read.vote, warnings=warnings if kept else (), restatement=kept)
+
+    def is_whole(self, read: answer.Answer) -> bool:
+        return answer.SLICES in read.sections
 
     def _no_answer(self, read: answer.Answer, text: str) -> Verdict | None:
         if read.position is None:
@@ -61,8 +69,8 @@ class AnswerQuestion(SeatQuestion):
         return excused(non_answers.excuse_in_form(read.position), read.position)
 
     def _again(self, template: str, reply: str) -> str:
-        question = self.run.request.brief.title
-        return render("workflows/roundtable", f"{template}.md", reply=reply, question=question, options=self.options)
+        values = {"question": self.run.request.brief.title, "options": self.options, "headings": self.headings}
+        return render("workflows/roundtable", f"{template}.md", reply=reply, **values)
 
     def judge_repair(self, first: Verdict, original: Reply, reply: Reply) -> Verdict:
         """A second reply may give the answer its headings and its vote. It cannot give it another position."""
@@ -89,6 +97,11 @@ class AnswerQuestion(SeatQuestion):
             for start, end in reversed(lines):
                 text = text[:start] + text[end:]
         return text.strip()
+
+
+@lru_cache(maxsize=1)  # the seats of a round ask for it one after another
+def _grammar(templates: str, options: tuple[tuple[str, str], ...], *, later: bool) -> str:
+    return render(templates, "answer.lark", options=dict(options), later=later)
 
 
 def _share(part: str, whole: str) -> float:

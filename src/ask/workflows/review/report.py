@@ -1,0 +1,205 @@
+"""What a report says of a review: the verdict, the findings to act on, and then the rest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ask.records.review import EarlierFinding, Finding, Reviewed
+from ask.records.synthesis import Synthesis
+from ask.views import document as d
+from ask.views import history, phrases
+from ask.views.short_report import excerpt
+from ask.views.terminal import clipped
+from ask.views.workflow_view import Rows
+from ask.workflows.roundtable.report import RoundtableView
+
+Blocks = Iterator[d.Block]
+
+_TONES: dict[str, d.Style] = {"critical": "bad", "high": "bad", "medium": "warn", "low": "plain"}
+_HEADLINE_LINES, _MOST_UNREVIEWED = 4, 6
+
+
+class ReviewView(RoundtableView):
+    def gist(self, synthesis: Synthesis) -> d.Line:
+        return [d.strong("review"), " · ", *super().gist(synthesis)]
+
+    def findings(self, synthesis: Synthesis) -> list[dict[str, Any]]:
+        return [each.model_dump(mode="json", exclude={"words", "code"}) for each in _of(synthesis).findings]
+
+    def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
+        return list(_short(synthesis, width))
+
+    def sections(self, synthesis: Synthesis) -> Blocks:
+        yield from self.record_sections(synthesis)
+        yield from d.section("Questions for you", [d.Item(phrases.cited(quote)) for quote in synthesis.questions], 2)
+        yield from history.checks(synthesis)
+        yield from history.rounds(synthesis)
+
+    def record_sections(self, synthesis: Synthesis) -> Blocks:
+        review = _of(synthesis)
+        yield from [d.Heading("Each finding in full")] if review.findings else []
+        for finding in review.findings:
+            yield from _in_full(finding, review)
+        yield from d.section(
+            "Every file that was not reviewed", _unreviewed(review)[_MOST_UNREVIEWED:] and _unreviewed(review), 2
+        )
+        yield from super().record_sections(synthesis)
+
+
+def _of(synthesis: Synthesis) -> Reviewed:
+    assert synthesis.review
+    return synthesis.review
+
+
+def verdict(synthesis: Synthesis) -> d.Line:
+    """The vote in the options' own words, and how much stands behind it."""
+    if synthesis.final_agreement != "unknown":
+        return [
+            *phrases.answer(synthesis),
+            ": " if not (synthesis.final and synthesis.final.majority) else ", by ",
+            *phrases.strength(synthesis),
+        ]
+    if len(synthesis.seats) == 1 and (vote := synthesis.options.get(synthesis.seats[0].vote or "")):
+        return [d.strong(vote), ", by one seat, which no other has checked."]
+    return [d.strong("None"), ": no seat cast a vote." if synthesis.finding else ": these are single opinions."]
+
+
+def support(finding: Finding, review: Reviewed) -> str:
+    """How many raised it, and what has become of it."""
+    raised = f"{finding.voices} of {d.plural(review.voices, 'voice')}"
+    marks = [raised] if finding.standing in ("shared", "lone") else [finding.standing, raised]
+    if review.earlier is not None:
+        marks.append("raised again" if finding.raised_before_as else "new")
+    return ", ".join(marks)
+
+
+def place(finding: Finding) -> d.Line:
+    if not finding.path:
+        return [d.faint("no place")]
+    return [d.Span(finding.place, "code"), "" if finding.located else d.Span(" (not located)", "warn")]
+
+
+def _label(finding: Finding, review: Reviewed) -> d.Line:
+    severity = d.Span(finding.severity, _TONES[finding.severity])
+    return [severity, " ", *place(finding), f" · {support(finding, review)}", d.faint(f" · {finding.id}")]
+
+
+def _doubts(finding: Finding) -> list[d.Line]:
+    return [[d.Span("Doubted", "warn"), f" by {each.by}: ", *d.quoted(each.reason)] for each in finding.doubts]
+
+
+def _short(synthesis: Synthesis, width: int) -> Blocks:
+    review = _of(synthesis)
+    rows: Rows = [("Findings", [_count(review)])]
+    if synthesis.status == "PASS":
+        yield d.Title("Verdict", "".join(span.text for span in d.spans(verdict(synthesis))))
+    else:
+        yield d.Title(synthesis.status, synthesis.headline)
+        absent = (
+            [*map(phrases.absence, synthesis.absent)]
+            if len(synthesis.absent) < 3
+            else [[phrases.absences(synthesis.absent)]]
+        )
+        rows = [*(("Missing", line) for line in absent), ("Verdict", verdict(synthesis)), *rows]
+    rows += [("Condition", line) for line in phrases.conditions(synthesis.standing)]
+    rows += [("Decision", phrases.decision(made, with_id=False)) for made in synthesis.decisions[-1:]]
+    yield d.Rows([(label, clipped(line, width - 14, 2)) for label, line in rows], indent=2)
+    headline = [
+        d.Item(
+            _label(each, review),
+            [
+                clipped(d.words(each.text), width - 4, _HEADLINE_LINES),
+                *(clipped(line, width - 4, 2) for line in _doubts(each)[:1]),
+            ],
+        )
+        for each in review.headline
+    ]
+    yield from d.section("To act on", headline)
+    rest = [each for each in review.findings if not each.is_headline]
+    yield from d.section("Less certain", [d.Item(_in_a_line(each, review, width - 2)) for each in rest])
+    gone = [each for each in review.earlier or [] if not each.raised_again_as]
+    yield from d.section("Not raised again", [d.Item(clipped(_earlier(each, review), width - 2, 1)) for each in gone])
+    unreviewed = _unreviewed(review)
+    more = [d.Item([f"and {len(unreviewed) - _MOST_UNREVIEWED:,} more"])] if unreviewed[_MOST_UNREVIEWED:] else []
+    yield from d.section("Not reviewed", [*unreviewed[:_MOST_UNREVIEWED], *more])
+    yield from d.section(
+        "Dissent" if synthesis.final and synthesis.final.majority and review.findings else "Positions",
+        _positions(synthesis, width - 2),
+    )
+    notes = [d.Item(clipped(d.words(note), width - 2, 3)) for note in (*synthesis.notices, *synthesis.warnings[:3])]
+    yield from d.section("Notes", notes)
+    if synthesis.status == "PASS":
+        yield d.Paragraph([d.Span("PASS", "good"), f": {synthesis.headline}."])
+
+
+def _positions(synthesis: Synthesis, width: int) -> list[d.Item]:
+    """One seat of each camp that lost, in its own words. Where there are no findings to read, of the winner too."""
+    majority = synthesis.final.majority if synthesis.final and _of(synthesis).findings else None
+    lines: list[d.Line] = [
+        [
+            d.strong(phrases.names([seat.seat for seat in seats])),
+            " (",
+            *d.words(text or name),
+            "): ",
+            *excerpt(seats[0].position),
+        ]
+        for name, text, seats in phrases.camps(synthesis)
+        if name != majority
+    ]
+    return [d.Item(clipped(line, width, 2)) for line in lines]
+
+
+def _count(review: Reviewed) -> str:
+    files, rest = d.plural(len(review.files), "file"), len(review.findings) - len(review.headline)
+    if not review.findings:
+        return f"None, in {files}."
+    return (
+        f"{len(review.headline) or 'None'} to act on" + (f" and {rest} less certain" if rest else "") + f", in {files}."
+    )
+
+
+def _in_a_line(finding: Finding, review: Reviewed, width: int) -> d.Line:
+    """Its id and place are never cut. Its words get the rest of the line, or a second if too little is left."""
+    marks: list[str] = [] if finding.standing == "lone" else [finding.standing]
+    marks += [] if review.earlier is None else ["raised again" if finding.raised_before_as else "new"]
+    lead: d.Line = [d.faint(finding.id), " ", d.Span(finding.severity, _TONES[finding.severity]), " "]
+    lead = [
+        *lead,
+        *(place(finding) if finding.path else []),
+        " " * bool(finding.path),
+        f"({', '.join(marks)}) " * bool(marks),
+    ]
+    taken = sum(len(span.text) for span in d.spans(lead))
+    return clipped([*lead, *d.words(finding.text)], width, (taken + 50) // width + 1)
+
+
+def _earlier(finding: EarlierFinding, review: Reviewed) -> d.Line:
+    unseen = "(its file is not in this review) " if finding.path and finding.path not in review.files else ""
+    return [
+        d.faint(f"earlier {finding.id}"),
+        " ",
+        unseen,
+        d.Span(finding.path or "", "code"),
+        " ",
+        *d.words(finding.text),
+    ]
+
+
+def _unreviewed(review: Reviewed) -> list[d.Item]:
+    ordered = sorted(review.not_reviewed, key=lambda each: each.excused)
+    return [d.Item([d.Span(each.path, "code"), ": ", *d.words(each.why)]) for each in ordered]
+
+
+def _in_full(finding: Finding, review: Reviewed) -> Blocks:
+    yield d.Heading(finding.id, 3)
+    yield d.Paragraph(_label(finding, review)[:-1])
+    said = d.Quotation([d.strong(finding.seat)], finding.text)
+    marked = range(finding.line or 0, (finding.end_line or 0) + 1)
+    yield (
+        d.Annotated([(each.number, each.sign, each.text) for each in finding.code], marked, said)
+        if finding.code
+        else said
+    )
+    others = [quote for quote in finding.words if quote.seat != finding.seat or finding.text not in quote.quote]
+    own = [quote for quote in finding.words if quote not in others and len(quote.quote) > len(finding.text) + 200]
+    lines = [*_doubts(finding), *map(phrases.cited, (*own, *others))]
+    yield from [d.Items([d.Item(line) for line in lines])] if lines else []

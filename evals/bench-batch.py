@@ -4,37 +4,24 @@ import json
 import re
 import signal
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from evals.timing import metered
+from evals.batches import COMMAND, finished, prepared
 from tests.conftest import FIVE
 from tests.support.kills import finished_calls
 from tests.support.server import ModelServer
-from tests.support.user import User, wait_until
+from tests.support.user import wait_until
 
 FEW, MANY = 100, 1000
 CALLS = len(FIVE) + 1
 MOST_GROWTH = 1.1
-COMMAND = ("batch", "cases.csv", "--yes", "--out", "out.jsonl")
-
-
-def prepared(folder, server, count):
-    user = User(folder)
-    user.roster(server.seats(*FIVE))
-    rows = (f"{number},Is case {number} sound?,No job is lost.,Yes; No\n" for number in range(count))
-    user.write("cases.csv", "id,objective,immutable_goal,options\n" + "".join(rows))
-    server.received.clear()
-    return user
 
 
 def finish(user, count):
     """Run the batch to its end, and give its peak memory in MiB."""
-    used = metered(user, [sys.executable, "-P", "-m", "ask", *COMMAND])
-    rows = [json.loads(line) for line in (user.cwd / "out.jsonl").read_text().splitlines()]
-    assert [(row["id"], row["status"]) for row in rows] == [(str(number), "PASS") for number in range(count)]
+    used = finished(user, count)
     print(f"{count:,} briefs: peak memory {used['peak']:.1f} MiB, CPU {used['cpu']:.0f} s", flush=True)
     return used["peak"]
 

@@ -11,7 +11,7 @@ from evals.timing import hold, machine
 from tests.conftest import FIVE
 from tests.support.server import ModelServer, answer
 
-FEW, MANY, REPEATS = 10, 60, 5
+FEW, MANY, REPEATS = 10, 60, 3
 MOST_OF_RELEASE = 0.35
 
 
@@ -21,10 +21,10 @@ def own_answer(got):
     return answer(position=f"I am {got.model}, and {case} is not sound.")
 
 
-def cpu_ms(server, folder, checkout, count):
-    """Its files stay until the end, since ext4 makes files more slowly just after many were deleted."""
-    user = prepared(Path(tempfile.mkdtemp(dir=folder), "user"), server, count)
-    return 1000 * finished(user, count, {"PYTHONPATH": str(checkout / "src")})["cpu"]
+def cpu_ms(server, checkout, count):
+    with tempfile.TemporaryDirectory() as folder:
+        user = prepared(Path(folder, "user"), server, count)
+        return 1000 * finished(user, count, {"PYTHONPATH": str(checkout / "src")})["cpu"]
 
 
 def main() -> None:
@@ -33,14 +33,14 @@ def main() -> None:
         checkouts["the release"] = Path(release).resolve()
         assert Path(release, "src", "ask").is_dir(), f"{release} is not a checkout of ask"
     slopes = {name: [] for name in checkouts}
-    with tempfile.TemporaryDirectory() as folder, ModelServer() as server, machine(REPEATS):
+    with ModelServer() as server, machine(REPEATS):
         for seat in FIVE:
             server.script(seat, own_answer)
         for checkout in checkouts.values():
-            cpu_ms(server, folder, checkout, 1)  # this compiles its modules
+            cpu_ms(server, checkout, 1)  # this compiles its modules
         for _ in range(REPEATS):
             for name, checkout in checkouts.items():
-                few, many = (cpu_ms(server, folder, checkout, count) for count in (FEW, MANY))
+                few, many = (cpu_ms(server, checkout, count) for count in (FEW, MANY))
                 slopes[name].append((many - few) / (MANY - FEW))
         for name, each in slopes.items():
             print(f"{name}: {statistics.median(each):.1f} ms of CPU per brief ({min(each):.1f} to {max(each):.1f})")

@@ -140,7 +140,7 @@ def test_an_unknown_price_is_never_taken_for_free():
 
 def test_advice_to_drop_the_panel_says_what_its_margin_was_worth():
     assert score.given_up(scored({"AAAAA": 80, "AAABB": 10, "ABBBC": 10})).endswith(
-        "it is right in 100% of rows where 5 seats agree, and in 50% where 3 do."
+        "it is right in 100.0% of rows where 5 seats agree, and in 50.0% where 3 do."
     )
     assert not score.given_up(scored({"AAAAA": 80, "AAABB": 20}))
 

@@ -112,8 +112,8 @@ def given_up(scores: Scores | None) -> str:
     if shares[most].low <= shares[fewest].high:
         return ""
     return (
-        f"What the panel adds is a measure of doubt: it is right in {shares[most].value:.0%} of rows where {most} "
-        f"seats agree, and in {shares[fewest].value:.0%} where {fewest} do."
+        f"What the panel adds is a measure of doubt: it is right in {percent(shares[most].value)} of rows where "
+        f"{most} seats agree, and in {percent(shares[fewest].value)} where {fewest} do."
     )
 
 

@@ -310,8 +310,11 @@ class Comparer:
     def uncommitted(self, *, staged_only: bool) -> tuple[str, list[str]]:
         """The tree of the tracked files as they are now, and the submodules with changes that no tree can hold."""
         index = self._scratch / "copied-index"
+        # In the hooks of `git commit -a` and `git commit FILE`, what is being committed has an index of its own.
+        named = os.environ.get("GIT_INDEX_FILE") if staged_only else None
         with suppress(FileNotFoundError):
-            shutil.copy2(self._own("index"), index)  # with its time, by which git tells which entries to doubt
+            # With its time, by which git tells which entries to doubt.
+            shutil.copy2(self._top / named if named else self._own("index"), index)
         env = self._as_user | {"GIT_INDEX_FILE": str(index)}
         quick = (*_IN_PIECES, "-c", "core.compression=0", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
         dirty = []

@@ -1,6 +1,5 @@
 """What the commands print. With --json, standard output is exactly one object and all else goes to standard error."""
 
-import json
 import shlex
 import sys
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 
 from rich.console import Console
 
-from ask import system
+from ask import inert, system
 from ask.api import reports, results
 from ask.api.history import run_root
 from ask.api.results import next_steps
@@ -42,8 +41,8 @@ def say(text: str = "", *, err: bool = True) -> None:
 
 
 def print_json(data: Record | dict[str, Any]) -> None:
-    json.dump(data if isinstance(data, dict) else data.model_dump(mode="json"), sys.stdout, indent=2)
-    print(flush=True)
+    sys.stdout.writelines(inert.as_json(data if isinstance(data, dict) else data.model_dump(mode="json")))
+    sys.stdout.flush()
 
 
 def fail(message: str, status: str = "BAD_INPUT", *, code: int = 2, **more: Any) -> int:
@@ -111,12 +110,13 @@ def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
 def print_in_format(result: Result, form: str) -> int:
     """One of the workflow's own formats, with nothing else on standard output."""
     formats = reports.view_of(result.synthesis or result.preview).formats
-    if result.synthesis is None:
+    if form not in formats:
+        raise BadInput(f"Only a review has --format {form}, and this run is not one. Use text, md or html.")
+    if result.status != "PASS":
         say(f"{result.status}: {result.detail}")
-    elif form not in formats:
-        raise BadInput(f"This run has no --format {form}. Use text, md or html.")
-    else:
-        print(formats[form](result.synthesis, result.run_id), end="", flush=True)
+    # As bytes, since the text stream would take a format's own workflow commands for a model's.
+    sys.stdout.buffer.write(formats[form](result).encode(errors="replace"))
+    sys.stdout.buffer.flush()
     return exit_code(result)
 
 

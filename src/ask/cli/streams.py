@@ -1,10 +1,13 @@
-"""Standard output and error, made so that a reader who leaves early changes neither the work nor the exit code."""
+"""Standard output and error, made so that a reader who leaves early changes neither the work nor the exit code, and so
+that no text can give a command to a CI runner."""
 
 import errno
 import io
 import os
 import sys
 from typing import Any, TextIO
+
+from ask import inert
 
 # A closed pipe, a closed socket, and a closed pipe as Windows reports it.
 _READER_LEFT = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)
@@ -39,6 +42,18 @@ class _Outlet(io.RawIOBase):
         return self._stream.isatty()
 
 
+class _Text(io.TextIOWrapper):
+    """Any output may end up in a CI log, and a model's words may begin a line wherever they are wrapped."""
+
+    def __init__(self, outlet: io.BufferedWriter, *, by_line: bool) -> None:
+        super().__init__(outlet, encoding="utf-8", errors="replace", line_buffering=by_line)
+        self._defused = inert.Log()
+
+    def write(self, text: str) -> int:
+        super().write(self._defused(text))
+        return len(text)
+
+
 def install() -> None:
     """Everything that prints goes through these, so no command has to handle a closed pipe itself."""
     sys.stdout, sys.stderr = _guarded(sys.stdout, holds_result=True), _guarded(sys.stderr, holds_result=False)
@@ -51,4 +66,4 @@ def _guarded(stream: TextIO | None, *, holds_result: bool) -> TextIO:
         return stream
     outlet = io.BufferedWriter(_Outlet(stream, holds_result=holds_result))
     by_line = stream.line_buffering or stream.write_through
-    return io.TextIOWrapper(outlet, encoding="utf-8", errors="replace", line_buffering=by_line)
+    return _Text(outlet, by_line=by_line)

@@ -66,7 +66,7 @@ def _line(line: d.Line) -> str:
 
 def _merged(line: d.Line) -> list[d.Span]:
     """Neighbours are escaped together, so that markup cannot be put together from two of them."""
-    plain = (d.Span(span.text, _KINDS.get(span.style, "plain")) for span in d.spans(line))
+    plain = (d.Span(span.text, _KINDS.get(span.style, "plain")) for span in d.spans(line) if span.text)
     runs = (list(run) for _, run in groupby(plain, key=lambda span: span.style))
     return [d.Span("".join(span.text for span in run), run[0].style) for run in runs]
 

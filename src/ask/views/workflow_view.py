@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ask.records.result import Preview
+from ask.records.result import Preview, Result
 from ask.records.synthesis import SeatResult, Synthesis
 from ask.views import document as d
 from ask.views import history, phrases, short_report
@@ -20,7 +20,7 @@ class WorkflowView:
     shows_unreached_nodes = True  # on the board, while it runs
     runs_model_code = False
     result_lines = 4  # of the short report, for each row of `result`
-    formats: Mapping[str, Callable[[Synthesis, str], str]] = {}  # its own values of --format, given the run's id
+    formats: Mapping[str, Callable[[Result], str]] = {}  # its own values of --format, each safe to print in a CI log
 
     def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
         """What a command prints, and what every other form of the report opens with."""

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ask import inert
 from ask.api import details, history, integrity, results
 from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
@@ -13,6 +14,8 @@ from ask.workflows import registry
 
 HELP_HEADING = "Read"
 HELP_ORDER = 410
+
+_FOR_PROGRAMS = ("sarif", "github", "gitlab")
 
 
 @help_layout.command(example="show latest --format html > report.html")
@@ -25,9 +28,9 @@ HELP_ORDER = 410
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "md", "html"]),
+    type=click.Choice(["text", "md", "html", *_FOR_PROGRAMS]),
     default="text",
-    help="Default: text. html is one self-contained file.",
+    help="Default: text. html is one self-contained file. The last three are for a review.",
 )
 @options.root
 @options.as_json
@@ -45,13 +48,18 @@ def show(
     """Print a run's short report, or what it has so far."""
     if calls + failed + bool(node) > 1:
         raise BadInput("--calls, --failed and --node are different views. Give one.")
-    if form == "html" and (calls or failed or node):
-        raise BadInput("--format html is the whole report. Leave out --calls, --failed and --node.")
+    if form not in ("text", "md") and (calls or failed or node):
+        raise BadInput(f"--format {form} is the whole report. Leave out --calls, --failed and --node.")
+    if form in _FOR_PROGRAMS and as_json:
+        raise BadInput(f"--json and --format {form} each take all of standard output. Give one of them.")
     run = history.find_ours(name, root)
     history.wait(run, wait)
     result = results.current(run)
     if problem := integrity.tampering(run):
         output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
+    is_comment = form == "md" and form in registry.of(run).view.formats
+    if form in _FOR_PROGRAMS or (is_comment and not (full or calls or failed or node or as_json)):
+        return output.print_in_format(result, form)
     if form == "html":
         from ask.views.html import Page, in_pieces, to_html
 
@@ -59,7 +67,7 @@ def show(
         if as_json:
             output.print_json({"status": result.status, "ok": result.ok, "html": to_html(page)})
         else:
-            sys.stdout.writelines(in_pieces(page))
+            sys.stdout.writelines(map(inert.in_html, in_pieces(page)))
             print(flush=True)
         return output.exit_code(result)
     if node:
@@ -79,7 +87,8 @@ def show(
     if as_json:
         output.print_json({"status": result.status, "ok": result.ok, **data})
     elif form == "md":
-        click.echo(to_markdown(document), nl=False)
+        text = to_markdown(document)
+        click.echo(inert.in_comment(text) if is_comment else text, nl=False)
     else:
         output.draw(document)
     return output.exit_code(result)

@@ -18,6 +18,7 @@ from ask.request.text import STDIN
 from ask.rundir import RunDir
 from ask.workflows.review import audit, following, prompts
 from ask.workflows.review.change import Target
+from ask.workflows.review.formats import FORMATS
 from ask.workflows.review.report import ReviewView
 from ask.workflows.review.subject import ChangeSubject
 from ask.workflows.review.synthesis import synthesize, with_checks
@@ -32,7 +33,7 @@ _QUESTIONS = {FIND: prompts.FindingsQuestion, "read": prompts.FindingsReaderQues
 
 class Review(Roundtable):
     variant = "review"
-    view = ReviewView()
+    view = ReviewView(FORMATS)
     own_tasks = replace(Roundtable.own_tasks, steps={"packet": prompts.packet}, questions=_QUESTIONS)
     takes_brief = False
     follows_blind = True

@@ -1,5 +1,6 @@
 """A pull request, read through the user's own `gh`."""
 
+import os
 import subprocess
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from ask.workflows.review.change import Change, Target
 from ask.workflows.review.diff import parse
 
 _TIMEOUT_S = 120
+_DECORATING = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG")  # with these, gh colours its JSON or buries its errors
 
 
 class _Viewed(Record):
@@ -27,10 +29,14 @@ class _Viewed(Record):
     headRefOid: str
 
 
-def gh(*arguments: str, stdin: bytes = b"") -> bytes:
+def gh(*arguments: str, stdin: bytes = b"", host: str | None = None) -> bytes:
+    env = {name: value for name, value in os.environ.items() if name not in _DECORATING}
+    env |= {"GH_HOST": host} if host else {}
     try:
-        done = process.capture(["gh", *arguments], timeout=_TIMEOUT_S, stdin=stdin)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        done = process.capture(["gh", *arguments], timeout=_TIMEOUT_S, stdin=stdin, env=env)
+    except subprocess.TimeoutExpired as error:
+        raise BadInput(f"`gh {' '.join(arguments[:2])}` got no answer in {_TIMEOUT_S} seconds.") from error
+    except OSError as error:
         raise BadInput(f"A pull request needs GitHub's `gh`, which did not run ({error}). Install it.") from error
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())[:500]

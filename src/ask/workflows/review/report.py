@@ -1,8 +1,9 @@
 """What a report says of a review: the verdict, the findings to act on, and then the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ask.records.result import Result
 from ask.records.review import EarlierFinding, Finding, Reviewed
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
@@ -19,6 +20,9 @@ _HEADLINE_LINES, _MOST_UNREVIEWED = 4, 6
 
 
 class ReviewView(RoundtableView):
+    def __init__(self, formats: Mapping[str, Callable[[Result], str]]) -> None:
+        self.formats = formats  # which are made of this module's parts
+
     def gist(self, synthesis: Synthesis) -> d.Line:
         return [d.strong("review"), " · ", *super().gist(synthesis)]
 

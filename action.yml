@@ -105,7 +105,7 @@ runs:
           exit "$code"
         fi
 
-        lacks_keys='import json, sys; r = json.load(sys.stdin); sys.exit(not (r["status"] == "BLOCKED" and r["removed_seats"]))'
+        lacks_keys='import json, sys; r = json.load(sys.stdin); sys.exit(r["status"] != "BLOCKED" or " is not set" not in r["detail"])'
         if [[ $HEAD_REPOSITORY != "$GITHUB_REPOSITORY" || $GITHUB_ACTOR == 'dependabot[bot]' ]] &&
           "$python" -I -c "$lacks_keys" <"$work/result.json"; then
           skipped="Skipped: this change was not reviewed, because GitHub gives no keys to a pull request from a fork or from Dependabot."

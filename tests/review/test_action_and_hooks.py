@@ -129,7 +129,7 @@ def test_with_no_key_the_action_skips_a_fork_and_fails_a_branch(ask, server, hub
 def installed(ask, server):
     """`ask` on the PATH, with a panel that has the name which the manual uses."""
     ask.env["ASK_ROSTER"] = str(ask.write(ask.home / "roster.yaml", roster(server)))
-    for program in (Path(sys.executable).with_name("ask"), "sh", "bash", "dirname"):
+    for program in (Path(sys.executable).with_name("ask"), "sh", "bash", "dirname", "basename", "sed", "uname"):
         ask.install(program)
     start(ask)
 

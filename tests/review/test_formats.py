@@ -150,7 +150,9 @@ def test_a_models_words_and_a_files_name_act_nowhere(ask, server, changed):
         "Ask @octocat and @shop/team about #12, GH-13 and https://example.test/x ![x](//example.test/x.png) "
         f"<img src=x> </details> ##[error]no ##vso[task.complete] %0A {'::stop-commands::x ' * 12}"
     )
-    said = says(f"- [high] `{name}`:1 {words}\n  `print(1)`", f"- [low] {words}\n  ```\n  ::error::code\n  ```")
+    said = says(
+        f"- [high] `{name}`:1 {words}\n  `print(1)`", "- [low] Another matter, @octocat.\n  ```\n  ::error::code\n  ```"
+    )
     seat(server, alpha=said, bravo=said, echo=error(400, "##[error]down\n::error::down"))
     done = ask("review", "--yes", "--synthesizer", "none")
     outputs = {form: show(ask, form) for form in ("md", "html", "sarif", "gitlab")}

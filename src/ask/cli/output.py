@@ -22,6 +22,7 @@ from ask.records.result import Preview, Result
 from ask.rundir import RunDir
 from ask.views import terminal
 from ask.views.document import Document, printable
+from ask.workflows import registry
 from ask.workflows.shared.next_steps import AUDIT, WHOLE_REPORT
 
 _STEPS_SHOWN = 4  # below a short report
@@ -109,7 +110,7 @@ def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
 
 def print_in_format(result: Result, form: str) -> int:
     """One of the workflow's own formats, with nothing else on standard output."""
-    formats = reports.view_of(result.synthesis or result.preview).formats
+    formats = registry.named(result.bundle.workflow).view.formats
     if form not in formats:
         raise BadInput(f"Only a review has --format {form}, and this run is not one. Use text, md or html.")
     if result.status != "PASS":

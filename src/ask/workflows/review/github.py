@@ -29,11 +29,11 @@ class _Viewed(Record):
     headRefOid: str
 
 
-def gh(*arguments: str, stdin: bytes = b"", host: str | None = None) -> bytes:
+def gh(*arguments: str, host: str | None = None) -> bytes:
     env = {name: value for name, value in os.environ.items() if name not in _DECORATING}
     env |= {"GH_HOST": host} if host else {}
     try:
-        done = process.capture(["gh", *arguments], timeout=_TIMEOUT_S, stdin=stdin, env=env)
+        done = process.capture(["gh", *arguments], timeout=_TIMEOUT_S, env=env)
     except subprocess.TimeoutExpired as error:
         raise BadInput(f"`gh {' '.join(arguments[:2])}` got no answer in {_TIMEOUT_S} seconds.") from error
     except OSError as error:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -86,7 +88,9 @@ class Draft:
         body = f"{comment.of_findings(self.result, rest, note, self._marker)}\n{_REVIEW_MARKER}"
         comments = list(map(self._comment, on_lines))
         review = {"commit_id": self.pull_request.head, "event": "COMMENT", "body": body, "comments": comments}
-        _api(self.pull_request, "reviews", "--method", "POST", "--input", "-", stdin=json.dumps(review).encode())
+        with TemporaryDirectory(prefix="ask-") as folder:  # from a pipe, gh would send it with no length
+            (file := Path(folder, "review.json")).write_bytes(json.dumps(review).encode())
+            _api(self.pull_request, "reviews", "--method", "POST", "--input", str(file))
 
     def _comment(self, finding: Finding) -> dict[str, Any]:
         last = finding.end_line or finding.line
@@ -101,7 +105,8 @@ class Draft:
 
 def draft(result: Result) -> Draft:
     """Reads what the pull request has. Raises BadInput if GitHub cannot be asked."""
-    assert result.synthesis and (review := result.synthesis.review) and (pull_request := review.pull_request)
+    assert result.synthesis and result.synthesis.review and result.synthesis.review.pull_request
+    review, pull_request = result.synthesis.review, result.synthesis.review.pull_request
     posted = _posted(pull_request)
     marks = [mark for each in posted for mark in _marks_in(each, pull_request)]
     findings = [each for each in review.findings if each.standing != "refuted"]
@@ -110,11 +115,11 @@ def draft(result: Result) -> Draft:
     return Draft(result, review, pull_request, new, len(repeats), is_first=not posted)
 
 
-def _api(pull_request: PullRequest, what: str, *arguments: str, stdin: bytes = b"") -> bytes:
+def _api(pull_request: PullRequest, what: str, *arguments: str) -> bytes:
     address = urlsplit(pull_request.url)
     repository = address.path.rpartition("/pull/")[0]
     endpoint = f"repos{repository}/pulls/{pull_request.number}/{what}"
-    return gh("api", endpoint, *arguments, stdin=stdin, host=address.netloc)
+    return gh("api", endpoint, *arguments, host=address.netloc)
 
 
 def _posted(pull_request: PullRequest) -> list[_Comment]:

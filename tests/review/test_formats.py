@@ -1,6 +1,7 @@
 """A review as a comment, as SARIF, as annotations and as a code quality report."""
 
 import json
+import os
 import re
 import sys
 
@@ -29,7 +30,7 @@ def changed(ask, five):
 
 
 def show(ask, form, *more):
-    return ask("show", "latest", "--format", form, *more).out
+    return ask("show", max(ask.runs.glob("2*"), key=os.path.getctime), "--format", form, *more).out
 
 
 def sarif(text):

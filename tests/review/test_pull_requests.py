@@ -103,7 +103,7 @@ def test_a_clean_review_is_posted_once(ask, server, hub):
     seat(server)
     post(ask)
     post(ask)
-    assert [each["body"].partition(":")[0] for each in hub.reviews] == ["**Merge**"]
+    assert ["No seat listed a finding" in each["body"] for each in hub.reviews] == [True]
 
 
 def test_a_strangers_marker_keeps_no_finding_off_the_page(ask, server, hub):

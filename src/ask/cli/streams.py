@@ -45,7 +45,7 @@ class _Outlet(io.RawIOBase):
 class _Text(io.TextIOWrapper):
     """Any output may end up in a CI log, and a model's words may begin a line wherever they are wrapped."""
 
-    def __init__(self, outlet: io.BufferedWriter, *, by_line: bool) -> None:
+    def __init__(self, outlet: "io.BufferedWriter[_Outlet]", *, by_line: bool) -> None:
         super().__init__(outlet, encoding="utf-8", errors="replace", line_buffering=by_line)
         self._defused = inert.Log()
 

@@ -36,6 +36,7 @@ class Seat(Strict):
     max_tokens: int | None = Field(None, gt=0)
     context_window: int | None = Field(None, gt=0)  # in tokens, where the price list does not have it
     price: Price | None = None
+    vision: bool | None = None  # whether its model reads images, where ask does not know or is wrong
     notes: str | None = None
 
     key_env: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None

@@ -22,6 +22,8 @@ from ask.workflows.shared.graph import TURN
 
 ASKED_AGAIN = "Asked again after not counting"
 
+_FILES_NAMED = 5
+
 
 @dataclass(frozen=True)
 class Retry:
@@ -42,6 +44,7 @@ class NewRound:
     synthesizers: Sequence[str]
     researcher: str | None
     evidence: Sequence[str | Path]
+    attach_files: Sequence[str | Path] = ()
 
 
 @dataclass
@@ -162,7 +165,12 @@ def _with_new_round(run: RunDir, seating: Seating, kept: list[RoundPlan], wishes
         plan.newcomers.append(seating.researcher(wishes.researcher))
         fields["researcher"] = plan.newcomers[-1].name
     added = RoundPlan(**fields, focus=texts.argument(wishes.focus, "The focus").strip(), turns=wishes.turns)
-    plan.update = {"rounds": [*kept, added], "checks": _checks(run), **compiler.more_evidence(old, wishes.evidence)}
+    files = compiler.more_files(old, wishes.attach_files, wishes.evidence, len(kept) + 1)
+    plan.update = {"rounds": [*kept, added], "checks": _checks(run), **files}
+    had = {(file.path, file.sha256) for file in old.attachments}
+    if new := [file.path for file in files["attachments"] if (file.path, file.sha256) not in had]:
+        more = f" and {len(new) - _FILES_NAMED:,} more" if new[_FILES_NAMED:] else ""
+        plan.changes.append(f"Attached from round {len(kept) + 1} on: {', '.join(new[:_FILES_NAMED])}{more}.")
     return plan
 
 

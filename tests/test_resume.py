@@ -59,7 +59,7 @@ def test_after_a_kill_only_what_is_missing_is_called(ask, server, five, torn):
     shown = ask("show", "latest")
     assert shown.code == 4
     assert "I am alpha" in shown.out
-    assert "No panel finding" in shown.out
+    assert "single opinions, not a panel" in shown.out
     assert_resumes_with_two_seats_and_one_reading(ask, server)
     journal = (run / "journal.jsonl").read_bytes()
     assert journal.startswith(whole)

@@ -160,17 +160,22 @@ def _finish(run: RunDir, stopped: str | None = None, cap: Cap | None = None, *, 
     run.log("end", detail=ended.detail)
 
 
+def flags_of(settings: Settings) -> list[str]:
+    """The flags of `run` that give these settings."""
+    flags = []
+    for name, value in settings.model_dump(exclude_defaults=True).items():
+        flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return flags
+
+
 def detach(run: RunDir, settings: Settings) -> None:
     """Execute the run in a process of its own. This returns once that process holds the run, or has ended."""
     if run.is_running():
         raise rundir.Busy(run.id)
     require_intact(run)
     read_keys(run, settings)
-    flags = []
-    for name, value in settings.model_dump(exclude_defaults=True).items():
-        flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
     before = len(run.journal())
-    argv = [sys.executable, "-P", "-m", "ask", "run", str(run.path), "--yes", *flags]
+    argv = [sys.executable, "-P", "-m", "ask", "run", str(run.path), "--yes", *flags_of(settings)]
     child = process.detach(argv, run.locate(rundir.DETACHED_LOG))
     while child.poll() is None and len(run.journal()) == before:
         time.sleep(0.02)

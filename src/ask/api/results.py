@@ -21,10 +21,11 @@ def preview(run: RunDir, settings: Settings | None = None) -> Preview:
 
 
 def previewed(run: RunDir, settings: Settings | None = None) -> Result:
-    status, detail = run.compiled.status, run.compiled.detail
-    return Result(
-        status=status, ok=status == "READY", detail=detail, preview=preview(run, settings), bundle=_bundle(run)
-    )
+    """As released, the status says only that the run compiled. The detail says if it cannot be executed yet."""
+    status, planned = run.compiled.status, preview(run, settings)
+    waits = status == "READY" and planned.blocked
+    detail = f"compiled, but it cannot be executed yet: {planned.blocked}" if waits else run.compiled.detail
+    return Result(status=status, ok=status == "READY", detail=detail, preview=planned, bundle=_bundle(run))
 
 
 def current(run: RunDir) -> Result:

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from ask.api import compilation, results
+from ask.api import compilation
 from ask.cli import options, output
 from ask.cli.briefs import compile_brief
-from ask.cli.execute import execute_and_report
+from ask.cli.execute import execute_and_report, print_planned
 from ask.records.errors import BadInput, NeedsInterview, did_you_mean
+from ask.records.request import Settings
 from ask.workflows import registry
 from ask.workflows.base import Workflow
 from ask.workflows.compete import Compete
@@ -92,12 +93,9 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool, charts: bool
     except NeedsInterview as gap:
         compilation.save_interview(gap, root)
         raise
-    if execute or ask:
+    if execute or ask or options.is_dry_run():
         return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach, charts=charts)
-    result = results.previewed(run)
-    output.print_preview(result.preview, run.id, err=as_json, full=charts)
-    how = f" To execute it:\n{output.command('run', run.path)}" if result.ok else ""
-    output.say(f"{result.status}. Nothing was called.{how}", err=as_json)
+    result = print_planned(run, Settings(), as_json=as_json, charts=charts)
     if as_json:
         output.print_json(result)
     return output.exit_code(result)

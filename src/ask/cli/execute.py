@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ask.api import executor, results
-from ask.cli import output
+from ask.cli import options, output
 from ask.cli.progress import progress
 from ask.handlers.keys import Keyring
 from ask.records.request import Settings
@@ -33,6 +33,8 @@ def execute_and_report(
     With `charts`, even a single round is drawn whole, before and after.
     """
     settings = settings or Settings()
+    if options.is_dry_run():
+        return print_dry_run(run, settings, as_json=as_json, charts=charts)
     keys = None if confirm or detach else executor.read_keys(run, settings)  # or the preview could print one
     if preview:
         planned = results.preview(run, settings)
@@ -61,6 +63,31 @@ def execute_and_report(
         output.draw([document.Verbatim(chart.text(run, verdicts=True) if charts else chart.brief(run))], err=True)
         output.say()
     return report(result) if report else output.print_result(result, as_json)
+
+
+def print_dry_run(run: RunDir, settings: Settings, *, as_json: bool, charts: bool = False) -> int:
+    result = print_planned(run, settings, as_json=as_json, charts=charts)
+    if as_json:
+        blocked = result.preview and result.preview.blocked
+        output.print_json(result.model_copy(update={"status": "BLOCKED" if blocked else result.status, "ok": True}))
+    return 0
+
+
+def print_planned(run: RunDir, settings: Settings, *, as_json: bool, charts: bool) -> Result:
+    """Show the preview of a run that is not executed now, and the command that would execute it."""
+    result = results.previewed(run, settings)
+    output.print_preview(result.preview, run.id, err=as_json, full=charts)
+    later = output.command("run", run.path, *executor.flags_of(settings))
+    if run.seal():
+        last_words = "This run has finished, so there is nothing to call."
+    elif not result.ok:
+        last_words = "BLOCKED. Nothing was called."
+    elif result.preview and result.preview.blocked:
+        last_words = f"BLOCKED. Nothing was called. Once that is fixed, execute it with:\n{later}"
+    else:
+        last_words = f"READY. Nothing was called. To execute it:\n{later}"
+    output.say(last_words, err=as_json)
+    return result
 
 
 def execute_watched(run: RunDir, settings: Settings, keys: Keyring | None = None) -> None:

@@ -10,6 +10,7 @@ from ask.records.errors import BadInput
 F = TypeVar("F", bound=Callable[..., Any])
 
 _MOST_SECONDS = 10**9
+_DRY_RUN = "ask.dry_run"
 
 
 def number(given: str) -> float:
@@ -35,7 +36,14 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on standard output.")
-yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before calling the seats.")
+dry_run = click.option(
+    "--dry-run",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, given: context.meta.update({_DRY_RUN: given}),
+    help="Show the preview, and call nothing.",
+)
+yes = together(click.option("--yes", "-y", is_flag=True, help="Do not ask before calling the seats."), dry_run)
 detach = click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
 root = click.option("--run-output-root", "root", metavar="DIR", help="Where runs are kept ($ASK_RUN_ROOT).")
 roster = click.option("--roster", metavar="FILE", help="The roster of seats and panels ($ASK_ROSTER).")
@@ -114,6 +122,11 @@ _kept = together(
 )
 workflow = together(_asked, attendance, _kept)
 unattended_workflow = together(_asked, _kept)
+
+
+def is_dry_run() -> bool:
+    """The flag is read where a run would be executed, so that no command can take it and forget to pass it on."""
+    return bool(click.get_current_context().meta.get(_DRY_RUN))
 
 
 def pairs(given: Iterable[str], otherwise: str) -> list[tuple[str, str]]:

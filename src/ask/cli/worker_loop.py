@@ -5,8 +5,9 @@ import signal
 import time
 from typing import Any
 
+from ask.api.doctor import examine
 from ask.api.worker import Worker, seats_for
-from ask.cli import output
+from ask.cli import options, output
 from ask.cli.flag_values import take_settings
 from ask.records.errors import BadInput
 from ask.request.seats import Seating
@@ -21,7 +22,15 @@ def serve(
         output.say(f"{time.strftime('%X')} {' '.join(line.split())}")
 
     seats = seats_for(queue, Seating.load(roster), names)
-    asyncio.run(_serve(Worker(queue, seats, take_settings(flags), log), at_once, as_json))
+    settings = take_settings(flags)
+    if not options.is_dry_run():
+        asyncio.run(_serve(Worker(queue, seats, settings, log), at_once, as_json))
+        return
+    health = examine(list(seats.values()), settings)
+    output.draw(views.health(health, None)[1:], err=as_json)
+    output.say(f"\nNothing was called. Without --dry-run, the ready seats serve queue {queue}.", err=as_json)
+    if as_json:
+        output.print_json({"ok": True, "queue": queue, "seats": [row.model_dump(mode="json") for row in health]})
 
 
 async def _serve(worker: Worker, at_once: int, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ask.api.batch import opened
+from ask.api.batch import Batch, opened
 from ask.cli import help_layout, options, output
 from ask.cli.batch_progress import progress
 from ask.cli.execute import until_stopped
@@ -34,10 +34,12 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
     """
     root, as_json = flags.pop("root"), flags.pop("as_json")
     with opened(file, run_options_of(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
-        if yes:  # or the preview could print one
+        if yes and not options.is_dry_run():  # or the preview could print one
             briefs.read_keys()
         with output.console(err=True).status("Reading the briefs"):
             left = briefs.preview.left
+        if options.is_dry_run():
+            return _print_dry_run(briefs, as_json)
         if left:
             planned = briefs.summary("READY", "nothing was called")
             output.draw(views.preview(planned, briefs.name), err=True)
@@ -60,6 +62,19 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
     if result.counts.keys() & {"DEGRADED", "NEEDS_ATTENTION"}:
         output.say("Add --retry to ask again the seats that did not count.")
     return 0 if result.ok else 4
+
+
+def _print_dry_run(briefs: Batch, as_json: bool) -> int:
+    left = briefs.preview.left
+    planned = briefs.summary("BLOCKED" if left and left.blocked else "READY", "nothing was called")
+    if left:
+        output.draw(views.preview(planned, briefs.name), err=as_json)
+        output.say(f"\n{planned.status}. Nothing was called.", err=as_json)
+    else:
+        output.say("No brief is left to ask.", err=as_json)
+    if as_json:
+        output.print_json(planned.model_copy(update={"ok": True}))
+    return 0
 
 
 def _limits(given: Iterable[str]) -> dict[str, int]:

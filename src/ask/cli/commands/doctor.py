@@ -21,6 +21,7 @@ HELP_ORDER = 620
 @click.option("--live", is_flag=True, help="Check each model's id, and make one tiny call to each seat.")
 @click.option("--browser", is_flag=True, help="Open each chat site, send nothing, and say which selectors were found.")
 @click.option("--report", is_flag=True, help="Write a file for a bug report, with no prompt, answer, key or path.")
+@options.dry_run
 @options.seats
 @options.settings
 @options.as_json
@@ -55,6 +56,9 @@ def doctor(live: bool, browser: bool, report: bool, as_json: bool, **flags: Any)
             "--live calls seats, and none is named. Pass --handler or --panel, or write a roster with `init`."
         )
     seats = seats or checks.builtin_seats(seating)
+    if live and options.is_dry_run():
+        output.say("Nothing is called. Without --dry-run, each seat that is ready gets one tiny call.")
+        live = False
     rows = asyncio.run(checks.examine_live(seats, settings)) if live else checks.examine(seats, settings)
     wrote = {"report": str(diagnosis.write(seats, rows, roster_loads=True))} if report else {}
     ok = not live or all(row.answered for row in rows)

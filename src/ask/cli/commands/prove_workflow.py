@@ -7,7 +7,7 @@ import click
 from ask.api import results
 from ask.api.prove_workflow import compile_proof
 from ask.cli import help_layout, options, output
-from ask.cli.execute import execute_watched
+from ask.cli.execute import execute_watched, print_dry_run
 from ask.cli.flag_values import take_settings
 from ask.request.options import RunOptions
 
@@ -18,6 +18,7 @@ HELP_ORDER = 640
 @help_layout.command("prove-workflow")
 @click.argument("name")
 @click.option("--timeout", type=options.number, hidden=True)
+@options.dry_run
 @options.seats
 @options.settings
 @options.root
@@ -30,6 +31,8 @@ def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: 
     flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
     run_options = RunOptions(settings=take_settings(flags), **flags)
     proof = compile_proof(name, run_options, root)
+    if options.is_dry_run():
+        return print_dry_run(proof.run, run_options.settings, as_json=as_json)
     output.print_preview(results.preview(proof.run), proof.run.id, err=True)
     execute_watched(proof.run, run_options.settings)
     result, echoed, holds = results.current(proof.run), proof.echoed(), proof.holds()

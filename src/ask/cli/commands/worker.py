@@ -16,6 +16,7 @@ HELP_ORDER = 650
 @click.option(
     "--at-once", type=click.IntRange(1, 1000), default=8, metavar="N", help="The most calls at a time. Default: 8."
 )
+@options.dry_run
 @options.roster
 @options.browser
 @options.as_json

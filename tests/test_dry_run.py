@@ -26,6 +26,7 @@ FROM_NOTHING = [
 
 @pytest.mark.parametrize("words", FROM_NOTHING, ids=lambda words: " ".join(words).replace(QUEUE, "BRIEF"))
 def test_a_dry_run_names_the_seats_and_calls_nobody(ask, server, five, words):
+    ask.install("git")
     ask.write("briefs.csv", "objective,immutable_goal\nRedis or not?,No job is lost.\n")
     done = ask(*words, "--dry-run")
     assert done.code == 0, done

@@ -21,6 +21,8 @@ RELEASED = {
     "audits/evidence.py": {"roundtable", "compete", "chain"},  # the older tool's request.json
     "mcp_server/tools.py": {"roundtable", "review", "critique", "compete", "one-shot"},  # an argument of `preview`
     "panel/forms.py": {"critique"},  # a stored node's task, which is a form of reply
+    "__init__.py": {"review"},  # ask.review
+    "api/review.py": {"review"},  # the same
     "api/doctor.py": {"ping"},  # doctor --live
 }
 

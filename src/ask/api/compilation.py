@@ -17,7 +17,7 @@ from ask.records.errors import BadInput, NeedsInterview
 from ask.records.request import Request
 from ask.records.result import CompileStatus, Result
 from ask.request import compiler
-from ask.request.options import RunOptions, settings_of
+from ask.request.options import RunOptions, require_lists, settings_of
 from ask.request.subject import Room, Subject
 from ask.rundir import RunDir, as_json
 from ask.views import chart
@@ -54,10 +54,8 @@ def compile(
 
     Each argument means what the flag of that name does. Raises BadInput.
     """
-    lists = {"handlers": handlers, "options": options, "attach_files": attach_files, "synthesizers": synthesizers}
-    lists["evidence"] = evidence
-    if lone := next((name for name, value in lists.items() if isinstance(value, str | Path)), None):
-        raise BadInput(f"`{lone}` takes a list. Put the value in brackets.")
+    require_lists(handlers=handlers, options=options, attach_files=attach_files)
+    require_lists(synthesizers=synthesizers, evidence=evidence)
     settings = settings_of(
         seat_timeout=seat_timeout,
         grace=grace,
@@ -101,7 +99,7 @@ def request_of(
         subject,
         run_options,
         after,
-        needs_goal=workflow.needs_goal,
+        needs_goal=workflow.needs_goal and not run_options.is_question,
         needs_panel=workflow.needs_panel,
         with_reader=workflow.is_panel,
     )

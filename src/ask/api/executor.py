@@ -117,7 +117,7 @@ def _refuse_keys(plan: Plan, keys: Keyring) -> None:
     """Compiling cannot do this for a key from a command, since no command is run before the user agrees."""
     plan.run.recall_keys()
     seats = {seat.name: seat for node in plan.pending for seat in plan.ready(node)}
-    masking.refuse_keys(plan.run.request, keys.read_all(seats.values()))
+    masking.refuse_keys(plan.run.request, keys.read_all(seats.values()).items())
 
 
 @contextmanager

@@ -1,13 +1,15 @@
 """Works out the preview from a run's own files, so that it holds for someone else's run too.
 
-Only the odds of quorum look further, at the runs beside it.
+Only the odds of quorum and the likely cost look further, at the runs beside it.
 """
 
 from math import prod
 
 from ask import rundir
 from ask.api import stats
+from ask.api.likely_cost import Estimator, tokens_in
 from ask.engine.plan import Plan
+from ask.handlers import vision
 from ask.handlers.registry import Handlers
 from ask.panel import research
 from ask.panel.packet import count_words
@@ -45,6 +47,7 @@ def preview_of(plan: Plan) -> Preview:
             if role not in roles.setdefault(name, role) and not spoken:
                 roles[name] += f", {role}"
     worst = plan.worst_case()
+    is_priced = not worst or any(charge.usd is not None for charge in worst)
     caps, blocked = plan.settings, plan.refusal()
     return Preview(
         workflow=dag.workflow_mode,
@@ -69,6 +72,7 @@ def preview_of(plan: Plan) -> Preview:
         ],
         packet_bytes=len(packet.encode()),
         packet_words=count_words(packet),
+        packet_tokens=tokens_in(len(packet.encode())) + vision.likely_tokens(request.images if first.images else []),
         packet_sha256=sha256(packet),
         files=_files(request.attachments),
         evidence=_files(request.evidence),
@@ -79,7 +83,8 @@ def preview_of(plan: Plan) -> Preview:
         skipped=request.skipped,
         calls_planned=len(plan.pending),
         calls_worst_case=len(worst),
-        cost_worst_case_usd=None if worst and all(c.usd is None for c in worst) else sum(c.usd or 0 for c in worst),
+        cost_worst_case_usd=sum(c.usd or 0 for c in worst) if is_priced else None,
+        cost_likely_usd=Estimator(run.path.parent).usd(plan) if is_priced else None,
         unpriced=list(dict.fromkeys(c.seat.name for c in worst if c.usd is None)),
         caps=[
             *([] if caps.max_spend is None else [f"${caps.max_spend:g}"]),
@@ -129,6 +134,10 @@ def _warnings(plan: Plan, blocked: str | None) -> list[str]:
         for remark in (*([f"not ready: {route.problem}"] if untold else []), *route.warnings):
             shared.setdefault(remark, []).append(name)
     warnings = [f"{listed(names)}: {remark}" for remark, names in shared.items()]
+    # A workflow that fits its packet to the seats has already named those that it could not fit it to.
+    small = [f"{name} ({window:,} tokens)" for name, window in plan.too_small().items()]
+    if small := [seat for seat in small if not any(seat in said for said in request.warnings)]:
+        warnings.append(f"The packet may not fit the context window of {listed(small)}. Attach less, or replace it.")
 
     if not registry.of(plan.run).is_panel:
         return warnings

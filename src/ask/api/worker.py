@@ -149,7 +149,7 @@ class Worker:
             is_out_of_time=limit.expired,
             key=self._keys.read(seat),
             key_variables=frozenset(
-                {each.key_env for each in self._seats.values() if each.key_env} | _TEMPORAL_SECRETS
+                {name for each in self._seats.values() for name in each.key_variables} | _TEMPORAL_SECRETS
             ),
             schema=order.reply_schema,
             grammar=order.grammar,

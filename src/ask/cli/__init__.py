@@ -6,19 +6,26 @@ from typing import Any
 import click
 
 from ask import extras
-from ask.cli import discovery, help_layout, streams
+from ask.cli import completion, discovery, help_layout, streams
 from ask.cli.program import program_name
 from ask.records.errors import BadInput, NeedsInterview
 
 
 @click.group(
-    cls=discovery.FolderGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=discovery.FolderGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    subcommand_metavar="QUESTION | COMMAND [ARGS]...",
 )
 @click.version_option(package_name=extras.DISTRIBUTION, prog_name="ask")
 def cli() -> None:
     """Put one decision to a panel of language models, and get a result that can be checked.
 
-    Start with `roundtable BRIEF`. RUN is a run's id, its path, or `latest`.
+    \b
+      ask "Redis or PostgreSQL for our jobs?" --attach-file design.pdf
+      git diff | ask "Is this migration safe?"
+
+    You see what will be sent where, and its cost, before anything is called. A question takes the flags of
+    `roundtable`. RUN is a run's id, its path, or `latest`.
     """
 
 
@@ -29,7 +36,7 @@ def main() -> None:
 
 def _exit_code() -> int:
     try:
-        return int(cli.main(prog_name=program_name(), standalone_mode=False) or 0)
+        return int(cli.main(prog_name=program_name(), complete_var=completion.VARIABLE, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         return 0

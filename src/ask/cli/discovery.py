@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+from click.shell_completion import CompletionItem
 
-from ask.cli import help_layout
+from ask.cli import help_layout, question
 
 _FOLDER = Path(__file__).with_name("commands")
 _FILES = {path.stem.replace("_", "-"): path for path in sorted(_FOLDER.glob("[a-z]*.py"))}
@@ -21,6 +22,31 @@ class FolderGroup(help_layout.Group):
     def __init__(self, *args: Any, **settings: Any) -> None:
         settings["commands"] = _Commands()
         super().__init__(*args, **settings)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A question's flags may stand before it, where they would be taken for the group's own."""
+        own = {name for flag in self.get_params(ctx) for name in flag.opts}
+        leads = bool(args) and args[0].startswith("-") and args[0] not in (*own, "--")
+        asks = leads and any(question.is_question(each, _FILES) for each in args)
+        return super().parse_args(ctx, ["--", *args] if asks else args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0].startswith("-") or question.is_question(args[0], _FILES):
+            return question.question.name, question.question, args
+        try:
+            return super().resolve_command(ctx, args)
+        except click.UsageError as error:
+            raise click.UsageError(f"{error.format_message()} {question.advice(args[0])}", ctx) from error
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """Click's own would import every command."""
+        listed = (each for commands in self.sections().values() for each in commands)
+        found = [CompletionItem(each.name, help=each.get_short_help_str(80)) for each in listed]
+        return [each for each in found if each.value.startswith(incomplete)] + click.Command.shell_complete(
+            self, ctx, incomplete
+        )
 
     def sections(self) -> Mapping[str, Sequence[click.Command]]:
         sections: dict[str, list[click.Command]] = {}

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ask.cli import completion
 from ask.cli.program import program_name
 
 # By the name of its parameter. A flag that is not listed is its command's own, and comes first.
@@ -24,6 +25,8 @@ class Command(click.Command):
         """`unfit` has the shared flags that it takes but has no use for."""
         super().__init__(*args, **settings)
         self.example, self._unfit = example, unfit
+        for each in self.params:
+            each.type = completion.Text() if each.type is click.STRING else each.type
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         shown = (each for each in self.params if isinstance(each, click.Option) and each.opts[0] not in self._unfit)

@@ -63,7 +63,11 @@ seats = together(
         multiple=True,
         help="A seat: a roster name, or PROVIDER:MODEL. Repeats.",
     ),
-    click.option("--panel", metavar="NAME", help="starter, local, openrouter, subscriptions, or your own."),
+    click.option(
+        "--panel",
+        metavar="NAME",
+        help="openrouter, openai, anthropic, gemini, subscriptions, local, starter, or your own.",
+    ),
     roster,
     gateway,
 )

@@ -119,7 +119,8 @@ class Plan:
             seat = self.dag.candidates(node)[0]
             if node.letter and (window := seat.context_window or self.routes[seat.name].context_window):
                 reply = min(self.handlers.planned_bound(seat).reply_tokens, window // 4)
-                if node.base_bytes // BYTES_IN_A_TOKEN + reply > window:
+                shown = vision.likely_tokens(self.run.request.images) if node.images else 0
+                if node.base_bytes // BYTES_IN_A_TOKEN + shown + reply > window:
                     found[seat.name] = window
         return found
 

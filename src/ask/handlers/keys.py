@@ -1,6 +1,7 @@
 """API keys: read once before fan-out, handed to their own seats, and kept out of all that is written."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from contextlib import suppress
 from ask import key_gate, process
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Failure
-from ask.records.seat import Seat
+from ask.records.seat import HEADER_VARIABLE, Seat, variables_in
 
 _COMMAND_TIMEOUT_S = 120  # long enough to type a passphrase
 
@@ -29,16 +30,32 @@ def key_variable(seat: Seat) -> str | None:
 def key_problem(seat: Seat) -> str | None:
     if seat.key_command and not seat.queue and not shutil.which(seat.key_command[0]):
         return f"its key_command {seat.key_command[0]} is not installed; install it or change the roster"
-    if (variable := key_variable(seat)) and not os.environ.get(variable, "").strip():
-        return f"{variable} is not set; export it"
+    for variable in filter(None, [key_variable(seat), *_header_variables(seat)]):
+        if not os.environ.get(variable, "").strip():
+            return f"{variable} is not set; export it"
     return None
 
 
-def keys_in_environment(seats: Iterable[Seat]) -> dict[str, str]:
-    """By seat, the keys that can be had without running a command."""
-    variables = {seat.name: variable for seat in seats if (variable := key_variable(seat))}
-    key_gate.watch(variables.values())
-    return {name: os.environ.get(variable, "").strip() for name, variable in variables.items()}
+def _header_variables(seat: Seat) -> list[str]:
+    return [] if seat.queue else variables_in(seat.headers)
+
+
+def own_headers(seat: Seat) -> dict[str, str]:
+    """The seat's `headers`, with each variable read as a key is. Raises Failure if one cannot be."""
+
+    def value_of(variable: re.Match[str]) -> str:
+        if isinstance(key := _read(variable[1]), Failure):
+            raise key
+        return key
+
+    return {name: HEADER_VARIABLE.sub(value_of, value) for name, value in seat.headers.items()}
+
+
+def keys_in_environment(seats: Iterable[Seat]) -> list[tuple[str, str]]:
+    """The keys that can be had without running a command, each after its seat's name."""
+    named = [(seat.name, name) for seat in seats for name in (key_variable(seat), *_header_variables(seat)) if name]
+    key_gate.watch(variable for _, variable in named)
+    return [(name, os.environ.get(variable, "").strip()) for name, variable in named]
 
 
 class Keyring:

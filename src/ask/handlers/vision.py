@@ -1,4 +1,4 @@
-"""Which models are known to read no images, and the most tokens that an image can count as."""
+"""Which models are known to read no images, and how many tokens an image counts as."""
 
 import math
 import re
@@ -15,7 +15,13 @@ _TEXT_ONLY = re.compile(
 )
 _PATCH_PIXELS = 16  # the finest that a vendor documents; most count a token for a square of 28 or 32
 _FIXED_TOKENS = 3000  # covers the vendors that charge a flat figure, or one for each tile
+_PIXELS_IN_A_TOKEN = 750
+_USUAL_LIMIT = 1600  # tokens, to which most vendors scale a large image down
 _GPT_4O_MINI_TOKENS = 2833 + 8 * 5667  # its tiles cost 33 times the usual tokens, and an image has up to eight
+
+
+def likely_tokens(images: Sequence[Image]) -> int:
+    return sum(min(image.width * image.height // _PIXELS_IN_A_TOKEN, _USUAL_LIMIT) for image in images)
 
 
 def model_problem(seat: Seat) -> str | None:

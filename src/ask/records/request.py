@@ -129,7 +129,7 @@ class SharedRequest(Record):
     attachments: list[Attachment] = []
     skipped: list[Skipped] = []
     roster: str | None = None  # the file that its seats were named in; it is only ever compared, never opened
-    roster_key_variables: list[str] = []  # every key_env of that roster, also of seats that do not sit
+    roster_key_variables: list[str] = []  # every key variable of that roster, also of seats that do not sit
     seats: list[Seat]  # the panel
     others: list[Seat] = []  # readers, researchers, stand-ins and fallbacks
     rounds: list[RoundPlan] = [RoundPlan()]
@@ -155,7 +155,7 @@ class SharedRequest(Record):
     @property
     def key_variables(self) -> frozenset[str]:
         """Those that its seats and its roster name. A name need not show that it holds a key."""
-        return frozenset(filter(None, [*self.roster_key_variables, *(seat.key_env for seat in self.everyone.values())]))
+        return frozenset(self.roster_key_variables).union(*(seat.key_variables for seat in self.everyone.values()))
 
     def checks_before(self, round_: int) -> list[CheckRun]:
         return [check for check in self.checks if check.after_round < round_]

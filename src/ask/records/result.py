@@ -47,6 +47,7 @@ class Preview(Record):
     seats: list[SeatPreview]
     packet_bytes: int
     packet_words: int
+    packet_tokens: int  # an estimate, with its images
     packet_sha256: str
     files: list[FilePreview]
     skipped: list[Skipped]
@@ -58,6 +59,7 @@ class Preview(Record):
     calls_planned: int
     calls_worst_case: int  # with repairs and fallbacks, without retries
     cost_worst_case_usd: float | None  # of the seats whose price is known
+    cost_likely_usd: float | None  # of the same seats
     unpriced: list[str]
     caps: list[str]
     warnings: list[str]

@@ -1,8 +1,9 @@
 """A seat: a name for one model behind one handler, with its settings."""
 
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from ask.records.base import Strict
 from ask.records.site import Site
@@ -13,6 +14,29 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 Argv = Annotated[list[str], Field(min_length=1)]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Wire = Literal["chat", "responses", "messages"]
+
+# A word of a header's value that stands for an environment variable: $NAME, or ${NAME}.
+HEADER_VARIABLE = re.compile(r"(?<!\S)\$\{?([A-Za-z_][A-Za-z0-9_]*)\}?(?!\S)")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_OWN_HEADERS = ("content-length", "content-type", "content-encoding", "transfer-encoding", "accept-encoding")
+
+
+def _sendable(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError("a header's name is one word, such as X-Team")
+        if name.lower() in _OWN_HEADERS:
+            raise ValueError(f"{name} is set by ask itself")
+        if not (value.isascii() and value.isprintable()):
+            raise ValueError(f"{name} should be one line of ASCII text")
+    return {name: value.strip() for name, value in headers.items()}
+
+
+Headers = Annotated[dict[str, str], AfterValidator(_sendable)]
+
+
+def variables_in(headers: dict[str, str]) -> list[str]:
+    return [name for value in headers.values() for name in HEADER_VARIABLE.findall(value)]
 
 
 class Price(Strict):
@@ -44,6 +68,7 @@ class Seat(Strict):
 
     base_url: Line | None = None
     wire: Wire | None = None
+    headers: Headers = {}
     extra_body: dict[str, Any] = {}
 
     program: Line | None = None  # a known agent CLI
@@ -57,6 +82,11 @@ class Seat(Strict):
 
     queue: Line | None = None  # the Temporal task queue of the workers that answer for it
     worker_seat: Line | None = None  # its name in their roster
+
+    @property
+    def key_variables(self) -> list[str]:
+        """Those that its own settings name."""
+        return [*filter(None, [self.key_env]), *variables_in(self.headers)]
 
     @model_validator(mode="before")
     @classmethod

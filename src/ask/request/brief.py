@@ -14,6 +14,7 @@ from ask.records.request import FIELDS, Brief
 from ask.request import text as texts
 
 _GOAL_LABELS = ("immutable goal or acceptance bar", "immutable goal", "acceptance bar", "stop condition")
+_PLAIN_GOAL_LABELS = ("goal", "goals", "success criteria")  # everyday words, which count only if no other goal is given
 _ALIASES = {
     "immutable_goal": _GOAL_LABELS,
     "target_files": ("target files", "target artifacts", "target files or artifacts"),
@@ -29,12 +30,17 @@ def _key(label: str) -> str:
 
 
 _LABELS = {_key(label): name for name, title in FIELDS.items() for label in (name, title, *_ALIASES.get(name, ()))}
+_WITH_PLAIN_GOALS = _LABELS | dict.fromkeys(_PLAIN_GOAL_LABELS, "immutable_goal")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(?:\d+[.)]\s+)?(.*)")
 _LABEL = re.compile(
     r" {0,3}(?P<bold>\*\*|__)?(?P<label>[^\W\d_][\w /-]{1,40}?)"
     r"(?:(?P=bold)\s?[:：]|\s?[:：](?(bold)(?P=bold)?)|(?P=bold)\s*$)\s*"
 )
-_GOAL_MID_LINE = re.compile(rf"(`[^`]*`)|(?<=\S)\s+(?=(?:\*\*)?(?:{'|'.join(_GOAL_LABELS)})(?:\*\*)?:)", re.IGNORECASE)
+_GOAL_MID_LINE = re.compile(
+    rf"(`[^`]*`)|(?<=\S)\s+(?=(?:\*\*)?(?:{'|'.join(_GOAL_LABELS)})(?:\*\*)?:)"
+    rf"|(?P<plain>(?<=[.?!])\s+(?=(?:\*\*)?(?:{'|'.join(_PLAIN_GOAL_LABELS)})(?:\*\*)?:))",
+    re.IGNORECASE,
+)
 _OPTION_MARKER = re.compile(
     rf"{LIST_MARKER.pattern}(?:\[[ x]\]\s+)?|\(?[A-Za-z][.)]\s+|#{{1,6}}\s+|opt(?:ion)?[ -]\w{{1,2}}(?:[:.)]| [—–-])\s+"
     r"|(?=\*\*(?:opt(?:ion)?[ -]\w{1,2}\b|\w[.)]))",
@@ -75,51 +81,55 @@ def _is_meant_as_a_path(typed: str) -> bool:
     return bool(re.fullmatch(r"[\w~./\\:-]*[\w/\\]", typed, re.ASCII))
 
 
-def parse(text: str, name: str | None) -> Brief:
+def parse(text: str, name: str | None, *, has_goal: bool = False) -> Brief:
+    """`has_goal` says that a goal comes from elsewhere, so that a part labelled `Goal` stays ordinary text."""
+    brief = _parse(text, name, _LABELS)
+    return brief if has_goal or brief.immutable_goal else _parse(text, name, _WITH_PLAIN_GOALS)
+
+
+def _parse(text: str, name: str | None, labels: Mapping[str, str]) -> Brief:
     text = texts.as_typed(text)
     suffix = Path(name or "").suffix.lower()
     inside = wrapped(text)
     if inside and inside[0] in ("yaml", "yml", "json") and text.count("```") == 2:
-        return _from_mapping(text, name or "The brief")
+        return _from_mapping(text, name or "The brief", labels)
     speaks = _SPEAKS_JSON.match(text) or (_SPEAKS_YAML.search(text) and "```" not in text)
     if suffix in _STRUCTURED or (speaks and not suffix):
-        return _from_mapping(text, name or "The brief")
+        return _from_mapping(text, name or "The brief", labels)
     # A brief may also be only a piece of code, so a fence with no language wraps one only if it holds a field.
-    bare = inside and not inside[0] and text.count("```") == 2 and any(_label(line)[0] for line in text.split("\n"))
+    fields = (_label(line, labels)[0] for line in text.split("\n"))
+    bare = inside and not inside[0] and text.count("```") == 2 and any(fields)
     if inside and (bare or inside[0] in ("md", "markdown")):
         text = text[inside[1] : inside[2]]
-    return _from_lines(_goal_on_its_own_line(text) if name is None else text)
+    return _from_lines(_goal_on_its_own_line(text, labels) if name is None else text, labels)
 
 
-def _goal_on_its_own_line(text: str) -> str:
+def _goal_on_its_own_line(text: str, labels: Mapping[str, str]) -> str:
     def broken(line: str) -> str:
-        match = (
-            None
-            if _label(line)[0] == "immutable_goal"
-            else next((m for m in _GOAL_MID_LINE.finditer(line) if not m[1]), None)
-        )
+        found = (m for m in _GOAL_MID_LINE.finditer(line) if not m[1] and (not m["plain"] or "goal" in labels))
+        match = None if _label(line, labels)[0] == "immutable_goal" else next(found, None)
         return f"{line[: match.start()]}\n{line[match.end() :]}" if match else line
 
     return "\n".join(line if in_code else broken(line) for line, in_code in with_fences(text.split("\n")))
 
 
-def _label(line: str) -> tuple[str | None, str, int | None]:
+def _label(line: str, labels: Mapping[str, str]) -> tuple[str | None, str, int | None]:
     """The field that this line opens, the rest of the line, and its depth as a heading (0: a plain label)."""
     heading = _HEADING.match(line)
     words = heading[2] if heading else line
     depth = len(heading[1]) if heading else 0
-    if heading and len(words) < 80 and (field := _LABELS.get(_key(words))):
+    if heading and len(words) < 80 and (field := labels.get(_key(words))):
         return field, "", depth
     if label := _LABEL.match(words):
-        return _LABELS.get(_key(label["label"])), words[label.end() :], depth
+        return labels.get(_key(label["label"])), words[label.end() :], depth
     return None, line, depth if heading else None
 
 
-def _from_lines(text: str) -> Brief:
+def _from_lines(text: str, labels: Mapping[str, str]) -> Brief:
     fields: dict[str, list[str]] = {"top": [], "other": []}
     field, field_depth, after_gap, has_text = "top", 0, True, False
     for line, in_code in with_fences(text.split("\n")):
-        opened, rest, depth = (None, line, None) if in_code else _label(line)
+        opened, rest, depth = (None, line, None) if in_code else _label(line, labels)
         if opened:
             field, field_depth, has_text = opened, depth or 0, False
             line = rest
@@ -192,25 +202,34 @@ def _split_inline(line: str) -> list[str]:
     return [line]
 
 
-def _from_mapping(text: str, name: str) -> Brief:
+def _from_mapping(text: str, name: str, labels: Mapping[str, str]) -> Brief:
     from ask.request import structured
 
     data = structured.load(text, name)
     if not isinstance(data, dict):
         raise BadInput(f"{name} must hold keys such as `objective` and `immutable_goal`. Save prose as .md or .txt.")
-    return of_fields(data)
+    return _of_fields(data, labels)
 
 
 def field_named(key: str) -> str | None:
     return _LABELS.get(_key(key))
 
 
-def of_fields(data: Mapping[str, Any]) -> Brief:
-    """Its values are text, or lists and mappings of text."""
+def is_plain_goal(key: str) -> bool:
+    return _key(key) in _PLAIN_GOAL_LABELS
+
+
+def of_fields(data: Mapping[str, Any], *, has_goal: bool = False) -> Brief:
+    """Its values are text, or lists and mappings of text. `has_goal` is as for `parse`."""
+    brief = _of_fields(data, _LABELS)
+    return brief if has_goal or brief.immutable_goal else _of_fields(data, _WITH_PLAIN_GOALS)
+
+
+def _of_fields(data: Mapping[str, Any], labels: Mapping[str, str]) -> Brief:
     values: dict[str, list[str]] = {"other": []}
     options: list[str] = []
     for key, value in data.items():
-        field, lines = field_named(key), list(_as_lines(value))
+        field, lines = labels.get(_key(key)), list(_as_lines(value))
         if field == "options" and not isinstance(value, str):
             entries = [{label: item} for label, item in value.items()] if isinstance(value, dict) else value or []
             options += filter(None, (one_line(" ".join(_as_lines(entry))) for entry in entries))

@@ -23,6 +23,25 @@ seats:
   or-grok: {provider: openrouter, model: x-ai/grok-4.7}
   or-deepseek: {provider: openrouter, model: deepseek/deepseek-v4-pro}
 
+  # The first seat of a panel is also its reader.
+  openai-simplicity: {provider: openai, model: gpt-6.2-sol, lens: simplicity}
+  openai-risk: {provider: openai, model: gpt-6.2-astra, lens: risk}
+  openai-operations: {provider: openai, model: gpt-6.1-sol, lens: operations}
+  openai-cost: {provider: openai, model: gpt-6.1-terra, lens: cost}
+  openai-user: {provider: openai, model: gpt-6-luna, lens: user}
+
+  anthropic-simplicity: {provider: anthropic, model: claude-sonnet-5-6, lens: simplicity}
+  anthropic-risk: {provider: anthropic, model: claude-opus-5-6, lens: risk}
+  anthropic-operations: {provider: anthropic, model: claude-opus-5-5, lens: operations}
+  anthropic-cost: {provider: anthropic, model: claude-sonnet-5-5, lens: cost}
+  anthropic-user: {provider: anthropic, model: claude-haiku-5-5, lens: user}
+
+  gemini-simplicity: {provider: gemini, model: gemini-4-neon, lens: simplicity}
+  gemini-risk: {provider: gemini, model: gemini-4-carbon, lens: risk}
+  gemini-operations: {provider: gemini, model: gemini-4-hydrogen, lens: operations}
+  gemini-cost: {provider: gemini, model: gemini-3.8-flash, lens: cost}
+  gemini-user: {provider: gemini, model: gemini-3.5-flash-lite, lens: user}
+
 panels:
   starter:
     seats: [granite-risk, granite-cost, granite-simple, smollm-ops, smollm-speed]
@@ -30,3 +49,12 @@ panels:
     notice: The starter panel's advice is only a demonstration. Its models are tiny and often wrong, so decide nothing on it.
   local: [local-qwen, local-granite, local-ministral]
   openrouter: [or-gpt, or-claude, or-gemini, or-grok, or-deepseek]
+  openai:
+    seats: [openai-simplicity, openai-risk, openai-operations, openai-cost, openai-user]
+    notice: The openai panel has only OpenAI's models, and one vendor's models share blind spots.
+  anthropic:
+    seats: [anthropic-simplicity, anthropic-risk, anthropic-operations, anthropic-cost, anthropic-user]
+    notice: The anthropic panel has only Anthropic's models, and one vendor's models share blind spots.
+  gemini:
+    seats: [gemini-simplicity, gemini-risk, gemini-operations, gemini-cost, gemini-user]
+    notice: The gemini panel has only Google's models, and one vendor's models share blind spots.

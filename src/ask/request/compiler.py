@@ -211,7 +211,7 @@ def _complete(brief: Brief, run_options: RunOptions, after: Request | None, *, n
         )
     if not brief.immutable_goal and needs_goal:
         raise NeedsInterview(
-            "The brief has no goal to judge answers by. Add a line `Immutable goal: …`, or pass --immutable-goal.",
+            "The brief has no goal to judge answers by. Add a line `Goal: …`, or pass --immutable-goal.",
             "immutable_goal",
             "What must be true of any acceptable answer?",
         )
@@ -244,7 +244,7 @@ def choose_panel(seating: Seating, run_options: RunOptions, brief: Brief) -> tup
             f"No seats are named, and {roster.path} has no `default` panel. Add one, or pass --handler or {ways}."
         )
     empty = [f"The roster {texts.name_of(roster.path)} has no seats, so the starter panel sits."] if roster.path else []
-    return *seating.panel("starter"), [*empty, _better_panels()]
+    return *seating.panel("starter"), [*empty, _better_panels(seating)]
 
 
 def ends_of(panel: Sequence[Seat]) -> list[Seat]:
@@ -252,18 +252,28 @@ def ends_of(panel: Sequence[Seat]) -> list[Seat]:
     return [panel[0], *panel[1:][-1:]]
 
 
-def _better_panels() -> str:
-    found = ["--panel openrouter (OPENROUTER_API_KEY is set)"] if os.environ.get("OPENROUTER_API_KEY") else []
+def panels_at_hand(seating: Seating) -> dict[str, str]:
+    """The built-in panels that this machine's keys and programs allow, each with what was found for it."""
+    found = {}
+    for name in seating.builtin.panels:
+        if name in PROVIDERS and os.environ.get(variable := PROVIDERS[name].key_envs[0], "").strip():
+            found[name] = f"{variable} is set"
     if programs := installed_programs():
-        found.append(f"--panel {SUBSCRIPTIONS} (found {', '.join(programs)})")
+        found[SUBSCRIPTIONS] = f"found {', '.join(programs)}"
+    return found
+
+
+def _better_panels(seating: Seating) -> str:
+    found = [f"--panel {name} ({why})" for name, why in panels_at_hand(seating).items()]
     keys = [
         name
         for name, row in PROVIDERS.items()
-        if row.hosted and name != "openrouter" and os.environ.get(row.key_envs[0])
+        if row.hosted and name not in seating.builtin.panels and os.environ.get(row.key_envs[0])
     ]
     if keys:
         found.append(f"`init`, which writes a roster for your keys to {', '.join(keys)}")
-    return f"For real advice use {' or '.join(found or ['--panel openrouter with a key', '--panel local'])}."
+    otherwise = ["--panel openrouter, openai, anthropic or gemini with a key", "--panel local"]
+    return f"For real advice use {' or '.join(found or otherwise)}."
 
 
 def _unattached(brief: Brief, attached: list[str]) -> list[str]:

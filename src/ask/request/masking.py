@@ -1,6 +1,6 @@
 """Passes a request through the key gate before any of it is stored or sent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel
@@ -61,9 +61,9 @@ def _masked_file(file: Attachment) -> Attachment:
     return clean
 
 
-def refuse_keys(request: Request, keys: Mapping[str, str]) -> None:
-    """`keys` has each seat's key by the seat's name."""
-    owners = {key: seat for seat, key in reversed(list(keys.items())) if len(key) >= key_gate.SURELY_A_KEY}
+def refuse_keys(request: Request, keys: Iterable[tuple[str, str]]) -> None:
+    """`keys` has each key after its seat's name."""
+    owners = {key: seat for seat, key in reversed(list(keys)) if len(key) >= key_gate.SURELY_A_KEY}
     for where, text in (*_texts(request), *_own_inputs(request)) if owners else ():
         if seat := next((seat for key, seat in owners.items() if key in text), None):
             where = key_gate.masked(where)

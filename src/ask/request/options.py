@@ -33,6 +33,13 @@ class RunOptions:
     dag_template: str | None = None
     ask_id: str | None = None
     seats: Sequence[Seat] = ()  # picked one by one; they sit in place of the panel's own
+    is_question: bool = False  # the brief was typed as `ask QUESTION`, and so needs no goal
+
+
+def require_lists(**arguments: object) -> None:
+    """A Python caller's lone string would be read letter by letter."""
+    if lone := next((name for name, value in arguments.items() if isinstance(value, str | Path)), None):
+        raise BadInput(f"`{lone}` takes a list. Put the value in brackets.")
 
 
 def settings_of(**given: Any) -> Settings:

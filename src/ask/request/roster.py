@@ -9,11 +9,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, ValidationError
 
 from ask import key_gate, system
+from ask.handlers.providers import PROVIDERS
 from ask.records.base import Strict
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_YAML_BYTES
 from ask.records.request import Settings
-from ask.records.seat import Price, Seat
+from ask.records.seat import Headers, Line, Price, Seat, variables_in
 from ask.records.site import Site
 from ask.request import structured
 from ask.request import text as texts
@@ -28,7 +29,15 @@ class Panel(Strict):
     notice: str | None = None
 
 
+class ProviderSettings(Strict):
+    """What every seat of one provider gets, unless the seat has its own."""
+
+    base_url: Line | None = None
+    headers: Headers = {}
+
+
 class _File(Strict):
+    providers: dict[str, Any] = {}
     seats: dict[str, Any] = {}
     panels: dict[str, Any] = {}
     token_caps: dict[str, NonNegativeInt] = {}
@@ -41,13 +50,21 @@ class Roster:
     path: Path | None = None
     seats: dict[str, Seat | str] = field(default_factory=dict)  # a seat, or the spec that a name stands for
     panels: dict[str, Panel] = field(default_factory=dict)
+    providers: dict[str, ProviderSettings] = field(default_factory=dict)
     token_caps: dict[str, int] = field(default_factory=dict)
     max_spend: float | None = None  # US dollars for a run; a flag overrides it, and no tool argument raises it
     max_spend_per_day: float | None = None  # US dollars for all that agents execute through MCP in 24 hours
 
     @property
     def key_variables(self) -> list[str]:
-        return sorted({seat.key_env for seat in self.seats.values() if isinstance(seat, Seat) and seat.key_env})
+        of_seats = (name for seat in self.seats.values() if isinstance(seat, Seat) for name in seat.key_variables)
+        return sorted({*of_seats, *(name for each in self.providers.values() for name in variables_in(each.headers))})
+
+    def routed(self, seat: Seat) -> Seat:
+        """The seat, with what `providers` says of its provider."""
+        if (shared := self.providers.get(seat.provider)) is None or seat.base_url:
+            return seat  # a gateway's headers are not for a seat that goes elsewhere
+        return seat.model_copy(update={"base_url": shared.base_url, "headers": shared.headers | seat.headers})
 
     def capped(self, settings: Settings) -> Settings:
         """These settings, with the roster's caps where they have none."""
@@ -58,11 +75,15 @@ def default_path() -> Path:
     return system.user_folder("config") / "roster.yaml"
 
 
+def path_for(given: str | Path | None) -> Path:
+    """Where the user's roster is, or would be."""
+    return Path(given or os.environ.get("ASK_ROSTER") or default_path()).expanduser()
+
+
 def load(given: str | Path | None) -> Roster:
     """The user's roster; an empty one if they have none."""
-    named = given or os.environ.get("ASK_ROSTER")
-    path = Path(named).expanduser() if named else default_path()
-    return _read(path) if named or path.exists() else Roster()
+    path = path_for(given)
+    return _read(path) if given or os.environ.get("ASK_ROSTER") or path.exists() else Roster()
 
 
 @cache
@@ -94,6 +115,12 @@ def _read(path: Path) -> Roster:
             roster.seats[name] = checked(Seat, entry | body, "seats", name, name=name)
         else:
             roster.seats[name] = str(entry) if isinstance(entry, str) else checked(Seat, entry, "seats", name)
+    for name, entry in file.providers.items():
+        if name.lower() not in PROVIDERS:
+            hint = did_you_mean(name.lower(), PROVIDERS) or f" The providers are {', '.join(PROVIDERS)}."
+            line = structured.line_of(data, ("providers", name))
+            raise BadInput(f"{path}, line {line}: there is no provider {name!r}.{hint}")
+        roster.providers[name.lower()] = checked(ProviderSettings, entry, "providers", name)
     key_gate.watch(roster.key_variables)
     for name, entry in file.panels.items():
         roster.panels[name] = checked(Panel, entry if isinstance(entry, dict) else {"seats": entry}, "panels", name)

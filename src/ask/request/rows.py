@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -38,6 +38,12 @@ class Row:
     brief: Brief | None = None
     problem: str = ""  # why it has no brief
     unknown: tuple[str, ...] = ()  # its columns that are no field of a brief
+    plain: Brief | None = None  # the brief, if it has a goal only by reading a label such as `Goal` as one
+
+    def with_plain_goal(self) -> "Row":
+        """The row as it is read when no goal is given for all of them."""
+        unknown = tuple(key for key in self.unknown if not briefs.is_plain_goal(key))
+        return replace(self, brief=self.plain, unknown=unknown) if self.plain else self
 
 
 def read(source: IO[bytes], name: str) -> Iterator[Row]:
@@ -199,13 +205,22 @@ def _row(line: int, data: Mapping[str, Any]) -> Row:
             raise BadInput("Its `id` or its `brief` is given twice. Keep one.")
         if not isinstance(label, str) or isinstance(given, list):
             raise BadInput("Its `id` must be text or a number, and its `brief` text or an object.")
-        whole = briefs.parse(given.strip(), None) if isinstance(given, str) else briefs.of_fields(given)
-        parts = briefs.of_fields({key: _tidy(value) for key, value in fields.items()})
+        brief = _brief(given, fields, has_goal=True)
+        plain = None if brief.immutable_goal else _brief(given, fields, has_goal=False)
     except BadInput as error:
         return Row(line, name, problem=str(error))
+    return Row(line, name, brief, unknown=tuple(key for key in fields if not briefs.field_named(key)), plain=plain)
+
+
+def _brief(given: str | Mapping[str, Any], fields: Mapping[str, Any], *, has_goal: bool) -> Brief:
+    """From a row's `brief` and its other columns."""
+    if isinstance(given, str):
+        whole = briefs.parse(given.strip(), None, has_goal=has_goal)
+    else:
+        whole = briefs.of_fields(given, has_goal=has_goal)
+    parts = briefs.of_fields({key: _tidy(value) for key, value in fields.items()}, has_goal=has_goal)
     joined = {key: "\n\n".join(filter(None, [text, getattr(parts, key)])) for key, text in whole if key != "options"}
-    brief = Brief(options=[*whole.options, *parts.options], **joined)
-    return Row(line, name, brief, unknown=tuple(key for key in fields if not briefs.field_named(key)))
+    return Brief(options=[*whole.options, *parts.options], **joined)
 
 
 def _tidy(value: Any) -> Any:

@@ -74,7 +74,7 @@ class Seating:
     def seat(self, spec: str) -> Seat:
         spec = " ".join(spec.split()).removeprefix("$")
         try:
-            seat = self._named(self.roster, spec) or self._unnamed(spec)
+            seat = self.roster.routed(self._named(self.roster, spec) or self._unnamed(spec))
         except ValidationError as error:
             raise BadInput(f"{spec[:80]!r} cannot name a seat: {error.errors()[0]['msg']}.") from error
         provider = PROVIDERS.get(seat.provider)

@@ -49,7 +49,8 @@ class Subject:
             raise BadInput("Standard input cannot be both the brief and an attachment. Put one of them in a file.")
         text, name = briefs.source(given)
         seating = Seating.load(run_options.roster, run_options.scillm_base_url)
-        named, rest = words.leading_seats(text, seating.recognises)
-        brief = briefs.parse(rest, name)
+        # "Claude or GPT for our help desk?" is about those models, and does not seat them.
+        named, rest = ([], text) if run_options.is_question else words.leading_seats(text, seating.recognises)
+        brief = briefs.parse(rest, name, has_goal=bool(run_options.immutable_goal))
         brief = brief.model_copy(update={"handlers": ", ".join(named)}) if named else brief
         return cls(brief, Attachments(len(text.encode()))).with_files(run_options)

@@ -28,7 +28,7 @@ def preview(
     ]
     rows += [
         (label, clipped(d.words(text), 70, lines))
-        for label, text in [("Goal", plan.goal), ("Focus", plan.focus)]
+        for label, text in [("Goal", plan.goal or "none was stated"), ("Focus", plan.focus)]
         if text
     ]
     rows += _under("Criteria", [d.words(criterion) for criterion in plan.criteria])
@@ -39,7 +39,7 @@ def preview(
         (
             "Sends",
             [
-                f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}",
+                f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}, about {_rounded(plan.packet_tokens):,} tokens",
                 d.faint(f" (sha256 {plan.packet_sha256[:12]})" if full else ""),
                 ", and what the researcher finds" if plan.research else "",
             ],
@@ -83,7 +83,8 @@ def unmasked(command: str) -> str:
 
 
 def cost(plan: Preview) -> str:
-    parts = [f"at most {d.dollars(plan.cost_worst_case_usd)}"] if plan.cost_worst_case_usd else []
+    likely = f"likely {d.dollars(plan.cost_likely_usd)}, " if plan.cost_likely_usd else ""
+    parts = [f"{likely}at most {d.dollars(plan.cost_worst_case_usd)}"] if plan.cost_worst_case_usd else []
     parts += [f"unknown for {d.listed(plan.unpriced)}"] if plan.unpriced else []
     return ", and ".join(parts) or "nothing is charged by the token"
 
@@ -100,6 +101,11 @@ def _together(label: str, lines: list[d.Line]) -> list[tuple[str, d.Line]]:
     more = len(lines) - _NAMES_SHOWN
     parts = [part for line in lines[:_NAMES_SHOWN] for part in (", ", *line)]
     return [(label, [*parts[1:], f", and {more:,} more, which --json lists" if more > 0 else ""])]
+
+
+def _rounded(estimate: int) -> int:
+    """To two figures."""
+    return round(estimate, 2 - len(str(estimate)))
 
 
 def _size(size: int) -> str:

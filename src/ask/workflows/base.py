@@ -46,6 +46,7 @@ class Workflow(ABC):
     needs_goal: ClassVar[bool] = True
     flags: ClassVar[tuple[str, ...]] = ()  # which of --rounds and --synthesizer mean something to it
     is_panel: ClassVar[bool] = False  # its seats vote, and a reader sums them up
+    usual_reply_tokens: ClassVar[int] = 900  # of a seat's answer, for the likely cost
     min_answering: ClassVar[int] = 1  # seats, for `prove-workflow`
     degraded_is_ok: ClassVar[bool] = False
     has_ruling: ClassVar[bool] = False  # a list of runs shows the view's `ruling` beside the status

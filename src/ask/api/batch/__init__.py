@@ -17,6 +17,7 @@ from ask.api import children, compilation, executor
 from ask.api.batch.entries import Entry
 from ask.api.batch.folder import Folder, name_of
 from ask.api.batch.sheet import Sheet
+from ask.api.likely_cost import Estimator
 from ask.api.previews import preview_of
 from ask.engine.budget import Budget, Charge
 from ask.engine.plan import Plan
@@ -91,14 +92,15 @@ class Batch:
     def read_keys(self) -> None:
         """Run the seats' key commands, so that no brief which holds such a key is stored or sent."""
         self._keys = self._pool.keys.read_all(seat for seat in self._panel.everyone.values() if seat.key_command)
-        masking.refuse_keys(self._panel, self._keys)
+        masking.refuse_keys(self._panel, self._keys.items())
 
     def _entries(self) -> Iterator[Entry]:
         for row in rows.read(self._folder.briefs, self.name):
+            row = row if self._options.immutable_goal else row.with_plain_goal()
             try:
                 if row.brief is None:
                     raise BadInput(row.problem)
-                masking.refuse_keys(self._panel.model_copy(update={"brief": row.brief}), self._keys)
+                masking.refuse_keys(self._panel.model_copy(update={"brief": row.brief}), self._keys.items())
                 request = compiler.with_brief(self._panel, row.brief, self._options)
             except BadInput as error:
                 yield Entry(row, _LACKS[error.field] if isinstance(error, NeedsInterview) else str(error))
@@ -143,6 +145,7 @@ class Batch:
         """Raises BadInput if no row can be asked."""
         counts: Counter[str] = Counter()
         problems, columns, first, usd, startable = list[str](), dict[str, None](), None, 0.0, False
+        estimator, likely = Estimator(self._folder.root), 0.0
         for entry in self._entries():
             counts["briefs"] += 1
             columns |= dict.fromkeys(entry.row.unknown[: 4 * _SHOWN - len(columns)])
@@ -156,6 +159,7 @@ class Batch:
                 problems += [f"line {entry.row.line}: {error}"] * (len(problems) < _SHOWN)
                 continue
             counts.update(done=not plan, planned=len(plan.pending) if plan else 0, worst=len(worst))
+            likely += estimator.usd(plan) if plan else 0
             usd += sum(charge.usd or 0 for charge in worst)
         if counts["unusable"] == counts["briefs"]:
             raise BadInput(f"{self.name} has no brief that can be asked{f': {problems[0]}' if problems else '.'}")
@@ -171,6 +175,7 @@ class Batch:
             and first.model_copy(
                 update=totals
                 | {"cost_worst_case_usd": None if first.cost_worst_case_usd is None else usd}
+                | {"cost_likely_usd": None if first.cost_likely_usd is None else likely}
                 | {"blocked": None if startable else first.blocked}
             ),
         )

@@ -25,13 +25,14 @@ from ask.rundir import Damaged, RunDir
 
 # Fixing one of these in the roster must not have finished briefs asked again.
 _HOW_IT_IS_CALLED = {"timeout_s", "retries", "max_tokens", "price", "notes", "key_env", "key_command", "accept_risk"}
+_HOW_IT_IS_CALLED |= {"headers", "context_window"}
 
 
 class Folder:
     def __init__(self, file: Path, root: str | Path | None) -> None:
-        self._file = file
+        self._file, self.root = file, history.run_root(root)
         stem = "-".join(re.findall(r"[a-z0-9]+", file.stem.lower()))[:40] or "batch"
-        self.path = history.run_root(root) / "batches" / f"{stem}-{sha256(os.fsencode(file.resolve()))[:8]}"
+        self.path = self.root / "batches" / f"{stem}-{sha256(os.fsencode(file.resolve()))[:8]}"
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from ask.handlers.agents.programs import PROGRAMS
 from ask.handlers.providers import PROVIDERS
-from ask.records.seat import Seat
 from ask.request import roster as rosters
 
 # What a run reads from its environment, besides keys.
@@ -54,6 +53,6 @@ def entry(client: str, launcher: list[str]) -> dict[str, Any]:
 
 
 def _keys() -> list[str]:
-    own = [seat.key_env for seat in rosters.load(None).seats.values() if isinstance(seat, Seat) and seat.key_env]
+    own = rosters.load(None).key_variables
     logins = [name for program in PROGRAMS.values() for name in program.login_variables]
     return sorted({*own, *logins, *(name for provider in PROVIDERS.values() for name in provider.key_envs)})

@@ -15,8 +15,8 @@ from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
 from ask.views import batch as views
 
-HELP_HEADING = "Ask a panel"
-HELP_ORDER = 140
+HELP_HEADING = "Other workflows"
+HELP_ORDER = 260
 
 
 @help_layout.command(example="batch tickets.csv --out results.csv --max-spend 5")

@@ -13,8 +13,8 @@ from ask.records.errors import BadInput
 from ask.request.seats import Seating
 from ask.views import details as views
 
-HELP_HEADING = "Set up seats"
-HELP_ORDER = 620
+HELP_HEADING = "Start here"
+HELP_ORDER = 150
 
 
 @help_layout.command(unfit=("--grace",))

@@ -13,7 +13,7 @@ from ask.records.review import SEVERITIES, Severity
 from ask.workflows.review import Review, from_git, gate
 from ask.workflows.review.change import Target
 
-HELP_HEADING = "Ask a panel"
+HELP_HEADING = "Start here"
 HELP_ORDER = 120
 
 
@@ -65,7 +65,7 @@ def review(
     if not revision and len(paths) == 1 and from_git.is_revision(paths[0]):  # `review -- main` names a revision
         revision, paths = paths[0], ()
     target = Target(paths, flags.pop("staged"), flags.pop("patch"), flags.pop("pr"), flags.pop("context") != "diff")
-    run = compile_brief(Review(target), revision, flags, interview=False)
+    run = compile_brief(Review(target), revision, flags, interview=not yes)
 
     def report(result: Result) -> int:
         code = output.print_result(result, as_json) if form == "text" else output.print_in_format(result, form)

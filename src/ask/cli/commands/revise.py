@@ -7,8 +7,8 @@ import click
 from ask.cli import help_layout, options
 from ask.cli.next_round import add_round
 
-HELP_HEADING = "Settle it"
-HELP_ORDER = 510
+HELP_HEADING = "Start here"
+HELP_ORDER = 140
 
 
 @help_layout.command(example="revise latest 'Settle whether long jobs block vacuum.'")

@@ -6,7 +6,7 @@ import click
 
 from ask.cli import help_layout, options
 
-HELP_HEADING = "Ask a panel"
+HELP_HEADING = "Start here"
 HELP_ORDER = 110
 
 
@@ -24,7 +24,7 @@ def roundtable(brief: str, **flags: Any) -> int:
 
     \b
       Where should our background jobs live?
-      Immutable goal: No accepted job is ever lost.
+      Goal: No accepted job is ever lost.
       Options: Redis; PostgreSQL; a managed queue
     """
     from ask.cli.briefs import run_brief  # These load every heavy library, and `roundtable --help` needs none.

@@ -11,8 +11,8 @@ from ask.views import details as views
 from ask.views.markdown import to_markdown
 from ask.workflows import registry
 
-HELP_HEADING = "Read"
-HELP_ORDER = 410
+HELP_HEADING = "Start here"
+HELP_ORDER = 130
 
 
 @help_layout.command(example="show latest --format html > report.html")

@@ -7,8 +7,8 @@ import click
 from ask.cli import compat, help_layout, output
 from ask.records.errors import BadInput
 
-HELP_HEADING = "Ask a panel"
-HELP_ORDER = 130
+HELP_HEADING = "Other workflows"
+HELP_ORDER = 270
 
 _GATE_EXIT = 3
 

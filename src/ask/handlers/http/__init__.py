@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import ssl
 from contextlib import suppress
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
+from ask import key_gate
 from ask.clock import TimeLimit
 from ask.handlers import prices
 from ask.handlers.base import AWAITING_TEXT, Emit, Handler, SilentEmit
@@ -18,14 +20,15 @@ from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body, parsed
 from ask.handlers.http.request_body import RequestBody
 from ask.handlers.http.wires import Wire, wire_for
-from ask.handlers.keys import key_variable
+from ask.handlers.keys import key_variable, own_headers
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
-from ask.records.seat import Seat
+from ask.records.seat import HEADER_VARIABLE, Seat
 
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_BYTES  # room for the largest reply with every character escaped
+_SECRET_HEADER = re.compile(r"(auth|authorization|api.?key|token|secret|password)$", re.IGNORECASE)
 _CONNECT_TIMEOUT_S = 30
 _AFTER_FINISH_S = 1.5  # the wait for the usage, which may follow the finish reason on a stream that never closes
 
@@ -38,6 +41,8 @@ class HttpHandler(Handler):
             raise BadInput("it names no model. Add `model` to the seat, or write it as PROVIDER:MODEL.")
         if taken := {"model", "messages", "input", "system", "instructions", "stream"} & seat.extra_body.keys():
             raise BadInput(f"extra_body may not set {min(taken)!r}: every seat must be sent the same packet.")
+        if name := next((name for name, value in seat.headers.items() if _holds_a_key(name, value)), None):
+            raise BadInput(f"its header {name} holds a key, which the run would store. Export it, and write $NAME.")
         address, wire, variable = Address.of(seat), wire_for(seat), key_variable(seat)
         key = f"${variable}" if variable else " ".join(seat.key_command or ())
         return Route(
@@ -57,7 +62,7 @@ class HttpHandler(Handler):
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         address, wire = Address.of(call.seat), wire_for(call.seat)(call, emit)
         body = RequestBody(wire.body())
-        headers = wire.headers() | body.headers
+        headers = _with_own(call.seat, wire.headers() | body.headers)
         try:
             async with (
                 self._client(address) as client,
@@ -79,7 +84,7 @@ class HttpHandler(Handler):
 
     async def models(self, seat: Seat, key: str | None) -> list[str]:
         """The ids in the provider's own list of models. No model is called."""
-        address, headers = Address.of(seat), wire_for(seat).auth(seat, key)
+        address, headers = Address.of(seat), _with_own(seat, wire_for(seat).auth(seat, key))
         try:
             async with (
                 self._client(address) as client,
@@ -109,6 +114,18 @@ class HttpHandler(Handler):
     @cached_property
     def _no_tls(self) -> ssl.SSLContext:
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nothing, and spares loading the certificates
+
+
+def _holds_a_key(header: str, value: str) -> bool:
+    typed = HEADER_VARIABLE.sub("", value)
+    return key_gate.finds_key(typed) or bool(_SECRET_HEADER.search(header) and len(typed) >= key_gate.SURELY_A_KEY)
+
+
+def _with_own(seat: Seat, usual: dict[str, str]) -> httpx.Headers:
+    """A seat's own header replaces a usual one of that name, in any letter case."""
+    headers = httpx.Headers(usual)
+    headers.update(own_headers(seat))
+    return headers
 
 
 async def _listen(response: httpx.Response, wire: Wire, emit: Emit) -> None:

@@ -47,7 +47,7 @@ def synthesize(run: RunDir, unfinished: str | None) -> Synthesis:
             for each in member.answer.under(section)
         ]
 
-    return assemble(
+    synthesis = assemble(
         run,
         status=status,
         headline=headline,
@@ -59,6 +59,8 @@ def synthesize(run: RunDir, unfinished: str | None) -> Synthesis:
         slices=said(SLICES, last.round_state.counted),
         **found,
     )
+    no_goal = [] if synthesis.goal else ["No goal was stated, so each seat judged by its own."]
+    return synthesis.model_copy(update={"notices": [*no_goal, *synthesis.notices]})
 
 
 def _gaps(run: RunDir, results: list[RoundResult], final: RoundResult) -> list[str]:

@@ -10,8 +10,9 @@ from tests.agents.mcp_client import BRIEF, connected
 from tests.agents.test_skills import SKILLS, launched
 from tests.board.driving import Board
 from tests.browser.installs import run, venv
-from tests.support.files import DOCUMENTS, picture
-from tests.support.user import QUEUE, ROOT, need
+from tests.support.files import DOCUMENTS, images_in, picture
+from tests.support.terminal import Terminal
+from tests.support.user import QUEUE, ROOT, User, need
 
 
 def installed(ask, folder, requirement):
@@ -23,6 +24,34 @@ def installed(ask, folder, requirement):
     assert ask("panel-audit", "latest").code == 0
     assert "<style>:root" in ask("show", "latest", "--format", "html").out
     return done.run_dir.name
+
+
+def a_newcomer_follows_the_first_screen(program, server, folder):
+    """With one key, an empty home and a gateway, the README's two commands give a report on a PDF and a screenshot."""
+    ask = User(folder)
+    ask.program = program
+    del ask.env["ASK_RUN_ROOT"]
+    (roster := ask.home / ".config/ask/roster.yaml").parent.mkdir(parents=True)
+    roster.write_text(f"providers:\n  anthropic: {{base_url: '{server.url}'}}\n")
+    screen = "\n".join((ROOT / "README.md").read_text(encoding="utf-8").splitlines()[:24])
+    export, question = (shlex.split(line, comments=True) for line in screen.split("```")[1].splitlines()[1:])
+    ask.env[export[1].partition("=")[0]] = "dummy-key-for-a-newcomer"
+    pdf, shot = (word for word in question if word.endswith((".pdf", ".png")))
+    ask.write(pdf, (DOCUMENTS / "report.pdf").read_bytes())
+    ask.write(shot, picture())
+    server.received.clear()
+
+    terminal = Terminal(ask, *question[1:])
+    for words, keys in [("a number or a name:", "1\n"), ("from now on", "\n"), ("Send it?", "y\n")]:
+        terminal.expect(words)
+        assert server.received == []
+        terminal.type(keys)
+    assert terminal.wait() == 0
+    assert b"5 of 5 seats counted" in terminal.seen
+    answers = server.calls(readings=False)
+    assert len({got.model for got in answers}) == 5
+    assert all(len(images_in(got)) == 1 for got in answers)
+    assert all(f"## {pdf}" in got.prompt for got in answers)
 
 
 def the_board_and_setup_work(ask, run_id):
@@ -47,10 +76,11 @@ def the_board_and_setup_work(ask, run_id):
         assert agent("preview", brief=BRIEF)["status"] == "READY"
 
 
-def test_a_wheel_needs_no_extra_for_a_roundtable_and_gives_the_command_that_adds_one(ask, five, tmp_path):
+def test_a_wheel_needs_no_extra_for_a_roundtable_and_gives_the_command_that_adds_one(ask, server, five, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     run_id = installed(ask, tmp_path / "it's a venv", wheel := next(tmp_path.glob("*.whl")))
     wheel.unlink()
+    a_newcomer_follows_the_first_screen(ask.program, server, tmp_path / "newcomer")
 
     starter = ask.roundtable("--panel", "starter").json
     assert starter["status"] == "BLOCKED"

@@ -9,7 +9,9 @@ import click
 import pytest
 
 from ask.cli import cli
+from ask.cli.question import is_question, question
 from tests.support import builders
+from tests.support.files import DOCUMENTS, picture
 from tests.support.server import answer
 from tests.support.user import QUEUE, ROOT
 from tests.test_workflows import judging
@@ -30,7 +32,7 @@ def test_every_command_that_the_manual_shows_is_one_that_ask_takes():
     ]
     assert len(shown) > 35
     for words in shown:
-        command = cli
+        command, words = (question, words) if is_question(words[0], cli.commands) else (cli, words)
         while isinstance(command, click.Group):
             command, words = command.commands[words[0]], words[1:]
         command.make_context("ask", words)
@@ -52,6 +54,8 @@ def test_a_page_can_be_followed_from_top_to_bottom(ask, server, page):
     own = dict.fromkeys(("brief.md", "docs/page.md"), examples["examples/queue.md"]) | {"redis.conf": "appendonly yes"}
     builders.repository(ask, builders.FILES | examples | own)
     ask.write("calc.py", builders.WRONG)  # something to review
+    ask.write("design.pdf", (DOCUMENTS / "report.pdf").read_bytes())
+    ask.write("dashboard.png", picture())
     for program in ("grep", *(Path(sys.executable).with_name(name) for name in ("python3", "pytest"))):
         ask.install(program)
     seats = server.seats("a", "b", "c", "d", *builders.ROLES, price={"input": 1, "output": 1})

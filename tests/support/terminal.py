@@ -1,8 +1,10 @@
 """A person at a keyboard."""
 
+import fcntl
 import os
 import pty
 import select
+import termios
 from contextlib import suppress
 
 
@@ -13,8 +15,10 @@ class Terminal:
         self.master, slave = pty.openpty()
         env = {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"} | ask.env
         takes_it = "import fcntl, termios; fcntl.ioctl(1, termios.TIOCSCTTY)"
+        # An installed program takes no prelude.
+        hook = {"preexec_fn": lambda: fcntl.ioctl(1, termios.TIOCSCTTY)} if ask.program else {}
         with os.fdopen(slave, "wb") as screen:
-            self.process = ask.start(*args, env=env, prelude=takes_it, stdout=screen, stderr=screen)
+            self.process = ask.start(*args, env=env, prelude=takes_it, stdout=screen, stderr=screen, **hook)
         self.process.stdin.write(stdin)
         self.process.stdin.close()
         self.seen = b""

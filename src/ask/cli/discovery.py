@@ -43,10 +43,9 @@ class FolderGroup(help_layout.Group):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """Click's own would import every command."""
         listed = (each for commands in self.sections().values() for each in commands)
-        found = [CompletionItem(each.name, help=each.get_short_help_str(80)) for each in listed]
-        return [each for each in found if each.value.startswith(incomplete)] + click.Command.shell_complete(
-            self, ctx, incomplete
-        )
+        summaries = {each.name or "": each.get_short_help_str(80) for each in listed}
+        found = [CompletionItem(name, help=words) for name, words in summaries.items() if name.startswith(incomplete)]
+        return found + click.Command.shell_complete(self, ctx, incomplete)
 
     def sections(self) -> Mapping[str, Sequence[click.Command]]:
         sections: dict[str, list[click.Command]] = {}

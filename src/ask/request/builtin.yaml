@@ -24,23 +24,23 @@ seats:
   or-deepseek: {provider: openrouter, model: deepseek/deepseek-v4-pro}
 
   # The first seat of a panel is also its reader.
-  openai-simplicity: {provider: openai, model: gpt-6.2-sol, lens: simplicity}
-  openai-risk: {provider: openai, model: gpt-6.2-astra, lens: risk}
-  openai-operations: {provider: openai, model: gpt-6.1-sol, lens: operations}
-  openai-cost: {provider: openai, model: gpt-6.1-terra, lens: cost}
-  openai-user: {provider: openai, model: gpt-6-luna, lens: user}
+  api-sol: {provider: openai, model: gpt-6.2-sol, lens: simplicity}
+  api-astra: {provider: openai, model: gpt-6.2-astra, lens: risk}
+  api-sol-6.1: {provider: openai, model: gpt-6.1-sol, lens: operations}
+  api-terra: {provider: openai, model: gpt-6.1-terra, lens: cost}
+  api-luna: {provider: openai, model: gpt-6-luna, lens: user}
 
-  anthropic-simplicity: {provider: anthropic, model: claude-sonnet-5-6, lens: simplicity}
-  anthropic-risk: {provider: anthropic, model: claude-opus-5-6, lens: risk}
-  anthropic-operations: {provider: anthropic, model: claude-opus-5-5, lens: operations}
-  anthropic-cost: {provider: anthropic, model: claude-sonnet-5-5, lens: cost}
-  anthropic-user: {provider: anthropic, model: claude-haiku-5-5, lens: user}
+  api-sonnet: {provider: anthropic, model: claude-sonnet-5-6, lens: simplicity}
+  api-opus: {provider: anthropic, model: claude-opus-5-6, lens: risk}
+  api-opus-5.5: {provider: anthropic, model: claude-opus-5-5, lens: operations}
+  api-sonnet-5.5: {provider: anthropic, model: claude-sonnet-5-5, lens: cost}
+  api-haiku: {provider: anthropic, model: claude-haiku-5-5, lens: user}
 
-  gemini-simplicity: {provider: gemini, model: gemini-4-neon, lens: simplicity}
-  gemini-risk: {provider: gemini, model: gemini-4-carbon, lens: risk}
-  gemini-operations: {provider: gemini, model: gemini-4-hydrogen, lens: operations}
-  gemini-cost: {provider: gemini, model: gemini-3.8-flash, lens: cost}
-  gemini-user: {provider: gemini, model: gemini-3.5-flash-lite, lens: user}
+  api-neon: {provider: gemini, model: gemini-4-neon, lens: simplicity}
+  api-carbon: {provider: gemini, model: gemini-4-carbon, lens: risk}
+  api-hydrogen: {provider: gemini, model: gemini-4-hydrogen, lens: operations}
+  api-flash: {provider: gemini, model: gemini-3.8-flash, lens: cost}
+  api-flash-lite: {provider: gemini, model: gemini-3.5-flash-lite, lens: user}
 
 panels:
   starter:
@@ -50,11 +50,11 @@ panels:
   local: [local-qwen, local-granite, local-ministral]
   openrouter: [or-gpt, or-claude, or-gemini, or-grok, or-deepseek]
   openai:
-    seats: [openai-simplicity, openai-risk, openai-operations, openai-cost, openai-user]
+    seats: [api-sol, api-astra, api-sol-6.1, api-terra, api-luna]
     notice: The openai panel has only OpenAI's models, and one vendor's models share blind spots.
   anthropic:
-    seats: [anthropic-simplicity, anthropic-risk, anthropic-operations, anthropic-cost, anthropic-user]
+    seats: [api-sonnet, api-opus, api-opus-5.5, api-sonnet-5.5, api-haiku]
     notice: The anthropic panel has only Anthropic's models, and one vendor's models share blind spots.
   gemini:
-    seats: [gemini-simplicity, gemini-risk, gemini-operations, gemini-cost, gemini-user]
+    seats: [api-neon, api-carbon, api-hydrogen, api-flash, api-flash-lite]
     notice: The gemini panel has only Google's models, and one vendor's models share blind spots.

@@ -39,7 +39,8 @@ def preview(
         (
             "Sends",
             [
-                f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}, about {_rounded(plan.packet_tokens):,} tokens",
+                f"{_size(plan.packet_bytes)}, {d.plural(plan.packet_words, 'word')}",
+                f", about {_rounded(plan.packet_tokens):,} tokens",
                 d.faint(f" (sha256 {plan.packet_sha256[:12]})" if full else ""),
                 ", and what the researcher finds" if plan.research else "",
             ],

@@ -24,6 +24,13 @@ def here(ask, five, monkeypatch):
     monkeypatch.chdir(ask.cwd)
 
 
+@pytest.fixture
+def changed(ask):
+    builders.repository(ask, builders.FILES | {"notes.md": "old\n"})
+    ask.write("calc.py", builders.WRONG)
+    ask.write("notes.md", "left out\n")
+
+
 def test_a_run_is_followed_from_its_first_round_to_its_decision(ask, server, here):
     first = library.execute(library.compile(Path(QUEUE)))
     failing = [sys.executable, "-c", "print('lost a job'); raise SystemExit(1)"]
@@ -43,10 +50,7 @@ def test_a_run_is_followed_from_its_first_round_to_its_decision(ask, server, her
     assert "No time." in library.report("latest", format="html")
 
 
-def test_a_review_takes_the_commands_flags(ask, server, five, here):
-    builders.repository(ask, builders.FILES | {"notes.md": "old\n"})
-    ask.write("calc.py", builders.WRONG)
-    ask.write("notes.md", "left out\n")
+def test_a_review_takes_the_commands_flags(ask, server, five, changed, here):
     for seat in five:
         server.script(seat, "POSITION\nCHOICE: opt-2\nFix it.\n\nFINDINGS\n- [high] calc.py:1 It adds wrongly.\n")
     assert library.review(dry_run=True).status == "READY"

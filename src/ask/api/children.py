@@ -49,7 +49,7 @@ def continued(
     workflow = registry.of(run)
     if "--rounds" not in workflow.flags or ((turns or researcher or vote) and not workflow.is_panel):
         raise BadInput(f"Run {run.id} is a {workflow.name}, which has no such round. Use `roundtable --after`.")
-    wishes = NewRound(focus, turns, synthesizers, researcher, attach_files, evidence)
+    wishes = NewRound(focus, turns, synthesizers, researcher, evidence, attach_files)
     plan = vote_on_camps(run, seating, results.sealed(run), wishes) if vote else another_round(run, seating, wishes)
     return save(run, plan, root, seating, run.settings().overlaid(settings))
 

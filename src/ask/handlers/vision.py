@@ -13,15 +13,10 @@ _TEXT_ONLY = re.compile(
     r"|llama-?3\.[13](?!\d))",
     re.IGNORECASE,
 )
-_PATCH_PIXELS = 16  # the finest that a vendor documents; most count a token for a square of 28 or 32
+_USUAL_PATCH_PIXELS = 28  # the side of the square that counts as one token
+_PATCH_PIXELS = 16  # for the worst case
 _FIXED_TOKENS = 3000  # covers the vendors that charge a flat figure, or one for each tile
-_PIXELS_IN_A_TOKEN = 750
-_USUAL_LIMIT = 1600  # tokens, to which most vendors scale a large image down
 _GPT_4O_MINI_TOKENS = 2833 + 8 * 5667  # its tiles cost 33 times the usual tokens, and an image has up to eight
-
-
-def likely_tokens(images: Sequence[Image]) -> int:
-    return sum(min(image.width * image.height // _PIXELS_IN_A_TOKEN, _USUAL_LIMIT) for image in images)
 
 
 def model_problem(seat: Seat) -> str | None:
@@ -31,6 +26,10 @@ def model_problem(seat: Seat) -> str | None:
     if seat.vision is None and _TEXT_ONLY.match(seat.model or ""):
         return f"{seat.model} reads only text (if that has changed, give the seat `vision: true` in the roster)"
     return None
+
+
+def likely_tokens(images: Sequence[Image]) -> int:
+    return sum(image.width * image.height for image in images) // _USUAL_PATCH_PIXELS**2
 
 
 def most_tokens(seat: Seat, images: Sequence[Image]) -> int:

@@ -159,8 +159,11 @@ def more_files(
     sent = {(file.path, file.sha256): file.from_round for file in (*request.attachments, *request.evidence)}
 
     def merged(old: list[Attachment], new: list[Attachment]) -> list[Attachment]:
-        dated = (file.model_copy(update={"from_round": sent.get((file.path, file.sha256), round_)}) for file in new)
-        return [*(file for file in old if file.path not in added.files), *dated]
+        # A run that starts again from its first round has every file from there.
+        return [
+            file.model_copy(update={"from_round": min(sent.get((file.path, file.sha256), round_), round_)})
+            for file in (*(file for file in old if file.path not in added.files), *new)
+        ]
 
     new_attachments, new_evidence = _sourced(added, subject.evidence)
     return {

@@ -68,7 +68,7 @@ def preview(
 
 
 def _file(file: FilePreview) -> d.Line:
-    return [file.path, d.faint(f" ({_size(file.bytes)}{f', as {file.sent_as}' if file.sent_as else ''})")]
+    return [file.path, d.faint(f" ({_size(file.bytes)}{f'; {file.sent_as}' if file.sent_as else ''})")]
 
 
 def _seat(seat: SeatPreview) -> list[d.Span | str]:

@@ -43,8 +43,8 @@ class NewRound:
     turns: int
     synthesizers: Sequence[str]
     researcher: str | None
-    attach_files: Sequence[str | Path]
     evidence: Sequence[str | Path]
+    attach_files: Sequence[str | Path] = ()
 
 
 @dataclass
@@ -152,8 +152,6 @@ def vote_on_camps(run: RunDir, seating: Seating, synthesis: Synthesis, wishes: N
     # In alphabetical order, so that an option's place tells no seat how many held it.
     plan.update["brief"] = run.request.brief.model_copy(update={"options": [stances[key] for key in sorted(stances)]})
     plan.update["checks"] = [check.model_copy(update={"claim": None, "after_round": 0}) for check in _checks(run)]
-    for kind in ("attachments", "evidence"):  # the vote is a first round, which is sent every file
-        plan.update[kind] = [file.model_copy(update={"from_round": 1}) for file in plan.update[kind]]
     plan.reopened = list(run.dag.by_id)
     plan.changes.append(f"The options are the camps of an earlier run, as {synthesis.camps[0].reader} worded them.")
     return plan
@@ -167,12 +165,12 @@ def _with_new_round(run: RunDir, seating: Seating, kept: list[RoundPlan], wishes
         plan.newcomers.append(seating.researcher(wishes.researcher))
         fields["researcher"] = plan.newcomers[-1].name
     added = RoundPlan(**fields, focus=texts.argument(wishes.focus, "The focus").strip(), turns=wishes.turns)
-    number = len(kept) + 1
-    files = compiler.more_files(old, wishes.attach_files, wishes.evidence, number)
+    files = compiler.more_files(old, wishes.attach_files, wishes.evidence, len(kept) + 1)
     plan.update = {"rounds": [*kept, added], "checks": _checks(run), **files}
-    if kept and (new := [file.path for file in files["attachments"] if file.from_round == number]):
+    had = {(file.path, file.sha256) for file in old.attachments}
+    if new := [file.path for file in files["attachments"] if (file.path, file.sha256) not in had]:
         more = f" and {len(new) - _FILES_NAMED:,} more" if new[_FILES_NAMED:] else ""
-        plan.changes.append(f"Attached from round {number} on: {', '.join(new[:_FILES_NAMED])}{more}.")
+        plan.changes.append(f"Attached from round {len(kept) + 1} on: {', '.join(new[:_FILES_NAMED])}{more}.")
     return plan
 
 

@@ -54,6 +54,7 @@ def test_the_last_line_of_a_dry_run_executes_the_review_that_was_previewed(ask, 
     builders.repository(ask, builders.FILES)
     ask.write("calc.py", "previewed = True\n")
     last = ask("review", "--dry-run").out.splitlines()[-1]
+    assert ask("review", "--dry-run", "--format", "md", "--fail-on", "low").out == ""
     assert server.received == []
     ask.write("calc.py", "edited_since = True\n")
     ask(*shlex.split(last)[1:])

@@ -1,5 +1,7 @@
 """A question in one line, and the everyday words for a goal."""
 
+import os
+
 import pytest
 
 from ask.cli import cli
@@ -64,9 +66,11 @@ def test_a_question_is_previewed_and_asked_once_with_its_piped_input(ask, server
 
 
 def test_with_yes_a_pipe_that_stays_open_is_not_waited_for(ask, five):
-    with ask.start("--yes", QUESTION) as process:
-        assert process.wait(120) == 0
-        assert b"--attach-file -" in process.stderr.read()
+    reading, writing = os.pipe()
+    with open(reading, "rb") as piped, open(writing, "wb"):
+        done = ask.finish(ask.start("--yes", QUESTION, stdin=piped), stdin=None, timeout=120)
+    assert done.code == 0
+    assert "--attach-file -" in done.err
 
 
 def test_with_yes_piped_input_is_attached_when_that_is_asked_for(ask, server, five):

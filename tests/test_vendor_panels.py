@@ -87,6 +87,14 @@ def test_where_nobody_is_asked_a_key_alone_seats_no_paid_model(ask):
     assert any("--panel gemini" in warning for warning in preview["warnings"])
 
 
+def test_init_with_one_vendors_key_makes_that_panel_the_default(ask):
+    ask.env["OPENAI_API_KEY"] = KEY
+    no_servers = "from ask.api import roster_draft as d\nasync def none(): return []\nd._servers = none"
+    assert ask.finish(ask.start("init", prelude=no_servers)).code == 0
+    preview = ask("Which queue?", "--dry-run", "--json").json["preview"]
+    assert [seat["ready"] for seat in preview["seats"]] == [True] * 5
+
+
 def test_headers_are_sent_and_one_from_the_environment_is_kept_like_a_key(ask, server):
     headers = {"X-Team": "payments", "X-Gate": "$GATE", "authorization": "Token ${GATE}"}
     ask.roster(server.seats("alpha", "bravo", "charlie", "delta", headers=headers, key_env="OWN", retries=0))

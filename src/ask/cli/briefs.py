@@ -6,10 +6,10 @@ from typing import Any
 from ask.api import history
 from ask.api.compilation import compile_subject
 from ask.api.follow_up import follow
-from ask.cli import options, output
+from ask.cli import output
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import run_options_of
-from ask.cli.panel_offer import with_chosen_panel
+from ask.cli.panel_offer import may_ask, with_chosen_panel
 from ask.records.errors import NeedsInterview
 from ask.rundir import RunDir
 from ask.workflows.base import Workflow
@@ -29,7 +29,7 @@ def compile_brief(workflow: Workflow, brief: str | None, flags: dict[str, Any], 
     subject = workflow.subject(brief, run_options)
     if after is not None:
         return follow(history.find_ours(after, root), subject, run_options, root, workflow)
-    interview = interview and not options.is_dry_run() and output.has_terminal()
+    interview = interview and may_ask()
     if interview and workflow.needs_panel:
         run_options = with_chosen_panel(run_options, subject.brief)
     try:

@@ -95,7 +95,7 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool, charts: bool
         raise
     if execute or ask or options.is_dry_run():
         return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach, charts=charts)
-    result = print_planned(run, Settings(), as_json=as_json, charts=charts)
+    result = print_planned(run, Settings(), err=as_json, charts=charts)
     if as_json:
         output.print_json(result)
     return output.exit_code(result)

@@ -27,14 +27,16 @@ def execute_and_report(
     charts: bool = False,
     report: Callable[[Result], int] | None = None,
     declined: int = 0,
+    formatted: bool = False,
 ) -> int:
     """Preview, ask, execute and report. A command may have its own `report`, and its own exit code for a no.
 
-    With `charts`, even a single round is drawn whole, before and after.
+    With `charts`, even a single round is drawn whole, before and after. With `formatted`, standard output is kept for
+    the result.
     """
     settings = settings or Settings()
     if options.is_dry_run():
-        return print_dry_run(run, settings, as_json=as_json, charts=charts)
+        return print_dry_run(run, settings, as_json=as_json, charts=charts, err=formatted)
     keys = None if confirm or detach else executor.read_keys(run, settings)  # or the preview could print one
     if preview:
         planned = results.preview(run, settings)
@@ -65,18 +67,18 @@ def execute_and_report(
     return report(result) if report else output.print_result(result, as_json)
 
 
-def print_dry_run(run: RunDir, settings: Settings, *, as_json: bool, charts: bool = False) -> int:
-    result = print_planned(run, settings, as_json=as_json, charts=charts)
+def print_dry_run(run: RunDir, settings: Settings, *, as_json: bool, charts: bool = False, err: bool = False) -> int:
+    result = print_planned(run, settings, err=err or as_json, charts=charts)
     if as_json:
         blocked = result.preview and result.preview.blocked
         output.print_json(result.model_copy(update={"status": "BLOCKED" if blocked else result.status, "ok": True}))
     return 0
 
 
-def print_planned(run: RunDir, settings: Settings, *, as_json: bool, charts: bool) -> Result:
+def print_planned(run: RunDir, settings: Settings, *, err: bool, charts: bool) -> Result:
     """Show the preview of a run that is not executed now, and the command that would execute it."""
     result = results.previewed(run, settings)
-    output.print_preview(result.preview, run.id, err=as_json, full=charts)
+    output.print_preview(result.preview, run.id, err=err, full=charts)
     later = output.command("run", run.path, *executor.flags_of(settings))
     if run.seal():
         last_words = "This run has finished, so there is nothing to call."
@@ -86,7 +88,7 @@ def print_planned(run: RunDir, settings: Settings, *, as_json: bool, charts: boo
         last_words = f"BLOCKED. Nothing was called. Once that is fixed, execute it with:\n{later}"
     else:
         last_words = f"READY. Nothing was called. To execute it:\n{later}"
-    output.say(last_words, err=as_json)
+    output.say(last_words, err=err)
     return result
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ask.api import roster_draft
-from ask.cli import output
+from ask.cli import options, output
 from ask.records.errors import BadInput
 from ask.records.request import Brief
 from ask.request import compiler
@@ -21,6 +21,11 @@ _KEYLESS = {
     "local": "three mid-sized models on this machine; downloads 7 GB",
     _STARTER: "tiny models on this machine; only a demonstration",
 }
+
+
+def may_ask() -> bool:
+    """A dry run asks nothing, since a coding agent may make one on the person's terminal."""
+    return not options.is_dry_run() and output.has_terminal()
 
 
 def with_chosen_panel(run_options: RunOptions, brief: Brief) -> RunOptions:

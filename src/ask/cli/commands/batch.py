@@ -11,8 +11,10 @@ from ask.cli import help_layout, options, output
 from ask.cli.batch_progress import progress
 from ask.cli.execute import until_stopped
 from ask.cli.flag_values import run_options_of
+from ask.cli.panel_offer import may_ask, with_chosen_panel
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
+from ask.records.request import Brief
 from ask.views import batch as views
 
 HELP_HEADING = "Other workflows"
@@ -33,7 +35,9 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
     """
     root, as_json = flags.pop("root"), flags.pop("as_json")
-    with opened(file, run_options_of(flags), root, out=out, parallel=_limits(parallel), retry=retry) as briefs:
+    run_options, limits = run_options_of(flags), _limits(parallel)
+    run_options = with_chosen_panel(run_options, Brief()) if not yes and may_ask() else run_options
+    with opened(file, run_options, root, out=out, parallel=limits, retry=retry) as briefs:
         if yes and not options.is_dry_run():  # or the preview could print one
             briefs.read_keys()
         with output.console(err=True).status("Reading the briefs"):

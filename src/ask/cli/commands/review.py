@@ -77,5 +77,12 @@ def review(
 
     declined = gate.UNKNOWN if fail_on else 0
     return execute_and_report(
-        run, as_json=as_json, preview=True, confirm=not yes, detach=detach, report=report, declined=declined
+        run,
+        as_json=as_json,
+        preview=True,
+        confirm=not yes,
+        detach=detach,
+        report=report,
+        declined=declined,
+        formatted=form != "text",
     )

@@ -67,8 +67,8 @@ def test_a_question_is_previewed_and_asked_once_with_its_piped_input(ask, server
 
 def test_with_yes_a_pipe_that_stays_open_is_not_waited_for(ask, five):
     reading, writing = os.pipe()
-    with open(reading, "rb") as piped, open(writing, "wb"):
-        done = ask.finish(ask.start("--yes", QUESTION, stdin=piped), stdin=None, timeout=120)
+    with os.fdopen(reading, "rb") as piped, os.fdopen(writing, "wb"):
+        done = ask.finish(ask.start("--yes", QUESTION, stdin=piped), timeout=120)
     assert done.code == 0
     assert "--attach-file -" in done.err
 

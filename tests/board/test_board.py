@@ -126,7 +126,7 @@ def test_a_terminals_run_outlives_a_reload_and_a_restart_and_can_be_stopped_resu
         press(page, "Finish now")
         status_is(page, "DEGRADED")
         assert [len(server.calls(seat, readings=False)) for seat in five] == [1, 1, 1, 1, 2]
-        expect(page.locator(".dissent").first).to_contain_text(SCRIPT)
+        expect(page.locator(".short")).to_contain_text(SCRIPT)
         assert page.evaluate("window.pwned") is None
 
 

@@ -8,7 +8,7 @@ from typing import TypedDict, Unpack
 
 from rich.console import Console
 
-from ask import sync_calls
+from ask import inert, sync_calls
 from ask.api import children, decisions, executor, history, integrity, reports, results
 from ask.records.addendum import Action, CheckRun, Decision
 from ask.records.errors import BadInput
@@ -148,14 +148,15 @@ def report(
     if format == "html":
         from ask.views.html import Page, to_html
 
-        return to_html(Page(shown, results.with_inputs(shown, result), problem, view))
-    if format in view.formats and result.synthesis and not (full and format == "md"):
-        return view.formats[format](result.synthesis, result.run_id)
+        return inert.in_html(to_html(Page(shown, results.with_inputs(shown, result), problem, view)))
+    if format in view.formats and not (full and format == "md"):
+        return view.formats[format](result)
     if format == "md":
-        return to_markdown(reports.of_result(result))
+        text = to_markdown(reports.of_result(result))
+        return inert.in_comment(text) if format in view.formats else text
     raise BadInput(f"This run has no format {format!r}. Use text, md or html.")
 
 
 def _as_text(document: Document) -> str:
     terminal.draw(document, Console(file=(text := io.StringIO()), width=WIDTH, color_system=None, force_jupyter=False))
-    return text.getvalue()
+    return inert.in_log(text.getvalue())

@@ -7,11 +7,12 @@ from typing import Literal, Unpack
 from ask.api.compilation import compile_subject
 from ask.api.follow_up import follow
 from ask.api.library import Limits, executed, found, require_limits
+from ask.key_gate import masked
 from ask.records.errors import BadInput
 from ask.records.result import Result
 from ask.records.review import SEVERITIES, Severity
 from ask.request.options import RunOptions, require_lists, settings_of
-from ask.workflows.review import Review, gate
+from ask.workflows.review import Review, caveats, gate, posting
 from ask.workflows.review.change import Target
 
 
@@ -22,6 +23,7 @@ def review(
     staged: bool = False,
     patch: str | Path | None = None,
     pr: int | None = None,
+    post: bool = False,
     context: Literal["auto", "diff"] = "auto",
     after: Result | str | Path | None = None,
     fail_on: Severity | None = None,
@@ -52,6 +54,8 @@ def review(
     require_limits("review", limits)
     require_lists(paths=paths, handlers=handlers, options=options, attach_files=attach_files)
     require_lists(synthesizers=synthesizers, evidence=evidence)
+    if post and not pr:
+        raise BadInput("`post` needs a pull request to post on. Give `pr`.")
     if context not in ("auto", "diff"):
         raise BadInput(f"`context` is auto or diff, and not {context!r}.")
     if fail_on not in (None, *SEVERITIES):
@@ -80,7 +84,25 @@ def review(
     else:
         run = follow(found(after, run_output_root), subject, run_options, run_output_root, workflow)
     result = executed(run, dry_run=dry_run)
-    if dry_run or not fail_on:
+    if dry_run:
         return result
-    ruling = gate.rule(result.synthesis if result.seal else None, fail_on)
-    return result.model_copy(update={"ok": ruling.exit_code == gate.PASSED, "detail": ruling.why})
+    if fail_on:
+        ruling = gate.rule(result.synthesis if result.seal else None, fail_on)
+        judged = result.model_copy(update={"ok": ruling.exit_code == gate.PASSED, "detail": ruling.why})
+    else:
+        judged = result
+    if post and (problem := _not_posted(result)):
+        return judged.model_copy(update={"ok": False, "detail": f"{judged.detail}. Nothing was posted. {problem}"})
+    return judged
+
+
+def _not_posted(result: Result) -> str | None:
+    """Post the review, or say why that could not be done. It is no exception, since the review has been paid for."""
+    if failure := caveats.failure(result):
+        return failure.text
+    try:
+        if (draft := posting.draft(result)).new or draft.is_first:
+            draft.post()
+    except BadInput as error:
+        return masked(str(error))
+    return None

@@ -16,6 +16,7 @@ from ask.records.errors import BadInput
 from ask.records.limits import MAX_CALLS_AT_ONCE
 from ask.records.request import Brief
 from ask.views import batch as views
+from ask.views import score
 
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 260
@@ -26,9 +27,14 @@ HELP_ORDER = 260
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The results, as .csv or .jsonl.")
 @click.option("--parallel", metavar="[PROVIDER=]N", multiple=True, help="Calls at once for each provider. Repeats.")
 @click.option("--retry", is_flag=True, help="Ask again the seats that did not count.")
+@click.option(
+    "--expected", metavar="COLUMN", help="Score the panel against this column of right options, which is not sent."
+)
 @options.yes
 @options.unattended_workflow
-def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, yes: bool, **flags: Any) -> int:
+def batch(
+    file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, expected: str | None, yes: bool, **flags: Any
+) -> int:
     """Put a file of briefs to one panel, for a result row each.
 
     FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
@@ -37,7 +43,7 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
     root, as_json = flags.pop("root"), flags.pop("as_json")
     run_options, limits = run_options_of(flags), _limits(parallel)
     run_options = with_chosen_panel(run_options, Brief()) if not yes and may_ask() else run_options
-    with opened(file, run_options, root, out=out, parallel=limits, retry=retry) as briefs:
+    with opened(file, run_options, root, out=out, parallel=limits, retry=retry, expected=expected) as briefs:
         if yes and not options.is_dry_run():  # or the preview could print one
             briefs.read_keys()
         with output.console(err=True).status("Reading the briefs"):
@@ -46,7 +52,7 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
             return _print_dry_run(briefs, as_json)
         if left:
             planned = briefs.summary("READY", "nothing was called")
-            output.draw(views.preview(planned, briefs.name), err=True)
+            output.draw(views.preview(planned, briefs.name, expected), err=True)
             output.say()
             if not (yes or left.blocked or output.leave_to_send("them")):
                 output.say("Nothing was called.")
@@ -65,6 +71,9 @@ def batch(file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, 
         output.say("The same command goes on with whatever has not finished.")
     if result.counts.keys() & {"DEGRADED", "NEEDS_ATTENTION"}:
         output.say("Add --retry to ask again the seats that did not count.")
+    if expected:
+        output.say(err=as_json)
+        output.draw(score.document(briefs.scorer.scores, briefs.scorer.coverage), err=as_json)
     return 0 if result.ok else 4
 
 
@@ -72,7 +81,7 @@ def _print_dry_run(briefs: Batch, as_json: bool) -> int:
     left = briefs.preview.left
     planned = briefs.summary("BLOCKED" if left and left.blocked else "READY", "nothing was called")
     if left:
-        output.draw(views.preview(planned, briefs.name), err=as_json)
+        output.draw(views.preview(planned, briefs.name, briefs.expected), err=as_json)
         output.say(f"\n{planned.status}. Nothing was called.", err=as_json)
     else:
         output.say("No brief is left to ask.", err=as_json)

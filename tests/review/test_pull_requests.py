@@ -155,3 +155,11 @@ def test_it_asks_before_it_posts(ask, server, hub, reply, posted):
     terminal.type(f"{reply}\n")
     assert terminal.wait() == 0
     assert len(hub.reviews) == posted
+
+
+def test_python_posts_a_review_as_the_command_does(ask, server, hub):
+    usual(server)
+    code = "import ask; result = ask.review(pr=7, post=True); print(result.ok, ask.report(result, format='sarif'))"
+    done = ask.finish(ask.start(prelude=f"{code}; raise SystemExit", fresh=True))
+    assert done.out == "True " + ask("show", "latest", "--format", "sarif").out + "\n"
+    assert [each["line"] for each in hub.comments] == [10]

@@ -130,7 +130,7 @@ def test_a_split_vote_shows_each_camp_and_calls_nobody_a_dissenter(ask, server, 
     shown = flat(ask("show", "latest").out, 24)
     assert shown.startswith("Answer: No option has a majority Strength 5 seats split 2, 2 and 1.")
     assert "2 seats (alpha and bravo): Keep Redis with the current worker library alpha: “The view of alpha.”" in shown
-    assert "1 seat: something not listed echo: “The view of echo.”" in shown
+    assert "1 seat: something not listed, which alpha reads as: For other echo: “The view of echo.”" in shown
     assert "Dissent" not in done.report + (ask.cwd / "records" / f"{done.run_dir.name}.md").read_text()
     assert len(done.synthesis["dissent"]) == 5
 

@@ -1,6 +1,7 @@
 """A panel's short report: the answer and its strength, the reasons, the conditions, the dissent and what to check."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from ask.panel import conditions
@@ -14,6 +15,8 @@ from ask.views.short_report import QUOTED_CHARS, Group, Weight, excerpt
 Entry = list[d.Line]
 
 _STANCE = re.compile(r"[*_]*(?:HOLD|REVISE)[*_]*:[*_]*\s*")
+_REASONS = re.compile(r"\s*\n\s*(?:[-*•]|\d[.)])\s")  # a list below a position, which would run on in one line
+_WHOLE_SENTENCE_CHARS = 80  # an opening that is longer says why as well as what
 _MOST = 3  # entries of one kind; the rest are in the details
 
 
@@ -28,6 +31,7 @@ class _Side(NamedTuple):
 def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
     sides = _sides(synthesis)
     leads = bool(sides) and 2 * len(sides[0].seats) > len(synthesis.standing)
+    leads = leads and synthesis.final_agreement != "split"  # a reader's grouping makes no majority of votes
     claims = _Claims(synthesis)
     if leads:
         views = [
@@ -41,7 +45,7 @@ def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
         views = [
             Group("Camps", camps, Weight.VITAL, keep=len(sides), noun="camp", on_first_screen=True),
             Group("Shared", claims.shared(_MOST), keep=2, on_first_screen=True),
-            _conditions(synthesis.standing),
+            replace(_conditions(synthesis.standing), weight=Weight.NEEDED, keep=2),  # no majority rests on them
         ]
     else:
         views = [_positions(synthesis), _conditions(synthesis.standing)]
@@ -66,7 +70,7 @@ def summary(synthesis: Synthesis, width: int, meaning: str) -> d.Document:
 
 
 def _sides(synthesis: Synthesis) -> list[_Side]:
-    """The largest first. Two seats that want something unlisted need not want the same thing, so each stands alone."""
+    """The largest first."""
     standing = synthesis.standing
     if synthesis.final is None:
         return []
@@ -75,11 +79,21 @@ def _sides(synthesis: Synthesis) -> list[_Side]:
             _Side(synthesis.options[option], [seat for seat in standing if seat.vote == option], option)
             for option in synthesis.final.votes
         ]
-        return sides + [_Side("something not listed", [seat]) for seat in standing if seat.vote == OTHER]
+        return sorted([*sides, *_unlisted(synthesis)], key=lambda side: -len(side.seats))
     sides = [_Side(camp.stance, [seat for seat in standing if seat.seat in camp.seats]) for camp in synthesis.camps]
     # No reader saw a position that is carried from an earlier round.
     sides += [_Side(f"its view of round {seat.carried_from}", [seat]) for seat in standing if seat.carried_from]
     return sorted(sides, key=lambda side: -len(side.seats)) if synthesis.camps else []
+
+
+def _unlisted(synthesis: Synthesis) -> list[_Side]:
+    """Two seats that want something unlisted need not want the same thing, so only a reader can put them together."""
+    sides: dict[str, _Side] = {}
+    for seat in (seat for seat in synthesis.standing if seat.vote == OTHER):
+        camp = next((camp for camp in synthesis.camps if seat.seat in camp.seats), None)
+        course = "something not listed" + (f", which {camp.reader} reads as: {camp.stance}" if camp else "")
+        sides.setdefault(course if camp else seat.seat, _Side(course, [])).seats.append(seat)
+    return list(sides.values())
 
 
 def _answer(synthesis: Synthesis, sides: list[_Side], *, leads: bool) -> d.Line:
@@ -139,6 +153,8 @@ def _notes(synthesis: Synthesis) -> list[str]:
 def _said(seat: SeatResult, mark: str = "") -> d.Line:
     position = conditions.without((seat.position or "")[:QUOTED_CHARS], (seat.condition or "")[:QUOTED_CHARS])
     position = position[stance.end() :] if (stance := _STANCE.match(position)) else position
+    opening = _REASONS.split(position, maxsplit=1)[0]
+    position = f"{opening} …" if _WHOLE_SENTENCE_CHARS < len(opening) < len(position) else position
     marks = [mark, f"carried from round {seat.carried_from}" if seat.carried_from else ""]
     marked = ", ".join(filter(None, marks))
     return [d.strong(seat.seat), f" ({marked})" if marked else "", ": ", *excerpt(position)]
@@ -182,7 +198,8 @@ def _camp(side: _Side, claims: "_Claims") -> Entry:
 
 def _their_reason(side: _Side, claims: "_Claims") -> list[d.Line]:
     """A position that is cut short may not reach its reasons, so the reader's best one for the option follows it."""
-    return [["For it, ", *line] for (line,) in claims.favouring(side.option, 1)]
+    reasons = (d.spans(line) for (line,) in claims.favouring(side.option, 1))
+    return [["For it, ", d.strong(count.text.lower()), *words] for count, *words in reasons]
 
 
 class _Claims:

@@ -1,10 +1,12 @@
 """What the seats get beside the diff, what is left out, and what the gate makes of that."""
 
+import os
 import subprocess
 
 import pytest
 
-from ask.workflows.review import definitions, diff
+from ask.workflows.review import definitions, diff, from_patch
+from ask.workflows.review.change import Target
 from tests.review.changes import CHANGED, PAY, SHOP, review, says, seat, start, unreviewed
 from tests.support.builders import git, repository
 
@@ -213,6 +215,8 @@ def test_a_patch_needs_no_repository_however_it_was_saved(ask, server, saved):
         ("Hello.\n", [], "holds no diff"),
         ("--- a/x\n+++ b/x\n@@ -1,9 +1,9 @@\n-a\n+b\n", [], "cut short"),
         ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n+unseen\n", [], "damaged at line 6"),
+        ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n same\n+unseen\n", [], "damaged at line 7"),
+        ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n--- a/y\n+++ b/y\n", [], "names y and lacks its changes"),
         ("--- a/x\n+++ b/x\n".encode("utf-16"), [], "UTF-16"),
         ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n", ["--", ":!x"], "outside those paths"),
         ("", ["--staged"], "Give one of them"),
@@ -222,6 +226,49 @@ def test_a_bad_patch_is_refused_with_its_cause(ask, server, patch, flags, cause)
     done = review(ask, "--patch", ask.write("change.diff", patch), *flags)
     assert (done.code, server.received) == (2, [])
     assert cause in done.err
+
+
+def test_a_file_that_a_patch_only_names_is_listed_as_unread():
+    patch = (
+        "Only in new/src: more.py\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\nSubmodule lib 1234abc..5678def:\n  > Fix\n"
+    )
+    listed = from_patch.read("it", patch.encode(), Target()).not_reviewed
+    assert [(each.path, each.excused) for each in listed] == [("new/src/more.py", False), ("lib", False)]
+
+
+def test_a_binary_key_file_in_a_patch_is_not_sent_among_the_commit_messages(ask):
+    start(ask, **{"store.p12": b"\0old"})
+    ask.write("store.p12", b"\0new")
+    git(ask, "commit", "-qam", "Renew it")
+    ((_, messages),) = from_patch.read("it", git(ask, "show", "--binary").encode(), Target()).context.texts
+    assert messages.endswith("Renew it")
+
+
+def test_settings_are_no_callers_and_a_workflow_is_no_lock_file(ask, server):
+    start(ask, **{"deploy.yaml": "charge: SECRET\n", "issue-lock.yml": "on: push\n"})
+    ask.write("issue-lock.yml", "on: schedule\n")
+    seat(server)
+    assert unreviewed(review(ask)) == {}
+    assert "SECRET" not in packet(server)
+
+
+def test_a_change_to_nothing_but_a_file_that_the_base_hides_is_excused(ask, server):
+    repository(ask, {".gitattributes": "*.lock -diff\n", "uv.lock": "1\n"})
+    ask.write("uv.lock", "2\n")
+    seat(server)
+    done = review(ask, "--fail-on", "low")
+    assert (done.code, list(unreviewed(done))) == (0, ["uv.lock"])
+
+
+def test_odd_names_and_a_change_of_mode_are_located(ask, server):
+    start(ask, **{"run_it.sh": "true\n", "my notes.md": "One.\n", os.fsdecode(b"caf\xe9.py"): "a = 1\n"})
+    (ask.cwd / "run_it.sh").chmod(0o755)
+    ask.write("my notes.md", "Two.\n")
+    ask.write(os.fsdecode(b"caf\xe9.py"), "a = 2\n")
+    said = ["run\\_it.sh:1 Alfa.", "caf\\xe9.py:1 Bravo.", "my notes.md:1 Charlie.", "src/pay.py:1 See my notes.md."]
+    seat(server, alpha=says(*(f"- [low] {each}" for each in said)))
+    found = [each["path"] for each in review(ask).synthesis["review"]["findings"] if each["located"]]
+    assert found == ["run_it.sh", "caf\\xe9.py", "my notes.md", "src/pay.py"]
 
 
 def test_odd_file_names_and_lines_that_look_like_headers_are_read_from_a_real_diff(ask):

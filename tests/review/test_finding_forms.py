@@ -46,6 +46,15 @@ FORMS = [
     "**1. High — src/pay.py:42**\n\n{text}\n\n`key = uuid4()`\n\nEvidence: the key is made in the loop.",
     "### High\n- src/pay.py:42 {text}\n  `key = uuid4()`\n\n### Low",
     "### src/pay.py\n- [high] line 42: {text}\n  `key = uuid4()`\n\n### Tests",
+    "- [high][security] src/pay.py: 42 {text}\n- `key = uuid4()`",
+    "- [ ] [High, confidence 0.9] src/pay.py:42 {text}\n  `key = uuid4()`\n  Fix:\n  ```\n  key = saved\n  ```",
+    "- \\[high\\] src/pay.py:42 {text}\n  `key = uuid4()`",
+    "- [高] src/pay.py：42：{text}\n  `key = uuid4()`",
+    "- **High**\n  - src/pay.py:42 {text}\n    `key = uuid4()`",
+    "- `src/pay.py`\n  - [high] line 42: {text}\n    `key = uuid4()`\n\n### Tests",
+    "1. [high] src/pay.py:42 {text}\n`key = uuid4()`\n- Then it is.\n- Move it.",
+    "### 1. Double charge\n**High** src/pay.py:42\n\n{text}\n`key = uuid4()`",
+    "| High | src/pay.py | 42 | {text} | `key = uuid4()` |\n",
     "I found two problems.\n\n- [high] src/pay.py:42 {text}\n  `key = uuid4()`",
     "| # | Severity | Place | Finding | Code |\n|-|-|-|-|-|\n"
     "| 1 | High | `src/pay.py:42` | {text} | `key = uuid4()` |\n",
@@ -77,6 +86,17 @@ def test_the_heading_may_be_dressed(heading):
         "_No findings._",
         "I found no real problems here.",
         "N/A",
+        "(none)",
+        "无。",
+        "Nothing significant.",
+        "None that I can confirm from the diff.",
+        "I don't see any problems.",
+        "The change introduces no bugs.",
+        "No issues found, but I could not run the tests.",
+        "None. I checked src/pay.py:10, and it is right.",
+        "None.\n\nI checked:\n- the loop in src/pay.py:10\n- the callers",
+        "- High: none found\n- Low: none",
+        "The other findings stand.",
         "",
     ],
 )
@@ -123,6 +143,54 @@ def test_unusual_paths(place, path):
     assert (found.path, found.line, found.text) == (path, 3, TEXT)
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{path}:{line} [{level}] {text}\n",
+        "Finding {line}: [{level}] {path}:{line} {text}",
+        "**Finding {line}** ({level}) {path}:{line}\n{text}\n",
+        "Severity: {level}\nFile: {path}\nLine: {line}\nIssue: {text}\n",
+        "- Severity: {level}\n- File: {path}:{line}\n- Issue: {text}\n",
+        "{indent}- [{level}] {path}:{line} {text}",
+        "- [{level}] {path}:{line} {text}\n\n**Next steps:** Fix it.\n",
+    ],
+)
+def test_findings_in_a_row_are_neither_merged_nor_split(form):
+    rows = [("high", "a.py", 1, TEXT), ("low", "b.py", 2, "The log line lacks the id of the order.")]
+    items = [form.format(level=a, path=b, line=c, text=d, indent="  " * (c - 1)) for a, b, c, d in rows]
+    assert [(each.severity, each.path, each.line, each.text) for each in parsed("\n".join(items))] == rows
+
+
+@pytest.mark.parametrize("around", ["## Bugs\n{}", "Here are my findings:\n{}", "{}", "FINDINGS\n```\n{}\n```"])
+def test_findings_under_another_heading_or_in_a_fence_are_kept(around):
+    body = around.format(f"- [high] a.py:1 {TEXT}\n{SECOND}")
+    answer = FindingsParser.parse(f"POSITION\nCHOICE: opt-2\nNo.\n\n{body}\n\nQUESTIONS\nNone.", "A", OPTIONS)
+    assert (answer.vote, [each.severity for each in answer.findings]) == ("opt-2", ["high", "low"])
+
+
+@pytest.mark.parametrize(
+    ("place", "text"),
+    [
+        ("", "None, when it is the amount, crashes the charge."),
+        ("", "Nothing (not even a log) records the failure."),
+        ("a.py:42 ", "`info` is unset."),
+        ("a.py:42 ", "L2 Cache is never cleared."),
+        ("a.py:42 - ", "404 errors are retried."),
+        ("a.py:42, ", "500 errors are retried."),
+        ("a.py:42", "重试会生成新的键 💸"),
+    ],
+)
+def test_words_that_look_like_marks_or_like_finding_nothing_are_kept(place, text):
+    (found,) = parsed(f"- [high] {place}{text}\n  `name = `${{id}}`;`")
+    assert (found.severity, found.line, found.end_line) == ("high", 42 if place else None, None)
+    assert (found.text, found.code) == (text, ["name = `${id}`;"])
+
+
+def test_a_finding_about_a_function_called_withdraw_withdraws_nothing():
+    (found,) = parsed("Finding 1: Withdraw skips the balance check.")
+    assert (found.stance, found.text) == (None, "Withdraw skips the balance check.")
+
+
 def test_nested_items_and_lists_in_code_belong_to_their_finding():
     body = f"- [high] a.py:1 {TEXT}\n  - It happens on a time-out.\n  ```\n- [low] b.py:2 Not one.\nQUESTIONS\n  ```"
     assert len(parsed(body)) == 1
@@ -133,7 +201,16 @@ def test_a_place_inside_the_sentence_is_found():
     assert (found.path, found.line, found.text) == ("src/pay.py", 42, "The retry in `src/pay.py:42` makes a new key.")
 
 
-@pytest.mark.parametrize("form", ["[withdraw] finding-3", "**Withdrawn** `finding-3`:", "finding-3: withdraw —"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "[withdraw] finding-3",
+        "**Withdrawn** `finding-3`:",
+        "finding-3: withdraw —",
+        "[reject] finding-3",
+        "finding-3 (lone): withdrawn.",
+    ],
+)
 def test_a_stance_on_an_earlier_finding(form):
     (found,) = parsed(f"- {form} The caller holds the lock.")
     assert (found.stance, found.text) == (("withdraw", "finding-3"), "The caller holds the lock.")

@@ -153,6 +153,13 @@ def test_revise_asks_the_seats_to_confirm_or_withdraw_and_ids_stay(ask, server):
     assert ask("panel-audit", "latest").code == 0
 
 
+def test_a_word_on_a_finding_that_does_not_exist_breaks_no_later_round(ask, server):
+    seat(server, alpha=says("- [confirm] finding-9 Keys repeat.", "- [withdraw] finding-8 I was wrong."))
+    review(ask)
+    seat(server, bravo=says(FALSE))
+    assert brief(findings(ask("revise", "latest", "--yes", "--json")), "seat") == [("bravo",), ("alpha",)]
+
+
 def test_a_review_can_be_discussed(ask, server):
     usual(server)
     review(ask)

@@ -9,17 +9,18 @@ from ask.panel.markdown import cells, lines_of, with_fences
 from ask.records.review import Severity
 
 _LEVELS: dict[Severity, str] = {
-    "critical": "critical|blocker|p0",
-    "high": "high|major|severe|p1",
-    "medium": "medium|med|moderate|p2",
-    "low": "low|minor|nit|nitpick|trivial|info|p3",
+    "critical": "critical|blocker|p0|严重",
+    "high": "high|major|severe|p1|高",
+    "medium": "medium|med|moderate|warning|p2|中",
+    "low": "low|minor|nit|nitpick|trivial|info|p3|低",
 }
 _LEVEL = "|".join(_LEVELS.values())
 _KIND = r"(?:[ -](?:severity|priority|risk|issues?|findings?))?"
 _LABEL = r"[*_]{0,2}\s?[:：=][*_`\s]*"
 _SEVERITY = re.compile(
     rf"(?:severity|priority){_LABEL}[\[(]?({_LEVEL})\b[\])]?"
-    rf"|`?[\[(【](?:severity: ?)?[*_]*({_LEVEL})(?:[/–-](?:{_LEVEL}))?{_KIND}[*_]*[\])】]`?|`({_LEVEL})`"
+    rf"|[`\\]?[\[(【](?:severity: ?)?[*_]*({_LEVEL})(?:[/–-](?:{_LEVEL}))?{_KIND}[*_]*"
+    rf"(?:\s?[,;|/][\w .:%-]{{1,30}})?\\?[\])】]`?|`({_LEVEL})`(?! [a-z]+ )"
     # A bare word is a severity only before a mark or a place, since "High load drops jobs" is a sentence.
     rf"|({_LEVEL}){_KIND}(?=[*_:：,|]|\.\s|\s[—–|·(\[`-]|—|\s*$|\s\S+(?::\d|\.\w+,? (?:lines? |L)\d))"
     rf"|((?-i:CRITICAL|HIGH|MEDIUM|LOW|P[0-3]))(?=\s)",
@@ -27,17 +28,19 @@ _SEVERITY = re.compile(
 )
 _SUFFIXES = (
     "py|pyi|js|jsx|ts|tsx|mjs|go|rs|rb|java|kt|swift|c|h|cc|cpp|hpp|cs|php|sh|sql|html|css|scss|vue|md|txt|json|ya?ml"
-    "|toml|ini|cfg|xml|tf|j2|erb|lock"
+    "|toml|ini|cfg|xml|tf|j2|erb|lock|cjs|svelte|dart|scala|kts|gradle|exs?|erl|lua|pl|hs|zig|mm?|proto|ps1"
 )
 _PART = r"(?:[\w.@+$~-]|\[[\w.]{1,40}\](?=[/.])|\([\w-]{1,40}\)(?=/)){1,200}+"
 _PATH = rf"/?{_PART}(?:[/\\]{_PART}){{0,40}}+"
-_RANGE = r"~?(?P<line>\d{1,7})(?:(?:\s?[-–—]\s?|\.\.| to )L?(?P<end>\d{1,7}))?(?::\d+)?"
-_RANGE += r"(?:, ?\d+(?:[-–]\d+)?(?=[\s`*:,)]))*"  # of several lines, the first is taken
+_NO_WORD_NEXT = r"(?=\d++(?! [a-z]))"  # in "42 - 404 errors are lost", the second number is no line
+_RANGE = rf"~?(?P<line>\d{{1,7}})(?:(?:[-–—]|\s?[-–—]\s?(?:(?=L)|{_NO_WORD_NEXT})|\.\.| to )L?(?P<end>\d{{1,7}}))?"
+_RANGE += rf"(?::\d+)?(?:, ?{_NO_WORD_NEXT}\d+(?:[-–]\d+)?(?=[\s`*:,)]))*"  # of several lines, the first is taken
 _LINES = rf"(?:(?:at |on |around |near )?(?i:lines?):? |L){_RANGE}"
 _NAMED = rf"(?:`(?P<spaced>[^`\n:]{{1,200}})(?=[`:])|`?(?P<path>{_PATH}))"
 _PLACE = re.compile(
-    rf"(?<![\w/.:@-]){_NAMED}[`*]{{0,3}}(?::L?|#L|[,:]? (?P<open>\()?(?:(?:at |on )?(?i:lines?):? |L)){_RANGE}"
-    r"(?!\w|\.\d)(?(open)\)?)`?"
+    rf"(?<![\w/.:@-]){_NAMED}[`*]{{0,3}}"
+    rf"(?:[:：]L?|: {_NO_WORD_NEXT}|#L|[,:]? (?P<open>\()?(?:(?:at |on )?(?i:lines?):? |L)){_RANGE}"
+    r"(?![A-Za-z\d_]|\.\d)(?(open)\)?)`?"
 )
 _LINE_FIRST = re.compile(rf"{_LINES}(?!\w)(?: (?:of|in) `?(?P<path>{_PATH})`?)?")
 _LINE_FIELD = re.compile(rf"lines?{_LABEL}{_RANGE}`?", re.IGNORECASE)
@@ -47,18 +50,29 @@ _PLACE_LABEL = re.compile(rf"(?:(?:file|location|place|path|where){_LABEL}|(?:in
 _LINK_END = re.compile(r"\](?:\([^)\s]*\))?|\)")
 _TEXT_LABEL = re.compile(rf"(?:issue|problem|description|finding|bug|details?|summary|text){_LABEL}", re.IGNORECASE)
 _BEFORE_PROSE = re.compile(rf"\s*(?:[-*]\s+)?(?:[*_]*{_TEXT_LABEL.pattern})?", re.IGNORECASE)
-_FIELD = re.compile(rf"[*_]*(?:severity|priority|file|location|place|path|where|lines?|code|quote){_LABEL}", re.I)
-_PROSE_FIELD = re.compile(rf"[*_]*(?:issue|problem|description|trigger|impact|why|fix|evidence|risk){_LABEL}", re.I)
+_MARK_NAMES = "severity|priority|file|location|place|path|where|lines?|code|quote"
+_FIELD = re.compile(rf"[*_]*(?:{_MARK_NAMES}){_LABEL}", re.IGNORECASE)
+_ANY_FIELD = re.compile(
+    rf"[*_]*({_MARK_NAMES}|issue|problem|description|trigger|impact|why|fix|suggestion|evidence|risk){_LABEL}", re.I
+)
+_FIX = re.compile(r"[*_]*(?:(?:suggested|proposed|possible) )?(?:fix|suggestion|should be)[*_]*:", re.IGNORECASE)
+_TAG = re.compile(r"\[[\w /-]{1,30}\]\s*")  # as in "[security]", or a box to tick
 _NUMBER = re.compile(r"(?:(?:finding|issue|bug) #?\d{1,3}\b|F?\d{1,3}(?=[.):]\W))[.):]?", re.IGNORECASE)
 _GAP = re.compile(r"(?:[\s:：,|·—–\u2190-\u2bff\U0001f000-\U0001faff\ufe0f]|[.#*-]+(?=\s|$)|\*\*|\*(?=[\[(A-Z]))*+")
-_VERB = r"(confirm|withdraw|doubt)(?:e?d|n|s)?\b"
+_VERB = r"(confirm|agree|withdraw|doubt|reject|refute|disagree)(?:e?d|n|s)?\b"
 _STANCE = re.compile(
-    rf"[\W_]*(?:{_VERB}[\W_]+finding[- ](\d{{1,5}})|finding[- ](\d{{1,5}})[\W_]+{_VERB})[\])`*_]*", re.IGNORECASE
+    rf"[\W_]*(?:{_VERB}[\W_]+(?:(?:with|{_LEVEL})[\W_]+)?finding[- ](\d{{1,5}})"
+    # "Finding 1: Withdraw skips a check" is about a function of that name.
+    rf"|finding(?! \d+\W+\w+ \w)[- ](\d{{1,5}})(?: \([^()]{{1,80}}\))?[\W_]+{_VERB})[\])`*_]*",
+    re.IGNORECASE,
 )
-_CODE_LINE = re.compile(r"\s*(?:[-*>]\s+)?(?:[*_]*(?i:code|quote)[*_]*:[*_]*\s*)?(`+)(?!`)((?:(?!\1).)+)\1\s*")
+_CODE_LINE = re.compile(
+    r"\s*+(?:[-*>]\s+)?(?:[*_]*(?i:code|quote)[*_]*:[*_]*\s*)?(`++)"
+    r"((?:(?!\1).)+|[^`]*[\s(=]`.*(?=`))\1\s*"  # the second has backticks of its own, as JavaScript may
+)
 _CODE_AT_END = re.compile(r"(?<=[.!?。])\s+(`+)([^`\n]+)\1\Z")
 _IN_BRACKETS_AT_END = re.compile(r"\s[(\[]([^()\[\]\n]{1,200})[)\]]\.?\Z")
-_READ_CHARS, _MOST_CODE_LINES, _SHORT_CHARS = 20_000, 40, 25
+_READ_CHARS, _OPENING_CHARS, _MOST_CODE_LINES, _SHORT_CHARS = 20_000, 500, 40, 25
 
 
 @dataclass
@@ -86,25 +100,24 @@ class Raised:
         return not self.prose
 
 
-def opens(line: str) -> bool:
-    """Whether a line begins as a new finding does."""
-    rest = line[_past(_GAP, line, 0) :]
-    return bool(_STANCE.match(line) or (_SEVERITY.match(rest) and not _FIELD.match(line)))
+def opening(line: str) -> Raised:
+    """Only what opens a line: a stance, a severity or a place. Its `prose` is the rest of the line."""
+    raised, line = Raised(line), line[:_OPENING_CHARS]
+    raised.prose = line[_take_marks(raised, line, _take_stance(raised, line)) :]
+    return raised
 
 
-def is_field(line: str, in_list: bool = False) -> bool:
-    """Whether a line is a labelled part of the finding above it. In a list, "Severity:" and "Issue:" may open one."""
-    may_open = in_list and re.match(r"[*_]*(?:severity|priority|issue|problem|file|line)", line, re.IGNORECASE)
-    return bool(_FIELD.match(line) or _PROSE_FIELD.match(line)) and not may_open
+def field_name(line: str) -> str | None:
+    """The label of a line that is one part of a finding, as "Severity: high" is. Quoted code needs none."""
+    if found := _ANY_FIELD.match(line):
+        return found[1].lower()
+    return "code" if _CODE_LINE.fullmatch(line[:_OPENING_CHARS]) and not opening(line).is_marked else None
 
 
 def read(whole: str, above: Raised | None) -> Raised:
     """`above` is the title of its group, which may give the severity or the file."""
     raised, head = Raised(whole), whole[:_READ_CHARS]
-    if stance := _STANCE.match(head):
-        confirms = (stance[1] or stance[4]).lower() == "confirm"
-        raised.stance = ("confirm" if confirms else "withdraw", f"finding-{int(stance[2] or stance[3])}")
-    runs = list(_row(raised, head) if cells(head) else _runs(raised, head, stance.end() if stance else 0))
+    runs = list(_row(raised, head) if cells(head) else _runs(raised, head, _take_stance(raised, head)))
     raised.prose = " ".join(run for run, _ in runs)
     bodies = [run for run, is_title in runs if not is_title] or [run for run, _ in runs] or [whole]
     raised.text = next((run for run in bodies if len(run) >= _SHORT_CHARS), bodies[0])
@@ -115,19 +128,34 @@ def read(whole: str, above: Raised | None) -> Raised:
     return raised
 
 
+def _take_stance(raised: Raised, text: str) -> int:
+    """Gives where the rest begins."""
+    if not (stance := _STANCE.match(text)):
+        return 0
+    confirms = (stance[1] or stance[4]).lower() in ("confirm", "agree")
+    raised.stance = ("confirm" if confirms else "withdraw", f"finding-{int(stance[2] or stance[3])}")
+    return stance.end()
+
+
 def _row(raised: Raised, row: str) -> Iterator[tuple[str, bool]]:
-    said = [cell[_take_marks(raised, cell, 0) :] for cell in cells(row) or [] if not cell.isdecimal()]
+    said = []
+    for cell in cells(row) or []:
+        if not (lines := re.fullmatch(f"`?L?{_RANGE}`?", cell)):
+            said.append(cell[_take_marks(raised, cell, _take_stance(raised, cell)) :])
+        elif raised.path:  # before the file, a number only counts the rows
+            _take_place(raised, lines)
     for cell in sorted(filter(None, said), key=len, reverse=True):
         if code := _CODE_LINE.fullmatch(cell):
             raised.code.append(code[2])
-        elif cell in row:
-            yield cell, False
+        elif (written := cell.replace("|", "\\|")) in row:
+            yield written, False
 
 
 def _runs(raised: Raised, text: str, start: int) -> Iterator[tuple[str, bool]]:
     """Each stretch of prose, and whether it is a title. What stands between them goes into `raised`."""
     begun: int | None = None
     at = end = 0
+    is_fix = False  # code that is only proposed says nothing of the place
 
     def close() -> Iterator[tuple[str, bool]]:
         nonlocal begun
@@ -139,10 +167,11 @@ def _runs(raised: Raised, text: str, start: int) -> Iterator[tuple[str, bool]]:
         words = line.strip().removeprefix("- ").removeprefix("* ")
         is_head = at == 0 or _FIELD.match(words) or (begun is None and raised.line is None and _is_marks(words))
         code = None if is_head and _is_marks(words) else _CODE_LINE.fullmatch(line)
+        is_fix = is_fix or bool(_FIX.match(words))
         if in_code or code or not words:
             yield from close()
             is_fence = in_code and words.startswith(("```", "~~~"))
-            raised.code += [code[2] if code else line] * bool(words and not is_fence)
+            raised.code += [code[2] if code else line] * bool(words and not is_fence and not is_fix)
         elif is_head:
             yield from close()
             skip = _take_marks(raised, line, start if at == 0 else 0)
@@ -175,16 +204,18 @@ def _is_marks(line: str) -> bool:
 def _take_marks(raised: Raised, line: str, at: int) -> int:
     """Read the number, the severity and the place that open a line, in any order. Gives where its words begin."""
     at = _past(_NUMBER, line, _past(_GAP, line, at))
+    has_level = has_place = False  # a second is a word of the sentence, as in "[high] a.py:1 `info` is unset"
     for _ in range(4):
         at = _past(_GAP, line, at)
-        label = _past(_PLACE_LABEL, line, at)
-        if level := _SEVERITY.match(line, at):
+        starts = (at, _past(_TAG, line, at))
+        places = (_place_at(line, each) for start in starts for each in (_past(_PLACE_LABEL, line, start), start))
+        if not has_level and (level := _SEVERITY.match(line, starts[0]) or _SEVERITY.match(line, starts[1])):
             word = next(filter(None, level.groups())).lower()
             raised.severity = raised.severity or next(name for name in _LEVELS if word in _LEVELS[name].split("|"))
-            at = level.end()
-        elif place := _place_at(line, label) or _place_at(line, at):
+            at, has_level = level.end(), True
+        elif (place := next(filter(None, places), None)) and (not has_place or place.re is _PLACE):
             _take_place(raised, place)
-            at = _past(_LINK_END, line, place.end())
+            at, has_place = _past(_LINK_END, line, place.end()), bool(raised.path and raised.line)
         elif found := _LINE_FIELD.match(line, at):
             _take_place(raised, found)
             at = found.end()
@@ -208,8 +239,10 @@ def _is_place(found: re.Match[str]) -> bool:
 
 def _take_place(raised: Raised, found: re.Match[str]) -> None:
     named = found.groupdict()
+    path = named.get("spaced") or named.get("path")
+    raised.path = raised.path or path
     if raised.line is None:
-        raised.path = named.get("spaced") or named.get("path") or raised.path
+        raised.path = path or raised.path
         raised.line, raised.end_line = (int(named[name]) if named.get(name) else None for name in ("line", "end"))
 
 

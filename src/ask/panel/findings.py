@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 from ask.panel import finding_text
-from ask.panel.answer import EVIDENCE, PREAMBLE, RISKS, Answer, Parser, Statement, is_frame, section_of
+from ask.panel.answer import EVIDENCE, PREAMBLE, QUESTIONS, RISKS, Answer, Parser, Statement, is_frame, section_of
 from ask.panel.finding_text import Raised
-from ask.panel.markdown import LIST_MARKER, cells, is_table_rule
+from ask.panel.markdown import LIST_MARKER, cells, is_table_rule, wrapped
 
 FINDINGS = "FINDINGS"
 
@@ -18,15 +20,23 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _TITLE = re.compile(r"#{1,6}\s|\*\*(?:(?!\*\*).)++\*\*:?$|[^\W\d][\w -]{0,30}:$")
-_SUCH = "real|new|other|further|more|major|significant|blocking|obvious|clear|concrete|actual|correctness|functional"
+_NO_HEADING = re.compile("(?P<hash>)(?=(?P<name>FINDINGS))").match(FINDINGS)  # it opens the section and takes no text
+_SUCH = (
+    "real|new|other|further|more|additional|major|significant|serious|blocking|obvious|clear|concrete|actual"
+    "|correctness|functional|critical|high-severity"
+)
+_PROBLEMS = rf"(?:(?:{_SUCH}) )*(?:findings?|issues?|problems?|bugs?|defects?|concerns?|regressions?)(?![a-z])"
 _FINDS_NOTHING = re.compile(
-    r"[\W_]*(?:(?:none|n/?a|nothing|lgtm)(?: new| else| found| to report| identified)?[*_]*(?:$|[.,;:!(]| [—–(-])"
-    rf"|(?:(?:i|we|there) (?:\w+ ){{1,2}})?no (?:(?:{_SUCH}) )*(?:findings?|issues?|problems?|bugs?|defects?)"
-    r"(?![a-z]| (?:is|are) (?!found|introduced))"
-    r"|(?:i|we) (?:did not|didn['’]t|could not|couldn['’]t) find any (?:finding|issue|problem|bug)|looks good|$)",
+    rf"[\W_]*+(?:(?:none|n/?a|nothing|lgtm|无|なし)(?: (?:{_SUCH}|else|found|to report|identified|that i .*))?"
+    r"[*_)\]]*(?:$|[.,;:!(。]| [—–(-])"
+    rf"|(?:(?:i|we|there|the change|this change) (?:\w+ ){{1,2}})?no {_PROBLEMS}(?! (?:is|are) (?!found|introduced))"
+    rf"|(?:i|we) (?:did|do|could|can) ?(?:not|n?['’]t) (?:find|see|identify) any {_PROBLEMS}"
+    r"|(?:the|all) (?:\w+ ){0,2}findings stand|looks good|$)",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(r"\b(?:but|except|however|apart from|other than)\b", re.IGNORECASE)
+_GOES_ON = re.compile(r"\b(?:but(?! I\b)|except|however|apart from|other than)\b", re.IGNORECASE)
+_MOST_LINES = 10_000
+_SHORTEST_FINDING = 12  # characters
 
 
 @dataclass
@@ -34,7 +44,24 @@ class _Item:
     start: int
     end: int
     above: Raised | None  # the title of its group, such as "High" or a file's name
-    kind: str  # list, title, row or prose
+    kind: str  # bullet, number, line, title, row or prose
+    indent: int
+    opening: Raised
+    field: str | None  # the label that it opens with
+
+    def takes(self, line: "_Item", text: str) -> bool:
+        """Whether the line is a part of this finding, and does not begin the next."""
+        is_inside = line.indent >= self.indent + 2
+        if self.kind in ("prose", "row"):
+            return line.kind == "prose" and line.field in (None, "code")
+        if line.field:
+            return is_inside or line.field != self.field
+        if line.opening.stance or line.kind == "title":
+            return False
+        if line.opening.severity and (line.opening.line or not is_inside):
+            may_rate_it = is_inside or self.kind == "title"
+            return may_rate_it and not finding_text.read(text[self.start : self.end], None).severity
+        return is_inside or line.kind != self.kind or (line.kind == "line" and not self.opening.line)
 
 
 class FindingsParser(Parser):
@@ -47,9 +74,24 @@ class FindingsParser(Parser):
     def section_heading(self, line: str) -> re.Match[str] | None:
         """A finding may have parts such as "Evidence:" and "Risk:", which open no section."""
         heading = super().section_heading(line)
+        if not heading and self._is_stray_finding(line):
+            return _NO_HEADING
         if not heading or self.section != FINDINGS or heading[0].isupper():
             return heading
         return None if line[0].isspace() or section_of(heading) in (EVIDENCE, RISKS) else heading
+
+    def _is_stray_finding(self, line: str) -> bool:
+        """One that stands under some other heading, such as "Bugs", or under none."""
+        if self.section in (FINDINGS, QUESTIONS, EVIDENCE, RISKS) or len(line) < 2 * _SHORTEST_FINDING:
+            return False
+        if len(self.sections) >= self.most_headings or (FINDINGS not in self.sections and self._has_heading):
+            return False
+        opening = _as_item(0, line, None).opening
+        return bool(opening.stance or (opening.severity and (opening.path or opening.whole.startswith("["))))
+
+    @cached_property
+    def _has_heading(self) -> bool:
+        return any(not aside and _HEADING.match(line.rstrip()) for line, aside in self.lines(self.text))
 
     def position_without_section(self, vote: str | None) -> str | None:
         """Findings are worth keeping from a seat that took no position. It is asked for its vote."""
@@ -74,51 +116,42 @@ class FindingsParser(Parser):
         )
 
     def _findings(self, start: int, end: int, most: float) -> list[Raised]:
+        if fence := wrapped(self.text[start:end]):
+            start, end = start + fence[1], start + fence[2]
         items = self._items(start, end, most)
-        read = [(item, finding_text.read(self.text[item.start : item.end].rstrip(), item.above)) for item in items]
         has_list = any(item.kind != "prose" for item in items)
-        return [
-            raised
-            for item, raised in read
-            if raised.line or raised.stance or not _finds_nothing(raised)
-            if item.kind != "prose" or raised.is_marked or not has_list
-        ]
+        found, said_none = list[Raised](), False
+        for item in items:
+            raised = finding_text.read(self.text[item.start : item.end].rstrip(), item.above)
+            if _finds_nothing(item.opening, raised):  # what follows an opening "None." says what the seat checked
+                said_none = said_none or bool(not (found or item.above) and re.match(r"\W*None", raised.whole))
+            elif item.opening.is_marked if said_none else item.kind != "prose" or raised.is_marked or not has_list:
+                found.append(raised)
+        return found
 
     def _items(self, start: int, end: int, most: float) -> list[_Item]:
-        """Past `most` items, text joins the last one."""
+        """Past `most` items, or very many lines, text joins the last one."""
         items: list[_Item] = []
         open_: _Item | None = None
         above: Raised | None = None
-        margin = None  # the indent of the outermost list
-        for at, line, aside in self._placed(start, end):
-            words = line.lstrip()
+        lines = self._placed(start, end)
+        for at, line, aside in islice(lines, _MOST_LINES):
+            new = _as_item(at, "" if aside else line, above)
             if not aside and is_frame(line):
                 open_ = None
-                continue
-            indent, kind, skip = len(line.expandtabs(4)) - len(words.expandtabs(4)), None, 0
-            marker = LIST_MARKER.match(words)
-            if aside or len(items) >= most:
-                open_ = open_ or (items[-1] if items else None)
-            elif is_table_rule(line) and open_ and open_.kind == "row":
+            elif items and (len(items) >= most or (aside and not open_)):
+                items[-1].end = at + len(line)
+            elif open_ and open_.kind == "row" and is_table_rule(line):
                 open_ = items.pop() and None  # it was the table's head
-                continue
-            elif indent < 2 and cells(line) and (open_ is None or open_.kind in ("row", "prose")):
-                kind = "row"
-            elif marker and (margin is None or indent < margin + 2):
-                under_title = open_ and open_.kind == "title" and not finding_text.opens(words[marker.end() :])
-                if not (under_title or (open_ and finding_text.is_field(words[marker.end() :], open_.kind == "list"))):
-                    kind, skip, margin = "list", marker.end(), indent
-            elif indent < 2 and _TITLE.match(words) and not (open_ and finding_text.is_field(words)):
-                if self._names_a_group(label := finding_text.read(words, None), at + len(line), end):
-                    open_, above = None, label
-                    continue
-                kind = "title" if words[0] in "#*" else None
-            elif indent < 2 and finding_text.opens(words):
-                kind = "list"
-            if kind or open_ is None:
-                begins = at + len(line) - len(words) + skip
-                items.append(open_ := _Item(begins, begins, above, kind or "prose"))
-            open_.end = at + len(line)
+            elif not (open_ and new.field) and (title := self._group_title(new, open_, end)):
+                open_, above = None, title
+            else:
+                if not (open_ and (aside or open_.takes(new, self.text))):
+                    items.append(open_ := new)
+                open_.end = at + len(line)
+        for at, line, _ in lines:
+            items = items or [_as_item(at, line, above)]
+            items[-1].end = at + len(line)
         return items
 
     def _placed(self, start: int, end: int) -> Iterator[tuple[int, str, bool]]:
@@ -127,18 +160,47 @@ class FindingsParser(Parser):
                 yield start, line.rstrip(), aside
             start += len(line) + 1
 
-    def _names_a_group(self, title: Raised, start: int, end: int) -> bool:
-        """Whether a title, such as "Minor" or "Security", stands over findings and is not one itself."""
-        if title.line or re.match(r"\W*(?:finding|issue|bug)?\W*\d", title.whole, re.IGNORECASE):
-            return False
-        below = self.text[start : min(end, start + 400)].lstrip().partition("\n")[0]
-        marker = LIST_MARKER.match(below)
-        is_list = bool(marker and not finding_text.is_field(below[marker.end() :]))
-        return title.is_bare or (is_list and not title.severity) or below.startswith("#")
+    def _group_title(self, line: _Item, open_: _Item | None, end: int) -> Raised | None:
+        """The line, if it stands over findings and is not one itself, as "Minor" and "Security" do."""
+        is_listed = line.kind in ("bullet", "number") and line.opening.is_bare
+        if not (is_listed or _TITLE.match(line.opening.whole)) or line.indent >= (open_.indent if open_ else 0) + 2:
+            return None
+        title = finding_text.read(line.opening.whole, None)
+        if title.line or title.stance or re.match(r"\W*(?:finding|issue|bug)?\W*\d", title.whole, re.IGNORECASE):
+            return None
+        below = next(filter(str.strip, self.text[line.end : min(end, line.end + 400)].split("\n")), "")
+        first = _as_item(0, below, None)
+        is_list = first.kind in ("bullet", "number") and not first.field
+        if is_listed:
+            return title if is_list and first.indent > line.indent else None
+        if open_ and line.kind == "prose" and not (title.is_bare or first.opening.is_marked):
+            return None  # as with "To reproduce:", the list belongs to the finding above
+        return title if title.is_bare or (is_list and not title.severity) or below.startswith("#") else None
 
 
-def _finds_nothing(raised: Raised) -> bool:
-    return bool(_FINDS_NOTHING.match(words := raised.prose or raised.whole)) and not _GOES_ON.search(words)
+def _as_item(at: int, line: str, above: Raised | None) -> _Item:
+    """The line as the start of a finding."""
+    words = line.lstrip()
+    indent, marker = len(line[: len(line) - len(words)].expandtabs(4)), LIST_MARKER.match(words)
+    words = words[marker.end() :] if marker else words
+    opening, field = finding_text.opening(words), finding_text.field_name(words)
+    if marker:
+        kind = "number" if re.search(r"\d", marker[0]) else "bullet"
+    elif indent < 2 and cells(words):
+        kind = "row"
+    elif indent < 2 and words.startswith(("#", "*")) and _TITLE.match(words) and not field:
+        kind = "title"
+    else:
+        kind = "line" if opening.is_marked or field not in (None, "code") else "prose"
+    return _Item(at + len(line) - len(words), at + len(line), above, kind, indent, opening, field)
+
+
+def _finds_nothing(opening: Raised, raised: Raised) -> bool:
+    """As "None." and "High: none found" do, and "[high] None, as an amount, crashes" does not."""
+    words = raised.prose or raised.whole
+    if opening.line or opening.stance or not (found := _FINDS_NOTHING.match(words)) or _GOES_ON.search(words):
+        return False
+    return not (opening.severity or opening.path) or len(words) - found.end() < _SHORTEST_FINDING
 
 
 def _among_statements(answer: Answer) -> Iterator[Raised]:

@@ -100,9 +100,11 @@ def parse(text: str) -> Diff:
             file.hunks[-1].lines.append(Line(None, "\\", line[1:]))
         elif file and file.hunks and line.startswith(("+", "-")) and not line.startswith("--"):
             raise _damaged(number)
-        elif line or not file:
+        elif not file or (line and not (file.hunks and line[0] == " ")):  # a change may follow what looks unchanged
             file = None
             notes.append(line)
+    if cut := next((each for each in files if not each.hunks and each.header[-1].startswith(("--- ", "+++ "))), None):
+        raise BadInput(f"The diff names {cut.path} and lacks its changes. Save it again, as git wrote it.")
     return Diff(files, "\n".join(notes).strip())
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, zip_longest
 
 from ask.panel import tally
@@ -80,7 +80,8 @@ class Ledger:
         for item in filter(None, (item for row in zip_longest(*by_seat) for item in row)):
             kind, name = item.raised.stance or ("", "")
             if not (group := named.get(name)):
-                loose.append(item)
+                if kind != "withdraw":  # with no such id, what a seat confirms is a finding of its own
+                    loose.append(replace(item, raised=replace(item.raised, stance=None)))
                 continue
             homes[item.raised.statement] = group
             if kind == "confirm":
@@ -176,15 +177,12 @@ class Ledger:
 
     def _severity(self, group: Group) -> Severity:
         """The worst that two voices give it, so that one alone cannot raise it."""
+        rated = [item for item in group.items if item.raised.severity or not item.raised.stance]
         worst: dict[str, int] = {}
-        for item in group.items:
-            if item.raised.severity or not item.raised.stance:
-                voice, level = (
-                    self._voice_of.get(item.seat, item.seat),
-                    SEVERITIES.index(item.raised.severity or _UNSTATED),
-                )
-                worst[voice] = min(level, worst.get(voice, level))
-        return SEVERITIES[max(sorted(worst.values())[:2], default=SEVERITIES.index(_UNSTATED))]
+        for item in rated:
+            voice, level = self._voice_of.get(item.seat, item.seat), SEVERITIES.index(item.raised.severity or _UNSTATED)
+            worst[voice] = min(level, worst.get(voice, level))
+        return SEVERITIES[max(sorted(worst.values())[:2])]
 
 
 def _likeness(items: Sequence[Item]) -> Likeness:

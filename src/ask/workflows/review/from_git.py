@@ -57,7 +57,7 @@ def read(revision: str | None, target: Target) -> Change:
         change.named_as_left_out = [
             path for path, why in reasons.items() if why not in (left_out.OUTSIDE, left_out.KEYS)
         ]
-        reasons |= {file.path: why for file in files if (why := left_out.unseen(file))}
+        reasons |= {file.path: why for file in files if file.path not in reasons and (why := left_out.unseen(file))}
         reasons |= {path: left_out.DIRTY_SUBMODULE for path in submodules if wanted is None or path in wanted}
         reasons |= {} if sides.tip or target.staged else _untracked(top, target.paths)
         change.not_reviewed = [left_out.entry(path, why) for path, why in reasons.items()]
@@ -89,11 +89,11 @@ def _choose(
         return next(marked, None) or (None if is_own else left_out.by_name(path))
 
     dull = {change: reason for change in changes if (reason := left_out.of_all(why(v.path) for v in change.versions))}
-    if len(dull) == len(changes):  # with nothing else to read, they are what the user wants reviewed
-        dull = {
-            change: reason for change, reason in dull.items() if values["diff"][change.versions[-1].path] == "unset"
-        }
-        dull = {} if len(dull) == len(changes) else dull
+    hidden = {change: dull[change] for change in dull if values["diff"][change.versions[-1].path] == "unset"}
+    if len(hidden) == len(changes):  # the seats get their names, and can read nothing of them
+        marked, dull = {change.versions[-1].path: reason for change, reason in hidden.items()}, {}
+    else:  # with nothing else to read, lock and generated files are what the user wants reviewed
+        marked, dull = {}, hidden if len(dull) == len(changes) else dull
     withheld = set(screen.withheld(change for change in changes if change not in dull))
     sent = []
     for change in changes:
@@ -101,7 +101,7 @@ def _choose(
             reasons |= {each.path: reason for each in change.versions if each.path not in reasons}
         else:  # of a file that is moved across the pathspec's edge, one side is sent
             sent.append(FileChange(*(each if each and each.path not in reasons else None for each in change)))
-    return sent, reasons
+    return sent, marked | reasons
 
 
 def _patch(comparer: Comparer, sent: list[FileChange]) -> list[diff.FileDiff]:

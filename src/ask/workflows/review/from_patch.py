@@ -14,6 +14,12 @@ from ask.workflows.review.left_out import Reason
 
 _MAGIC = re.compile(r":(?:\((?P<long>[a-z,]*)\)|(?P<short>[/!^]+):?)")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?")  # as PEM and OpenSSH write a key's body
+_BINARY_DATA = re.compile(r"(?m)^(?:literal|delta) \d+(?:\n\S+)*")
+# How `diff -r` and git's `diff.submodule=log` speak of a change that they do not show.
+_ONLY_NAMED = re.compile(
+    r"(?m)^(?:Only in (.+?)/?: (.+)|Files .+? and (.+) differ|File (.+?) is a .+ while file .+"
+    r"|Submodule (.+?) (?:[0-9a-f]+\.{2,3}[0-9a-f]+.*|contains modified content))$"
+)
 
 
 def read(name: str, data: bytes, target: Target) -> Change:
@@ -42,11 +48,12 @@ def read(name: str, data: bytes, target: Target) -> Change:
     dull = dull if any(file.path not in dull for file in files) else {}
     files = [file for file in files if file.path not in dull]
     reasons |= dull | {file.path: why for file in files if (why := left_out.unseen(file))}
+    for parts in _ONLY_NAMED.findall(parsed.notes):
+        path = "/".join(filter(None, parts))
+        reasons[path] = left_out.ONLY_NAMED if _is_named(path, target.paths) else left_out.OUTSIDE
     change = Change(name, files, [left_out.entry(path, why) for path, why in reasons.items()], list(dull))
     if target.with_context and re.search(r"(?m)^(?:Subject:|commit [0-9a-f]{7})", parsed.notes):
-        change.context.describe(
-            "the commit messages", re.sub(r"(?ms)^GIT binary patch$|^(?:literal|delta) \d+$.*?^$", "", parsed.notes)
-        )
+        change.context.describe("the commit messages", _BINARY_DATA.sub("", parsed.notes))
     return change
 
 

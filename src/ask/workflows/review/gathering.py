@@ -19,7 +19,10 @@ _MOST_NAMES, _MOST_SEARCHED_FILES, _MOST_CALLS = 40, 300, 8  # the last is for e
 _TOO_COMMON = 40  # uses of a name, past which most are of something else
 _CALLER_LINES = 10  # each way
 _NOT_WORTH_A_SEARCH = re.compile(r".{0,2}|__.*|[Tt]est.*|main|init|new")
-_PROSE = (".md", ".rst", ".txt")
+# These call nothing, and settings that share a name with the change may give its value, such as a password.
+_NOT_CODE = re.compile(
+    r"(?i).*\.(?:md|rst|txt|json[cl5]?|ya?ml|toml|ini|cfg|conf|config|properties|xml|[ct]sv|log|ipynb)"
+)
 
 
 class Gatherer:
@@ -32,7 +35,7 @@ class Gatherer:
     def line_counts(self, changed: list[FileDiff]) -> dict[str, int]:
         counts = {}
         with self._comparer.reading() as pieces:
-            for path in (file.path for file in changed if file.hunks and file.path in self._files):
+            for path in (file.path for file in changed if not file.is_binary and file.path in self._files):
                 ends = [(piece.count(b"\n"), piece[-1:]) for piece in pieces(self._files[path])]
                 counts[path] = sum(count for count, _ in ends) + (bool(ends) and ends[-1][1] != b"\n")
         return counts
@@ -71,7 +74,7 @@ class Gatherer:
         if not names:
             return
         paths = [path for path in self._comparer.mentioning(self._tree, names) if path in self._files]
-        paths = [path for path in paths if not (path in in_diff or left_out.by_name(path) or path.endswith(_PROSE))]
+        paths = [path for path in paths if not (path in in_diff or left_out.by_name(path) or _NOT_CODE.fullmatch(path))]
         for mark in ("linguist-generated", "linguist-vendored", "diff"):
             values = self._comparer.attribute(mark, paths)
             paths = [path for path in paths if (mark, values[path]) not in left_out.MARKED]

@@ -17,6 +17,7 @@ LOCK: Reason = ("a lock file", True)
 OUTSIDE: Reason = ("outside the paths that you gave", True)
 KEYS: Reason = ("may hold keys", False)
 UNTRACKED: Reason = ("not in the diff until you `git add` it", False)
+ONLY_NAMED: Reason = ("the diff names it, and does not show what changed in it", False)
 DIRTY_SUBMODULE: Reason = ("a submodule; run `review` there for its uncommitted changes", False)
 MARKED: dict[tuple[str, str], Reason] = {
     ("diff", "unset"): ("marked `-diff` or `binary` in .gitattributes", True),
@@ -28,8 +29,9 @@ MARKED: dict[tuple[str, str], Reason] = {
 }
 
 _BY_NAME: list[tuple[str, Reason]] = [
-    (r".*\.lockb?|.*[.-]lock\.(?:json|ya?ml|hcl)|(?:.*/)?(?:npm-shrinkwrap\.json|go\.(?:work\.)?sum)", LOCK),
-    (r"(?:.*/)?(?:Package\.resolved|gradle\.lockfile|pylock\.toml)", LOCK),
+    # Not every name that ends so, since a workflow may be called issue-lock.yml.
+    (r".*\.lock(?:b|file)?|(?:.*/)?(?:package|packages|pnpm|conda|\.terraform)[.-]lock\.(?:json|ya?ml|hcl)", LOCK),
+    (r"(?:.*/)?(?:npm-shrinkwrap\.json|go\.(?:work\.)?sum|Package\.resolved|pylock\.toml)", LOCK),
     (r"(?:.*/)?(?:node_modules|third_party|bower_components)/.*|vendor/.*", ("vendored, by its folder's name", False)),
     (
         r".*(?:\.min\.(?:js|css)|\.(?:js|css)\.map|_pb2(?:_grpc)?\.pyi?|\.pb\.(?:go|cc|h))",

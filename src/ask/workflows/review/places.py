@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ask.panel.finding_text import Raised
 from ask.records.request import Request
 from ask.records.review import CodeLine
 from ask.workflows.review import context, diff
-from ask.workflows.review.diff import Line
+from ask.workflows.review.diff import Hunk, Line
 
 _NUMBER_AND_SIGN = re.compile(r"\s*(?:\d+(?: [-+ ]|[:|] )|[-+](?![-+]))")
 _SHORTEST_QUOTE, _SHORTEST_QUOTE_ALONE = 4, 12  # characters: with a file's name, and without
@@ -25,9 +25,18 @@ class Place(NamedTuple):
 
 @dataclass
 class _File:
-    hunks: list[list[Line]]
-    lines: dict[int, str]  # all that the seats saw of its new side
-    searchable: list[tuple[int, str, str]]  # a line's number, its sign, and its text without spaces
+    lines: dict[int, str] = field(default_factory=dict)  # all that the seats saw of its new side
+    in_hunks: dict[int, tuple[Hunk, int]] = field(default_factory=dict)  # where in the diff each of those is
+    searchable: list[tuple[int, str, str]] = field(default_factory=list)  # number, sign, and text without spaces
+
+    def add(self, hunk: Hunk) -> None:
+        last = max((line.number for line in hunk.lines if line.number), default=max(hunk.start - 1, 1))
+        number = hunk.start
+        for index, line in enumerate(hunk.lines):  # a removed line is placed where it would have stood
+            self.searchable.append((min(number, last), line.sign, _squeezed(line.text)))
+            if line.number:
+                self.lines[number], self.in_hunks[number] = line.text, (hunk, index)
+                number += 1
 
 
 class Code:
@@ -41,17 +50,11 @@ class Code:
         self._files: dict[str, _File] = {}
         self._renamed = {file.old_path: file.path for file in self.diff if file.old_path}
         for file in self.diff:
-            known = self._files.setdefault(file.path, _File([], {}, []))
+            known = self._files.setdefault(file.path, _File())
             for hunk in file.hunks if file.new_path else ():
-                known.hunks.append(hunk.lines)
-                last = max((line.number for line in hunk.lines if line.number), default=max(hunk.start - 1, 1))
-                number = hunk.start
-                for line in hunk.lines:  # a removed line is placed where it would have stood
-                    known.searchable.append((min(number, last), line.sign, _squeezed(line.text)))
-                    number += line.number is not None
-                known.lines |= {line.number: line.text for line in hunk.lines if line.number}
+                known.add(hunk)
         for excerpt in request.review.excerpts:
-            known = self._files.setdefault(excerpt.path, _File([], {}, []))
+            known = self._files.setdefault(excerpt.path, _File())
             more = {
                 n: text for n, text in context.lines_in(attached[excerpt.attachment]).items() if n not in known.lines
             }
@@ -80,13 +83,13 @@ class Code:
 
     def _named(self, raised: Raised) -> list[str]:
         """The files that the finding may mean."""
-        opening = raised.whole[:300]
-        if spaced := [path for path in self._files if " " in path and path in opening]:
-            return spaced[:1]
+        spaced = (path for path in self._files if " " in path and path.endswith(raised.path or ""))
+        if whole_name := next((path for path in spaced if path in raised.whole[:300]), None):
+            return [whole_name]  # of which the finding's path is only the part after the last space
         if raised.path is None:
             return [self.diff[0].path] if raised.line and len(self.diff) == 1 else []
-        given = raised.path.replace("\\", "/").removeprefix("./")
-        for name in (given, re.sub("^[ab]/", "", given)):
+        given = raised.path.replace("\\_", "_").replace("\\", "/").removeprefix("./")
+        for name in (raised.path, given, re.sub("^[ab]/", "", given)):
             if name in self._files or name in self._renamed:
                 return [name if name in self._files else self._renamed[name]]
         is_absolute = given.startswith("/")
@@ -123,8 +126,9 @@ class Code:
                     yield path, number, sign
 
     def in_diff(self, place: Place) -> bool:
-        hunks = self._files[place.path].hunks if place.located and place.path and place.line else []
-        return any({place.line, place.end_line} <= {line.number for line in hunk} for hunk in hunks)
+        known = self._files[place.path].in_hunks if place.located and place.path else {}
+        first, last = known.get(place.line or 0), known.get(place.end_line or 0)
+        return bool(first and last and first[0] is last[0])
 
     def around(self, place: Place) -> list[CodeLine]:
         """The lines at a place, as the diff has them if it does."""
@@ -134,11 +138,11 @@ class Code:
         lines = [
             Line(n, " ", file.lines[n]) for n in range(first, min(last, first + _MOST_LINES) + 1) if n in file.lines
         ]
-        for hunk in file.hunks:
-            at = {line.number: index for index, line in enumerate(hunk)}
-            if place.line in at:
-                start = max(at.get(first, 0), at[place.line] - _MOST_LINES // 2)
-                lines = hunk[start : at.get(last, len(hunk)) + 1]
+        if place.line in file.in_hunks:
+            hunk, at = file.in_hunks[place.line]
+            near = hunk.lines[max(at - _MOST_LINES // 2, 0) : at + _MOST_LINES]
+            index = {line.number: n for n, line in enumerate(near)}
+            lines = near[index.get(first, 0) : index.get(last, len(near)) + 1]
         return [
             CodeLine.model_validate({"number": number, "sign": sign, "text": text[:_LINE_CHARS].rstrip()})
             for number, sign, text in lines[:_MOST_LINES]

@@ -1,6 +1,7 @@
 """What the seats get beside the diff, what is left out, and what the gate makes of that."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -185,7 +186,7 @@ def test_a_diff_that_cannot_fit_is_refused_with_the_pathspec_that_helps(ask, ser
     assert review(ask, *flags, "--", ":!rows.py").code == 0
 
 
-@pytest.mark.parametrize("saved", ["plain", "windows", "mailed", "trimmed", "diff -u"])
+@pytest.mark.parametrize("saved", ["plain", "windows", "mailed", "trimmed", "padded", "diff -u"])
 def test_a_patch_needs_no_repository_however_it_was_saved(ask, server, saved):
     start(ask, **{".env": "A=1\n"})
     ask.write(".env", "A=SECRET\n")
@@ -195,6 +196,8 @@ def test_a_patch_needs_no_repository_however_it_was_saved(ask, server, saved):
         patch = "\ufeff" + patch.replace("\n", "\r\n")
     elif saved == "trimmed":
         patch = "\n".join(line.rstrip() for line in patch.split("\n")).strip()
+    elif saved == "padded":
+        patch = re.sub(r"(?m)^(diff|\+\+\+) .*", r"\g<0>  ", patch)
     elif saved == "diff -u":
         ask.write("src/pay.py.orig", PAY)
         argv = ["diff", "-u", "src/pay.py.orig", "src/pay.py"]
@@ -216,7 +219,8 @@ def test_a_patch_needs_no_repository_however_it_was_saved(ask, server, saved):
         ("--- a/x\n+++ b/x\n@@ -1,9 +1,9 @@\n-a\n+b\n", [], "cut short"),
         ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n+unseen\n", [], "damaged at line 6"),
         ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n same\n+unseen\n", [], "damaged at line 7"),
-        ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n--- a/y\n+++ b/y\n", [], "names y and lacks its changes"),
+        ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n--- a/y\n+++ b/y\n", [], "names 'y' and lacks its changes"),
+        ("diff --git a/x b/x\r--- a/x\r+++ b/x\r@@ -1 +1 @@\r-a\r+b\r\n", [], "lacks its changes"),
         ("--- a/x\n+++ b/x\n".encode("utf-16"), [], "UTF-16"),
         ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n", ["--", ":!x"], "outside those paths"),
         ("", ["--staged"], "Give one of them"),

@@ -223,6 +223,11 @@ def test_five_sections_still_vote_and_only_marked_risks_are_findings():
     assert [(each.statement, each.line) for each in answer.findings] == [("A4", 4)]
 
 
+def test_a_rated_risk_beside_the_findings_is_one_too():
+    found = parsed(f"{SECOND}\n\nRISKS\n- I may be wrong.\n- [high] a.py:4 {TEXT}")
+    assert [(each.statement, each.severity) for each in found] == [("A2", "low"), ("A4", "high")]
+
+
 def test_an_endless_list_keeps_all_its_text_in_a_bounded_number_of_findings():
     found = parsed("".join(f"- Problem {number}.\n" for number in range(3000)))
     assert len(found) == 400

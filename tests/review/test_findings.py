@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.agents.mcp_client import connected
+from tests.board.driving import Board
 from tests.review.changes import BUG, CHANGED, FALSE, PAY, TWICE, findings, reads, review, says, seat, start, usual
 from tests.support.server import error
 
@@ -235,6 +236,15 @@ def test_a_retry_adds_the_missing_seats_findings(ask, server):
     ask.write("src/pay.py", PAY)
     server.script("bravo", says(BUG[1]))
     assert brief(findings(ask("run", "latest", "--retry", "--json")), "standing", "line") == [("shared", 10)]
+
+
+def test_the_board_shows_a_finding_as_text_beside_its_lines(ask, server):
+    seat(server, alpha=says("- [high] src/pay.py:10 重试 💸 <b>charges</b> twice."))
+    run = review(ask).run_dir.name
+    with Board(ask) as board, board.client() as client:
+        page = client.get(f"/runs/{run}").text
+    assert "重试 💸 &lt;b&gt;charges" in page
+    assert '<span class="added marked"><i>10</i>' in page
 
 
 def test_a_coding_agent_gets_the_same_findings(ask, server):

@@ -7,7 +7,18 @@ from functools import cached_property
 from itertools import islice
 
 from ask.panel import finding_text
-from ask.panel.answer import EVIDENCE, PREAMBLE, QUESTIONS, RISKS, Answer, Parser, Statement, is_frame, section_of
+from ask.panel.answer import (
+    EVIDENCE,
+    PREAMBLE,
+    QUESTIONS,
+    RISKS,
+    SLICES,
+    Answer,
+    Parser,
+    Statement,
+    is_frame,
+    section_of,
+)
 from ask.panel.finding_text import Raised
 from ask.panel.markdown import LIST_MARKER, cells, is_table_rule, wrapped
 
@@ -84,7 +95,9 @@ class FindingsParser(Parser):
         """One that stands under some other heading, such as "Bugs", or under none."""
         if self.section in (FINDINGS, QUESTIONS, EVIDENCE, RISKS) or len(line) < 2 * _SHORTEST_FINDING:
             return False
-        if len(self.sections) >= self.most_headings or (FINDINGS not in self.sections and self._has_heading):
+        if len(self.sections) >= self.most_headings:
+            return False
+        if FINDINGS not in self.sections and (self.section == SLICES or self._has_heading):
             return False
         opening = _as_item(0, line, None).opening
         return bool(opening.stance or (opening.severity and (opening.path or opening.whole.startswith("["))))
@@ -101,19 +114,15 @@ class FindingsParser(Parser):
     def read(self, letter: str, start: int, end: int) -> Answer:
         """Each finding is one statement, however long it is."""
         answer = super().read(letter, start, end)
-        if FINDINGS not in answer.sections:
-            return replace(answer, findings=list(_among_statements(answer)))
-        ends = [*(begins for _, begins, _ in self.openings[1:]), end]
+        ends = [*(begins for _, begins, _ in self.openings), end][1:]
         spans = [(body, to) for (name, _, body), to in zip(self.openings, ends, strict=True) if name == FINDINGS]
         raised = [each for span in spans for each in self._findings(*span, self.most_blocks / len(spans))]
         first = next((n for n, each in enumerate(answer.statements) if each.section == FINDINGS), 0)
         rest = [each for each in answer.statements if each.section != FINDINGS]
         ordered = [*rest[:first], *(Statement("", FINDINGS, each.whole) for each in raised), *rest[first:]]
-        return replace(
-            answer,
-            statements=[replace(each, id=f"{letter}{n}") for n, each in enumerate(ordered, 1)],
-            findings=[replace(each, statement=f"{letter}{n}") for n, each in enumerate(raised, first + 1)],
-        )
+        answer = replace(answer, statements=[replace(each, id=f"{letter}{n}") for n, each in enumerate(ordered, 1)])
+        listed = [replace(each, statement=f"{letter}{n}") for n, each in enumerate(raised, first + 1)]
+        return replace(answer, findings=[*listed, *_among_statements(answer)])
 
     def _findings(self, start: int, end: int, most: float) -> list[Raised]:
         if fence := wrapped(self.text[start:end]):
@@ -166,7 +175,7 @@ class FindingsParser(Parser):
         if not (is_listed or _TITLE.match(line.opening.whole)) or line.indent >= (open_.indent if open_ else 0) + 2:
             return None
         title = finding_text.read(line.opening.whole, None)
-        if title.line or title.stance or re.match(r"\W*(?:finding|issue|bug)?\W*\d", title.whole, re.IGNORECASE):
+        if title.line or title.stance or re.match(r"\W*+(?:finding|issue|bug)?\W*+\d", title.whole, re.IGNORECASE):
             return None
         below = next(filter(str.strip, self.text[line.end : min(end, line.end + 400)].split("\n")), "")
         first = _as_item(0, below, None)
@@ -204,7 +213,7 @@ def _finds_nothing(opening: Raised, raised: Raised) -> bool:
 
 
 def _among_statements(answer: Answer) -> Iterator[Raised]:
-    """An answer in a roundtable's five sections has a finding only where it gives a severity or a line."""
+    """Under a roundtable's headings, a statement is a finding only if it gives a severity or a line."""
     for statement in (*answer.under(EVIDENCE), *answer.under(RISKS)):
         raised = finding_text.read(statement.text, None)
         if raised.severity or (raised.line and statement.section == RISKS):

@@ -16,6 +16,7 @@ _SAME_NAME = re.compile(r"diff --git (?:[a-z12]/)?(.+) (?:[a-z12]/)?\1")
 _ABOUT_A_FILE = re.compile(r"index |(?:old|new|deleted file|new file) mode |(?:dis)?similarity |rename |copy ")
 _BINARY = re.compile(r"Binary files (?:(.+) and (.+) )?differ|GIT binary patch")
 _CONTEXT_LINES = 3  # blank ones may be trimmed from the end of a saved diff
+_MORE_TO_COME = ("diff --git ", "--- ", "+++ ")
 _NO_FILE = "/dev/null"
 
 
@@ -103,8 +104,8 @@ def parse(text: str) -> Diff:
         elif not file or (line and not (file.hunks and line[0] == " ")):  # a change may follow what looks unchanged
             file = None
             notes.append(line)
-    if cut := next((each for each in files if not each.hunks and each.header[-1].startswith(("--- ", "+++ "))), None):
-        raise BadInput(f"The diff names {cut.path} and lacks its changes. Save it again, as git wrote it.")
+    if cut := next((each for each in files if not each.hunks and each.header[-1].startswith(_MORE_TO_COME)), None):
+        raise BadInput(f"The diff names {cut.path[:200]!r} and lacks its changes. Save it again, as git wrote it.")
     return Diff(files, "\n".join(notes).strip())
 
 
@@ -139,7 +140,7 @@ def _damaged(line: int) -> BadInput:
 
 
 def _path(named: str) -> str | None:
-    name = _unquoted(named.partition("\t")[0])
+    name = _unquoted(named.partition("\t")[0].rstrip(" "))
     return None if name == _NO_FILE else re.sub(r"^(?:[abciow12]/|\./)", "", name)
 
 

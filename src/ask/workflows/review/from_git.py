@@ -81,6 +81,7 @@ def _choose(
     paths = {each.path for change in changes for each in change.versions}
     reasons = dict.fromkeys(sorted(set() if wanted is None else paths - wanted), left_out.OUTSIDE)
     changes = [change for change in changes if any(each.path not in reasons for each in change.versions)]
+    only_named: dict[str, Reason] = {}
     values = {name: comparer.attribute(name, paths) for name in {name for name, _ in left_out.MARKED}}
 
     def why(path: str) -> Reason | None:
@@ -91,9 +92,10 @@ def _choose(
     dull = {change: reason for change in changes if (reason := left_out.of_all(why(v.path) for v in change.versions))}
     hidden = {change: dull[change] for change in dull if values["diff"][change.versions[-1].path] == "unset"}
     if len(hidden) == len(changes):  # the seats get their names, and can read nothing of them
-        marked, dull = {change.versions[-1].path: reason for change, reason in hidden.items()}, {}
-    else:  # with nothing else to read, lock and generated files are what the user wants reviewed
-        marked, dull = {}, hidden if len(dull) == len(changes) else dull
+        only_named = {change.versions[-1].path: reason for change, reason in hidden.items()}
+        dull = {}
+    elif len(dull) == len(changes):  # with nothing else to read, they are what the user wants reviewed
+        dull = hidden
     withheld = set(screen.withheld(change for change in changes if change not in dull))
     sent = []
     for change in changes:
@@ -101,7 +103,7 @@ def _choose(
             reasons |= {each.path: reason for each in change.versions if each.path not in reasons}
         else:  # of a file that is moved across the pathspec's edge, one side is sent
             sent.append(FileChange(*(each if each and each.path not in reasons else None for each in change)))
-    return sent, marked | reasons
+    return sent, only_named | reasons
 
 
 def _patch(comparer: Comparer, sent: list[FileChange]) -> list[diff.FileDiff]:

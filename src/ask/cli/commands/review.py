@@ -15,7 +15,7 @@ from ask.views.document import plural
 from ask.workflows.review import Review, caveats, from_git, gate, posting
 from ask.workflows.review.change import Target
 
-HELP_HEADING = "Ask a panel"
+HELP_HEADING = "Start here"
 HELP_ORDER = 120
 
 _NOT_POSTED = 4
@@ -73,7 +73,7 @@ def review(
     if not revision and len(paths) == 1 and from_git.is_revision(paths[0]):  # `review -- main` names a revision
         revision, paths = paths[0], ()
     target = Target(paths, flags.pop("staged"), flags.pop("patch"), flags.pop("pr"), flags.pop("context") != "diff")
-    run = compile_brief(Review(target), revision, flags, interview=False)
+    run = compile_brief(Review(target), revision, flags, interview=not yes)
 
     def report(result: Result) -> int:
         code = output.print_result(result, as_json) if form == "text" else output.print_in_format(result, form)
@@ -87,7 +87,14 @@ def review(
 
     declined = gate.UNKNOWN if fail_on else 0
     return execute_and_report(
-        run, as_json=as_json, preview=True, confirm=not yes, detach=detach, report=report, declined=declined
+        run,
+        as_json=as_json,
+        preview=True,
+        confirm=not yes,
+        detach=detach,
+        report=report,
+        declined=declined,
+        formatted=form != "text",
     )
 
 

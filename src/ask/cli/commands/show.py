@@ -12,8 +12,8 @@ from ask.views import details as views
 from ask.views.markdown import to_markdown
 from ask.workflows import registry
 
-HELP_HEADING = "Read"
-HELP_ORDER = 410
+HELP_HEADING = "Start here"
+HELP_ORDER = 130
 
 _FOR_PROGRAMS = ("sarif", "github", "gitlab")
 

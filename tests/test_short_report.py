@@ -59,8 +59,8 @@ def test_it_opens_with_the_answer_and_its_strength_and_ends_with_the_status(ask,
     assert [label for label in labels(done.out) if label in order] == order
     assert "Why 4 seats: Four saw this. 2 seats: Two saw this. Conditions" in flat(done.out)
     assert "echo would choose: Keep Redis with the current worker library echo: “echo says so.”" in flat(done.out)
-    assert "says so.” For it, 1 seat: It is cheap." in flat(done.out)
-    assert done.out.splitlines()[-1] == "PASS: 5 of 5 seats counted, and the audit holds."
+    assert "says so.” A point for it, made by 1 seat: It is cheap." in flat(done.out)
+    assert done.out.splitlines()[-1] == "PASS: 5 of 5 seats counted, and the audit holds. It ran properly."
     assert not re.search(r"(?i)opt-\d|claim-\d|\b[A-E]\d\b|packet|quorum|seal|[0-9a-f]{12}", done.out)
     assert "--claim claim-5" in done.err
     assert "Its seal" not in done.err

@@ -69,8 +69,12 @@ def strength(synthesis: Synthesis) -> d.Line:
     """How much stands behind `answer`. It counts the conditions, whose words must be shown beside it."""
     final, seats = synthesis.final, _majority(synthesis)
     assert final
-    sizes = [*map(len, final.votes.values()), *(1 for seat in final.standing if seat.vote == OTHER)]
-    count = share(synthesis, seats) if seats else division(synthesis, sizes)
+    unlisted = sum(seat.vote == OTHER for seat in final.standing)
+    count = (
+        share(synthesis, seats) if seats else division(synthesis, [*map(len, final.votes.values()), *[1] * unlisted])
+    )
+    if not seats and unlisted > 1:  # they may or may not want the same thing
+        count = f"{unlisted} of {len(final.standing)} seats want something not listed"
     later = f", after {final.round} rounds" if final.round > 1 else ""
     conditional = sum(bool(seat.condition) for seat in seats or final.standing)
     caveat = d.Span(f" {conditional} of them set a condition." if conditional else "", "warn")

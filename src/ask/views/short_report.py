@@ -55,11 +55,9 @@ def compose(
 
     `ending` has paragraphs and commands of one line, which are never cut.
     """
-    status = d.Span(synthesis.status, d.status_style(synthesis.status))
     if synthesis.status == "PASS":
         label, words = answer
-        closing: d.Line = [status, f": {synthesis.headline}."]
-        ending = [*ending, d.Paragraph(clipped(closing, width, 2))]
+        ending = [*ending, went_properly(synthesis, width)]
     else:
         label, words = synthesis.status, [synthesis.headline]
         groups = [_missing(synthesis), Group.of(*answer, Weight.VITAL), *groups]
@@ -75,6 +73,11 @@ def compose(
     below = sum(1 + (height(block.line, width) if isinstance(block, d.Paragraph) else 1) for block in ending)
     _fit(shown, LINES - above + 1 - below)
     return [d.Title(label, title), d.Rows([row for each in shown for row in each.rows()], indent=_INDENT), *ending]
+
+
+def went_properly(synthesis: Synthesis, width: int) -> d.Paragraph:
+    """The last line. It says what PASS means, since that could be taken for approval."""
+    return d.Paragraph(clipped([d.Span("PASS", "good"), f": {synthesis.headline}. It ran properly."], width, 2))
 
 
 def context(synthesis: Synthesis, notes: Sequence[str] = ()) -> list[Group]:

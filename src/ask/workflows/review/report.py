@@ -8,7 +8,7 @@ from ask.records.review import EarlierFinding, Finding, Reviewed
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history, phrases
-from ask.views.short_report import excerpt
+from ask.views.short_report import excerpt, went_properly
 from ask.views.terminal import clipped
 from ask.views.workflow_view import Rows
 from ask.workflows.roundtable.report import RoundtableView
@@ -133,7 +133,7 @@ def _short(synthesis: Synthesis, width: int) -> Blocks:
     notes = [d.Item(clipped(d.words(note), width - 2, 3)) for note in (*synthesis.notices, *synthesis.warnings[:3])]
     yield from d.section("Notes", notes)
     if synthesis.status == "PASS":
-        yield d.Paragraph([d.Span("PASS", "good"), f": {synthesis.headline}."])
+        yield went_properly(synthesis, width)
 
 
 def _positions(synthesis: Synthesis, width: int) -> list[d.Item]:

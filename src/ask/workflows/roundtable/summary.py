@@ -199,7 +199,7 @@ def _camp(side: _Side, claims: "_Claims") -> Entry:
 def _their_reason(side: _Side, claims: "_Claims") -> list[d.Line]:
     """A position that is cut short may not reach its reasons, so the reader's best one for the option follows it."""
     reasons = (d.spans(line) for (line,) in claims.favouring(side.option, 1))
-    return [["For it, ", d.strong(count.text.lower()), *words] for count, *words in reasons]
+    return [["A point for it, made by ", d.strong(count.text.lower()), *words] for count, *words in reasons]
 
 
 class _Claims:

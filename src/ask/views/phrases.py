@@ -49,7 +49,7 @@ def names(seats: list[str]) -> str:
 def tally(synthesis: Synthesis) -> d.Line:
     """The last tally in the options' own words, with every condition beside it. It has no ids.
 
-    For example: Merge (with conditions): 4 of 5 seats, from 4 vendors. Conditions set by alpha: “only if…”.
+    For example: Merge (with conditions): 4 of 5 seats, from 4 vendors. Conditions set by alpha: “only if…”
     """
     if synthesis.final_agreement == "unknown":
         return vote(synthesis, synthesis.final)
@@ -69,8 +69,12 @@ def strength(synthesis: Synthesis) -> d.Line:
     """How much stands behind `answer`. It counts the conditions, whose words must be shown beside it."""
     final, seats = synthesis.final, _majority(synthesis)
     assert final
-    sizes = [*map(len, final.votes.values()), *(1 for seat in final.standing if seat.vote == OTHER)]
-    count = share(synthesis, seats) if seats else division(synthesis, sizes)
+    unlisted = sum(seat.vote == OTHER for seat in final.standing)
+    count = (
+        share(synthesis, seats) if seats else division(synthesis, [*map(len, final.votes.values()), *[1] * unlisted])
+    )
+    if not seats and unlisted > 1:  # they may or may not want the same thing
+        count = f"{unlisted} of {len(final.standing)} seats want something not listed"
     later = f", after {final.round} rounds" if final.round > 1 else ""
     conditional = sum(bool(seat.condition) for seat in seats or final.standing)
     caveat = d.Span(f" {conditional} of them set a condition." if conditional else "", "warn")
@@ -121,7 +125,7 @@ def conditions(seats: list[SeatResult]) -> list[d.Line]:
 
 def _on_conditions(seats: list[SeatResult]) -> d.Line:
     parts = [part for line in conditions(seats) for part in ("; ", *line)]
-    return [d.Span(" Conditions", "warn"), " set by ", *parts[1:], "."] if parts else []
+    return [d.Span(" Conditions", "warn"), " set by ", *parts[1:]] if parts else []
 
 
 def vote(synthesis: Synthesis, result: RoundResult | None) -> d.Line:

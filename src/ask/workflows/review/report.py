@@ -1,13 +1,14 @@
 """What a report says of a review: the verdict, the findings to act on, and then the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ask.records.result import Result
 from ask.records.review import EarlierFinding, Finding, Reviewed
 from ask.records.synthesis import Synthesis
 from ask.views import document as d
 from ask.views import history, phrases
-from ask.views.short_report import excerpt
+from ask.views.short_report import excerpt, went_properly
 from ask.views.terminal import clipped
 from ask.views.workflow_view import Rows
 from ask.workflows.roundtable.report import RoundtableView
@@ -19,6 +20,9 @@ _HEADLINE_LINES, _MOST_UNREVIEWED = 30, 6  # the former are shared between the h
 
 
 class ReviewView(RoundtableView):
+    def __init__(self, formats: Mapping[str, Callable[[Result], str]]) -> None:
+        self.formats = formats  # which are made of this module's parts
+
     def gist(self, synthesis: Synthesis) -> d.Line:
         return [d.strong("review"), " · ", *super().gist(synthesis)]
 
@@ -129,7 +133,7 @@ def _short(synthesis: Synthesis, width: int) -> Blocks:
     notes = [d.Item(clipped(d.words(note), width - 2, 3)) for note in (*synthesis.notices, *synthesis.warnings[:3])]
     yield from d.section("Notes", notes)
     if synthesis.status == "PASS":
-        yield d.Paragraph([d.Span("PASS", "good"), f": {synthesis.headline}."])
+        yield went_properly(synthesis, width)
 
 
 def _positions(synthesis: Synthesis, width: int) -> list[d.Item]:

@@ -10,7 +10,7 @@ from typing import Any
 _UNSEEN = "\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f"
 _UNSEEN += "\ufeff\U000e0000-\U000e0fff"
 _GAP = f"[{_UNSEEN}]*+"
-_INDENT = rf"(?:[^\S\r\n]|[{_UNSEEN}])*+"
+_INDENT = rf"(?>[^\S\r\n]|[{_UNSEEN}])*+"
 _COMMAND = re.compile(rf"((?<![^\r\n]){_INDENT}:{_GAP}(?=:)|#{_GAP}#{_GAP}(?:vso)?(?=\[))(.)")
 _BEGUN = re.compile(rf"(?:(?<![^\r\n]){_INDENT}(?::{_GAP})?|#{_GAP}(?:#{_GAP}(?:v|vs|vso)?)?)\Z")
 

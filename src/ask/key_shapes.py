@@ -20,12 +20,12 @@ _LONGEST_KEY = 20_000
 # From a key's opening to its closing line. Without one, as in a reply that was cut, as far as its lines go.
 _REST = re.compile(
     rf"(?:(?!BEGIN ).){{0,{_LONGEST_KEY}}}?{_END}"
-    rf"|[{_BASE64}]*+(?:{_LINE_BREAK}(?:[{_BASE64}]{{16,}}+|[{_BASE64}]++\Z))*+",
+    rf"|[{_BASE64}]*+(?>{_LINE_BREAK}(?:[{_BASE64}]{{16,}}+|[{_BASE64}]++\Z))*+",
     re.DOTALL,
 )
 # The lines above a closing line whose opening is gone, read backwards.
 _LINES_ABOVE = re.compile(
-    rf"(?:.{{0,12}}?[{_BASE64}]*+.{{0,12}}?)?(?:[^{_BASE64}]{{0,12}}+[{_BASE64}]{{40,}}+)++", re.S
+    rf"(?:.{{0,12}}?[{_BASE64}]*+.{{0,12}}?)?(?>[^{_BASE64}]{{0,12}}+[{_BASE64}]{{40,}}+)++", re.S
 )
 # The opening or closing line of any PEM block, and a piece of its body, also with the escapes of URLs, JSON and XML.
 _MARKER = re.compile(r"-----?[ +]?(?P<side>BEGIN|END)(?P<label>[A-Z0-9 %+]{1,80}+)-----?")
@@ -34,14 +34,14 @@ _FULL_LINE = 60  # characters; keys are wrapped at 64 or more
 _WIDEST_GAP = 600  # characters; enough for the headers of an encrypted key, each behind a log's prefix
 
 # A name that a person made up, such as "customer_account_id" or "sidebarItem-2". Random text does not read like this.
-_WORD = r"(?:[A-Za-z][a-z]{0,14}+(?:[A-Z][a-z]{1,14}+){0,5}+\d{0,5}+|\d{1,5}+)(?![A-Za-z0-9])"
-WORDS = rf"{_WORD}(?:[-_./:]{{1,3}}+{_WORD}){{0,20}}+"
+_WORD = r"(?:[A-Za-z][a-z]{0,14}+(?>[A-Z][a-z]{1,14}+){0,5}+\d{0,5}+|\d{1,5}+)(?![A-Za-z0-9])"
+WORDS = rf"{_WORD}(?>[-_./:]{{1,3}}+{_WORD}){{0,20}}+"
 _LONG_NAME = re.compile(rf"(?=[A-Za-z0-9]{{20}}){_WORD}")
 # A token begins a word, or follows an escape that ends in a letter or digit, such as "\n", "%20" or a colour code.
 _ESCAPE = r"(?:\\(?:[nrt]|x\w\w|u\w{4})|%(?:25)?[0-9A-Fa-f]{2}|\[[\d;]{0,40}+[mGK])"
 _TOKENS = (
     rf"sk-(?:ant|proj|or|svcacct|admin)-(?!{WORDS}(?![\w-]))[\w-]{{20,}}+",  # Anthropic, OpenAI, OpenRouter
-    r"c?sk-(?=(?:[A-Za-z0-9]{0,19}+[-_]){0,24}+[A-Za-z0-9]{20})[\w-]{20,}+",  # those and many more
+    r"c?sk-(?=(?>[A-Za-z0-9]{0,19}+[-_]){0,24}+[A-Za-z0-9]{20})[\w-]{20,}+",  # those and many more
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}+|whsec_[A-Za-z0-9]{24,}+",  # Stripe
     r"gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\w{40,}+|glpat-[\w-]{20,}+",
     r"A[KS]IA[0-9A-Z]{16}\b",  # AWS
@@ -51,7 +51,7 @@ _TOKENS = (
     r"(?:hf_|gsk_|xai-|pplx-|r8_|npm_|dop_v1_|shpat_)[A-Za-z0-9]{30,}+|(?:nvapi-|tgp_v1_|cpk_)[\w.-]{40,}+",
     r"pypi-AgE[\w-]{40,}+|SG\.[\w-]{20,}+\.[\w-]{30,}+|AGE-SECRET-KEY-1[0-9A-Z]{50,}+",
     # A signed JSON Web Token. Its header stops where another could begin, so that no text is read again for each.
-    r"eyJ(?:(?![-_]eyJ)[\w-]){10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+",
+    r"eyJ(?>(?![-_]eyJ)[\w-]){10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+",
 )
 # AWS's secret has no prefix of its own, so it is known by the name before it.
 _AWS_SECRET = re.compile(

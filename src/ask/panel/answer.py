@@ -49,7 +49,7 @@ _NOT_THE_ANSWER = re.compile(
     r"think|thought|draft|scratch|quot|attach|appendix|notes|example|alternativ", re.IGNORECASE
 )
 _CHECK = re.compile(r"[\s*_`#-]*CHECK\W[\W_]*[a-z]+\d{4}(?:(?:[\W_]+and)?[\W_]+[a-z]+\d{4})?[\W_]*$", re.IGNORECASE)
-_RULE = re.compile(r"\s*+(?:[-*_=]\s*+){3,}+$")
+_RULE = re.compile(r"\s*+(?>[-*_=]\s*+){3,}+$")
 _SUBHEADING = re.compile(r"#{1,6}\s|\*\*[^*]+\*\*:?\s*$")
 _NUMBERED = re.compile(r"[#*\s]*(?:[^\W\d]+ ?)?\d{1,2}\b")
 _SLICE_FIELD = re.compile(r"[*_]*(owner|artifact|command|acceptance|proof)[\w /]{0,20}[*_]*:", re.IGNORECASE)

@@ -14,17 +14,17 @@ _TAGS = r"</?(?:b|i|em|strong|code)>"
 _MARKS = rf"(?:{_TAGS}|[*_`\"'“”‘’«»「」\\{UNSEEN}])"
 _LATEX = r"\$|\\(?:boxed|text(?:bf|tt)?|math(?:bf|rm))\{"
 CHOOSES = r"I (?:now )?(?:choose|pick|select|recommend|prefer|vote(?: for)?|go with)"
-_OPENING = re.compile(rf"(?:{_LATEX}|{_MARKS}|[\s✅☑✔]|[\[(<](?=\s?opt)|{CHOOSES} )*+", re.IGNORECASE)
-_CLOSING = re.compile(rf"(?:{_MARKS}|[\])>}}$✅☑✔]|\s(?=[✅☑✔]))*+")
+_OPENING = re.compile(rf"(?>{_LATEX}|{_MARKS}|[\s✅☑✔]|[\[(<](?=\s?opt)|{CHOOSES} )*+", re.IGNORECASE)
+_CLOSING = re.compile(rf"(?>{_MARKS}|[\])>}}$✅☑✔]|\s(?=[✅☑✔]))*+")
 _ID = re.compile(
     r"(?<![^\W_])(?P<word>opt(?:ion)?)\\?(?P<joint>[-‐‑‒–−_ ]?#?)(?P<number>\d{1,4})(?![^\W_]|[.,]\d)", re.I
 )
 _SPECIAL = re.compile(r"(other|abstain)(?![^\W_])", re.IGNORECASE)
 _VERDICT = re.compile(r"(pass|fail)(?![^\W_])", re.IGNORECASE)
 _PLACE = re.compile(r"#?(\d{1,4})[.)]?(?!\d)")
-_LINK = re.compile(rf"(?:{_MARKS}|[\s:=.,|—–(\[（：]|(?<!\s)(?<!\()-|-(?!\d))*+")  # between an id and the option's text
+_LINK = re.compile(rf"(?>{_MARKS}|[\s:=.,|—–(\[（：]|(?<!\s)(?<!\()-|-(?!\d))*+")  # between an id and the option's text
 _SEPARATOR = re.compile(r"\s*+(?:[(\[（—–|：，；。]|[:;,.!](?=\W|$)|-++(?=\s|$)|<!--|<br)|\s*+$")
-_TRIMMINGS = re.compile(r"[*_`.:;,!|—–：，；。-]*+(?:\s++[.:;,|—–-]++)*+\s*+")
+_TRIMMINGS = re.compile(r"[*_`.:;,!|—–：，；。-]*+(?>\s++[.:;,|—–-]++)*+\s*+")
 _RANGE = re.compile(r"(?:,\s?|[–—])\d")
 _UNIT = re.compile(r" [^\W\d]++(?=[)）.]|\s*+$)")
 _REASON = (
@@ -161,7 +161,7 @@ def _end(pattern: re.Pattern[str], words: str, start: int) -> int:
 def _pattern(option: str) -> re.Pattern[str]:
     """An option's text in any case and formatting. Its symbols count, since C, C++ and C# are three options."""
     pieces = re.findall(r"[^\W_]+|\S", re.sub(_MARKS, " ", option).strip().rstrip(".。") or option)
-    body = rf"(?:{_MARKS}|\s)*+".join("[-‐‑–—−]" if piece in "-‐‑–—−" else re.escape(piece) for piece in pieces)
+    body = rf"(?>{_MARKS}|\s)*+".join("[-‐‑–—−]" if piece in "-‐‑–—−" else re.escape(piece) for piece in pieces)
     return re.compile(rf"(?<![^\W_]){body}(?![^\W_]|[+#]|[.,-]\d)", re.IGNORECASE)
 
 

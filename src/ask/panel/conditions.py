@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ask.panel.markdown import LIST_MARKER, UNSEEN, lines_of
 
-_MARKS = rf"(?:</?(?:b|i|em|strong)>|[*_`{UNSEEN}])*+"
+_MARKS = rf"(?></?(?:b|i|em|strong)>|[*_`{UNSEEN}])*+"
 _LEAD = rf" {{0,3}}(?:\|\s*+|(?:[-*+•]|\d[.)])\s++|#{{1,6}}\s*+)?{_MARKS}"
 _JOINT = rf"(?: \d)?{_MARKS}(?:\s?[:：|]|\s[—–-]\s|\s*+$)(?:[*_]++(?=\s|$))?\s*+"
 # In the middle of a line, only capitals make the word a label.

@@ -30,8 +30,8 @@ _SUFFIXES = (
     "py|pyi|js|jsx|ts|tsx|mjs|go|rs|rb|java|kt|swift|c|h|cc|cpp|hpp|cs|php|sh|sql|html|css|scss|vue|md|txt|json|ya?ml"
     "|toml|ini|cfg|xml|tf|j2|erb|lock|cjs|svelte|dart|scala|kts|gradle|exs?|erl|lua|pl|hs|zig|mm?|proto|ps1"
 )
-_PART = r"(?:[\w.@+$~-]|\[[\w.]{1,40}\](?=[/.])|\([\w-]{1,40}\)(?=/)){1,200}+"
-_PATH = rf"/?{_PART}(?:[/\\]{_PART}){{0,40}}+"
+_PART = r"(?>[\w.@+$~-]|\[[\w.]{1,40}\](?=[/.])|\([\w-]{1,40}\)(?=/)){1,200}+"
+_PATH = rf"/?{_PART}(?>[/\\]{_PART}){{0,40}}+"
 _NO_WORD_NEXT = r"(?=\d++(?! [a-z]))"  # in "42 - 404 errors are lost", the second number is no line
 _RANGE = rf"~?(?P<line>\d{{1,7}})(?:(?:[-–—]|\s?[-–—]\s?(?:(?=L)|{_NO_WORD_NEXT})|\.\.| to )L?(?P<end>\d{{1,7}}))?"
 _RANGE += rf"(?::\d+)?(?:, ?{_NO_WORD_NEXT}\d+(?:[-–]\d+)?(?=[\s`*:,)]))*"  # of several lines, the first is taken
@@ -58,7 +58,7 @@ _ANY_FIELD = re.compile(
 _FIX = re.compile(r"[*_]*(?:(?:suggested|proposed|possible) )?(?:fix|suggestion|should be)[*_]*:", re.IGNORECASE)
 _TAG = re.compile(r"\[[\w /-]{1,30}\]\s*")  # as in "[security]", or a box to tick
 _NUMBER = re.compile(r"(?:(?:finding|issue|bug) #?\d{1,3}\b|F?\d{1,3}(?=[.):]\W))[.):]?", re.IGNORECASE)
-_GAP = re.compile(r"(?:[\s:：,|·—–\u2190-\u2bff\U0001f000-\U0001faff\ufe0f]|[.#*-]+(?=\s|$)|\*\*|\*(?=[\[(A-Z]))*+")
+_GAP = re.compile(r"(?>[\s:：,|·—–\u2190-\u2bff\U0001f000-\U0001faff\ufe0f]|[.#*-]+(?=\s|$)|\*\*|\*(?=[\[(A-Z]))*+")
 _VERB = r"(confirm|agree|withdraw|doubt|reject|refute|disagree)(?:e?d|n|s)?\b"
 _STANCE = re.compile(
     rf"[\W_]*(?:{_VERB}[\W_]+(?:(?:with|{_LEVEL})[\W_]+)?finding[- ](\d{{1,5}})"

@@ -30,7 +30,7 @@ _HEADING = re.compile(
     r"(?:\s*[:：][*_]{0,3}\s*|\s+[—–-]\s+|\s*#*$)",
     re.IGNORECASE,
 )
-_TITLE = re.compile(r"#{1,6}\s|\*\*(?:(?!\*\*).)++\*\*:?$|[^\W\d][\w -]{0,30}:$")
+_TITLE = re.compile(r"#{1,6}\s|\*\*(?>(?!\*\*).)++\*\*:?$|[^\W\d][\w -]{0,30}:$")
 _NO_HEADING = re.compile("(?P<hash>)(?=(?P<name>FINDINGS))").match(FINDINGS)  # it opens the section and takes no text
 _SUCH = (
     "real|new|other|further|more|additional|major|significant|serious|blocking|obvious|clear|concrete|actual"

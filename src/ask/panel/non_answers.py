@@ -137,7 +137,7 @@ def without_echo(reply: str, packet: str) -> str:
         return reply
     if reply.startswith(opening) and (end := reply.find(closing)) >= 0:
         rest = reply[end + len(closing) :]
-        return re.sub(r"\A(?:\s*+(?:Handler|Model|Seat|node_id|Browser model preference): .*)*+", "", rest).strip()
+        return re.sub(r"\A(?>\s*+(?:Handler|Model|Seat|node_id|Browser model preference): .*)*+", "", rest).strip()
     given = set(map(_squeezed, lines_of(packet)))
     echoed = sum(len(line) for line in map(_squeezed, lines_of(reply)) if line in given)
     return (

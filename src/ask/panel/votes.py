@@ -10,11 +10,11 @@ from ask.panel.choices import CHOOSES, UNCLEAR, Named, ids_in, mentioned, openin
 from ask.panel.markdown import LIST_MARKER, UNSEEN, cells, is_table_rule
 from ask.panel.reasoning import unopened_tags
 
-_MARKS = rf"(?:</?(?:b|i|em|strong|code|p|h\d)>|[*_`{UNSEEN}])*+"
+_MARKS = rf"(?></?(?:b|i|em|strong|code|p|h\d)>|[*_`{UNSEEN}])*+"
 _EMOJI = r"(?![❌✖✗✘🚫⛔👎])[\u2190-\u2bff\U0001f000-\U0001faff]\ufe0f?\s?"
 _LEAD = rf"[ {UNSEEN}]{{0,3}}(?:\|\s*+|(?:[-*+•]|\d[.)])\s++|#{{1,6}}\s*+)?(?:{_EMOJI})?"
 _QUALIFIER = rf"(?:(?:my|our|final|revised|updated|new|(?:hold|revise){_MARKS}\s?[:.—–-]?){_MARKS}\s{_MARKS}){{0,3}}"
-_NEXT_LINE = re.compile(r"(?:[^\S\n]*+\n)++([^\n]++)")
+_NEXT_LINE = re.compile(r"(?>[^\S\n]*+\n)++([^\n]++)")
 # "and opt-2" goes on with the vote above it, but "And opt-2 loses jobs" is a sentence of its own.
 _CONTINUES = re.compile(
     r"(?!(?-i:And) opt-\d+ (?:is|would|can|cannot|\w{2,}s) )\W*?(?:or\b|and\b|→|->|=>|/)\W*+opt", re.IGNORECASE
@@ -38,7 +38,7 @@ _ANNOUNCES = re.compile(
     rf"|[\s*_=|:{UNSEEN}-]*+",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?:[^.!?…]|[.!?](?=\w))++")
+_SENTENCE = re.compile(r"(?>[^.!?…]|[.!?](?=\w))++")
 _STANCE = re.compile(r"\W*+(?:HOLD|REVISE)\b")
 _LEAD_IN = r"[\s#*_(\[-]*+"
 _TAKES_BACK = re.compile(
@@ -71,7 +71,7 @@ _MAY_REVISE = re.compile(
     rf"wait|actually|hmm|oops|sorry|correction|edit|update|that|reflection|thought|meant|back|mind|switch|{_ANSWER}"
     rf"|{CHOOSES.lower()}"
 )
-_COMMENT = re.compile(r"\s*+<!--(?:(?!-->).)*+-->")
+_COMMENT = re.compile(r"\s*+<!--(?>(?!-->).)*+-->")
 _SPOKEN_OF = re.compile(r"[^`]*+`[^`]{9,}+`\s++(?!because|since)\w")  # as in "`CHOICE: opt-2` stands in the notes"
 _MOST_LINES = 50  # of a model that is stuck in a loop
 _SENTENCE_CHARS = 400  # of each sentence, in which second thoughts are looked for

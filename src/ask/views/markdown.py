@@ -9,7 +9,7 @@ from ask.views import document as d
 
 # Only what could start markup is escaped, so that the source stays readable.
 _BEFORE_MARKUP = re.compile(r"(?=[\\`*<~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]|&#?\w+;)")
-_BLOCK_START = re.compile(r"^\s*(?:(?:[-+]|\d+[.)])\s+)*+[#>=]|^[-+\d.)\s]*-(?=\s*$)")
+_BLOCK_START = re.compile(r"^\s*(?>(?:[-+]|\d+[.)])\s+)*+[#>=]|^[-+\d.)\s]*-(?=\s*$)")
 _KINDS: dict[d.Style, d.Style] = {
     "strong": "strong",
     "good": "strong",

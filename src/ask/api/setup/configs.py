@@ -19,7 +19,7 @@ NAME = "ask"
 
 Entry = dict[str, Any]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?>[^"\\\n]|\\.)*+"'
 _JSON_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|\A\ufeff", re.DOTALL)
 _BETWEEN = re.compile(r"[\s,:]*")
 

@@ -20,7 +20,7 @@ _CHECK_LINE = re.compile(r"[a-z]+\d{4}\W+(and\W+)?[a-z]+\d{4}\W*\Z", re.IGNORECA
 _SENTENCE_END = re.compile(r"""([.!?。！？؟।][)\]"'”’»」）*_`]*|```)\Z""")
 _LIST_NUMBER = re.compile(r"\n\s*\d+\.\Z")
 _JSON_OPENING = re.compile(r"(```\w*\s*)?\{")
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
+_JSON_STRING = re.compile(r'"(?>[^"\\]|\\.)*+"?', re.DOTALL)
 
 
 class Ending:

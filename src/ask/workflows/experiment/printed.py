@@ -9,7 +9,7 @@ from ask.records.experiment import Metrics
 from ask.workflows.experiment.ruling import metrics_in
 
 _BRACE = re.compile(r"\{[\w.]+\}|([{}])")  # a placeholder such as {name} is no object
-_BACKWARDS = re.compile(r'"(?:[^"\n]|"(?=\\))*+"?|[{}]')  # a string or a brace, in JSON that is read from its end
+_BACKWARDS = re.compile(r'"(?>[^"\n]|"(?=\\))*+"?|[{}]')  # a string or a brace, in JSON that is read from its end
 _FIGURE = re.compile(
     r"""(?<![\w.])([\w.]++)['"]?\s*+[:=,]\s*+([-+]?(?:(?:\d++(?:\.\d++)?|\.\d++)(?:e[-+]?\d+)?|nan|inf))""", re.I
 )

@@ -43,6 +43,25 @@ CONDITIONAL = answer("opt-2", f"CONDITION: {FIX}\nIt keeps every job.")
         ("CHOICE: opt-1. Only if a test is added.", "Only if a test is added."),
         ("CHOICE: opt-1 unless the test fails", "unless the test fails"),
         ("## CHOICE\nopt-1, if a test is added", "if a test is added"),
+        ("CHOICE: opt-1, with the condition that it is tested", "with the condition that it is tested"),
+        ("CHOICE: opt-1 with one condition: a test", "with one condition: a test"),
+        ("CHOICE: opt-1. Condition: a test", "Condition: a test"),
+        ("CHOICE: opt-1 (If a test is added)", "If a test is added"),
+        ("CHOICE: opt-1 PROVIDED a test is added", "PROVIDED a test is added"),
+        ("CHOICE: opt-1. Provided a test is added.", "Provided a test is added."),
+        ("CHOICE: opt-1\nOnly if a test is added.", "Only if a test is added."),
+        ("CHOICE: opt-1\n(provided a test is added)", "provided a test is added"),
+        *(
+            (f"CHOICE: opt-1\n{label} {FIX}", FIX)
+            for label in ("CONDITION(S):", "CONDITION #1:", "PRECONDITION:", "One condition:", "CONDITIONAL ON:")
+        ),
+        ("CHOICE: opt-1\nConditions for merging:\n1. A test.\n2. A flag.\n", "1. A test.\n2. A flag."),
+        ("CHOICE: opt-1\nCONDITION: None, provided a test is added", "None, provided a test is added"),
+        ("CHOICE: opt-1\nCONDITION: 无", None),
+        ("CHOICE: opt-1\nCONDITION: I have no conditions.", None),
+        ("CHOICE: opt-1\nAssuming 40 jobs a second, it fits.", None),
+        ("CHOICE: opt-1\nConditions that would change my mind: a lost job.", None),
+        ("CHOICE: opt-1 because of the race condition: it is real", None),
         ("CHOICE: opt-1", None),
         ("CHOICE: opt-1\nCONDITION: None.", None),
         ("CHOICE: opt-1\n**CONDITION:** N/A", None),
@@ -63,6 +82,13 @@ def test_a_condition_is_read_from_its_own_line_or_the_choice_line(lines, conditi
     assert read.vote_condition == condition
     assert "It saves orders." in without(read.position, condition or "")
     assert not condition or condition not in without(read.position, condition)
+
+
+@pytest.mark.parametrize(
+    "words", ["but only with a test", "but fix the retry first", "not before it is tested", "conditioned on a test"]
+)
+def test_a_condition_is_kept_from_a_choice_line_that_must_be_restated(words):
+    assert Parser.parse(answer_text(f"opt-1, {words}"), "A", OPTIONS).condition == words.replace("but only", "only")
 
 
 @pytest.mark.parametrize("line", ["opt-1 (Ship only if legal agrees)", "opt-1 or Ship only if legal agrees"])

@@ -51,6 +51,15 @@ def acting(markdown):
     return live + [each.content for each in tokens if each.type == "text" and ACTS.search(each.content)]
 
 
+def test_a_comment_gives_the_conditions_beside_the_verdict(ask, server, changed):
+    seat(server, bravo=says(vote="opt-1\nCONDITION: @ops tests the retry first."))
+    comment = ask("review", "--yes", "--synthesizer", "none", "--format", "md").out
+    verdict, conditions, *_ = comment.split("\n\n")
+    assert "(with conditions)" in verdict
+    assert re.search("bravo.*tests the retry first", conditions)
+    assert acting(comment) == []
+
+
 def test_each_format_has_the_findings_at_their_places_and_levels(ask, server, changed):
     seat(server, alpha=says(FALSE), bravo=says(BUG[0]), charlie=says(BUG[1]), delta=says(NOWHERE))
     done = ask("review", "--yes", "--synthesizer", "none", "--format", "sarif", "--fail-on", "high")

@@ -7,20 +7,34 @@ from ask.panel.markdown import LIST_MARKER, UNSEEN, lines_of
 
 _MARKS = rf"(?:</?(?:b|i|em|strong)>|[*_`{UNSEEN}])*+"
 _LEAD = rf" {{0,3}}(?:\|\s*+|(?:[-*+•]|\d[.)])\s++|#{{1,6}}\s*+)?{_MARKS}"
-_JOINT = rf"(?: \d)?{_MARKS}(?:\s?[:：|]|\s[—–-]\s|\s*+$)(?:[*_]++(?=\s|$))?\s*+"
+_GLOSS = r"(?: #?\d| ?\([\w -]{1,20}\)| (?i:for (?:merging|approval|(?:my|this) vote)))?"
+_JOINT = rf"{_GLOSS}{_MARKS}(?:\s?[:：|=]|\s[—–-]\s|\s*+$)(?:[*_]++(?=\s|$))?\s*+"
+_NAME = r"(?i:(?:my |only |one |two )*+(?:pre-?)?condition(?:s|al(?: on)?(?=\W*:))?)"
 # In the middle of a line, only capitals make the word a label.
-_LABEL = re.compile(rf"^{_LEAD}(?i:(?:my )?conditions?){_JOINT}|(?<=[\s(])(?<!\w\s)[*_]*+CONDITIONS?{_JOINT}")
-_CHOICE = re.compile(rf"{_LEAD}(?:\w+ )?CHOICE\b", re.IGNORECASE)
-_ALWAYS = (
-    r"only (?:if|after|once|when)|provid(?:ed|ing) that|(?:as|so) long as|on (?:the )?condition"
-    r"|(?:conditional|contingent) (?:up)?on"
+_LABEL = re.compile(
+    rf"^{_LEAD}(?:{_NAME}{_JOINT}|CONDITION{_MARKS} (?=[a-z]))|(?<=[\s(])(?<!\w\s)[*_]*+CONDITIONS?{_JOINT}"
 )
+_CHOICE = re.compile(rf"{_LEAD}(?:\w+ )?CHOICE\b", re.IGNORECASE)
+_PROVIDED = (
+    r"only (?:if|after|once|when|with)|provid(?:ed|ing) that|(?:as|so) long as|not (?:before|until)"
+    r"|(?:on|with|under) (?:the |these |a |one |two )?(?:conditions?|proviso|caveat)"
+    r"|(?<!not )(?:condition(?:al|ed)|contingent|dependent) (?:up)?on"
+)
+_ALWAYS = rf"{_PROVIDED}|(?<!\w\s)condition(?:s?(?=\W*:)|al(?:ly)?(?! \w))|but [^.;]{{1,200}} first"
 # These set a condition only where they open a clause, since a reason may use them too: "it fails if Redis restarts".
 _OPENING = r"if|unless|once|after|when|until|provided|providing|assuming|pending|subject to"
-_WORDS = re.compile(rf"\b(?i:{_ALWAYS})\b|(?:^|(?<=[,;(—–-]))[\s*_]*+(?:but )?(?P<opening>{_OPENING})\b")
+# A sentence that is only a condition. With a comma it has a point of its own: "Assuming 40 jobs a second, it fits."
+_FRAGMENT = rf"(?i:{_PROVIDED}|provided|assuming|subject to|unless|(?<=\()if)\b(?=[^,.]{{0,400}}+(?:\.|$))"
+_WORDS = re.compile(
+    rf"\b(?i:{_ALWAYS})\b|(?:^|(?<=[,;(—–-]))[\s*_]*+(?:but )?(?P<opening>{_OPENING}|{_OPENING.upper()})\b"
+    rf"|(?<!\w\s)(?<!\w)(?=[A-Z]){_FRAGMENT}"
+)
+_BELOW_VOTE = re.compile(rf"[\s*_(-]*+(?i:but )?(?={_FRAGMENT})")
+_STILL_SETS_ONE = re.compile(rf"\w+, (?:but )?(?:{_PROVIDED}|provided)\b", re.IGNORECASE)  # "None, provided it passes"
 _REASON = re.compile(r"\b(?:because|since)\b|[.!]\s", re.IGNORECASE)
 _NONE = re.compile(
-    r"[\W_]*+(?:(?:none|n/?a|no|nothing|unconditional|no conditions?|not applicable)"
+    r"[\W_]*+(?:(?:none|n/?a|no|nothing|unconditional|(?:i (?:have|set) )?no conditions?|not applicable"
+    r"|keine|aucune|ninguna|nenhuma|nessuna|нет|无|無|なし|없음)"
     r"(?: needed| required)?[*_]*+(?:\s?[.,;:(—–].*|\s-\s.*)?)?[\W_]*+",
     re.IGNORECASE | re.DOTALL,
 )
@@ -36,6 +50,7 @@ class Conditions:
         self._spans: list[tuple[int, int]] = []
         self._above = ""
         self._above_end = -1  # where the line above ends
+        self._vote_end: int | None = None  # where the line that has the vote ends
 
     def take(self, start: int, line: str, vote_end: int | None) -> None:
         """`vote_end` is where a clear vote that begins on this line ends, which may be on a line below."""
@@ -52,15 +67,18 @@ class Conditions:
             self._spans.append((start + label.end(), end))
         elif self._goes_on(start, line):
             self._spans[-1] = (self._spans[-1][0], end)
+        elif self._above_end == self._vote_end and (lead := _BELOW_VOTE.match(line)):
+            self._spans.append((start + lead.end(), end))
         self._above, self._above_end = line, end
 
     def result(self) -> str | None:
         """The seat's exact words. Several conditions stand on a line each."""
         said = (_trimmed(self._text[start:end]) for start, end in self._spans)
-        return "\n".join(dict.fromkeys(words for words in said if not _NONE.fullmatch(words))) or None
+        real = (words for words in said if _STILL_SETS_ONE.match(words) or not _NONE.fullmatch(words))
+        return "\n".join(dict.fromkeys(real)) or None
 
     def _on_vote_line(self, start: int, end: int) -> None:
-        tail = self._text[start:end]
+        tail, self._vote_end = self._text[start:end], end
         if label := _LABEL.search(f"({tail}"):
             self._spans.append((start + label.end() - 1, end))
             return

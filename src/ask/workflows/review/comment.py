@@ -7,6 +7,7 @@ from ask import inert
 from ask.records.result import Result
 from ask.records.review import Finding, Reviewed
 from ask.views import document as d
+from ask.views import phrases
 from ask.views.markdown import to_markdown
 from ask.views.terminal import clipped
 from ask.workflows.review import caveats
@@ -45,6 +46,7 @@ def of_findings(
     gone = [each for each in review.earlier or [] if not each.raised_again_as]
     parts = [
         *([*warnings, opening] if has_failed else [opening, *warnings]),
+        _lines([["Condition set by ", *line] for line in phrases.conditions(synthesis.standing)]),
         listed(headline, _HEADLINE_BYTES, _in_full),
         _folded(d.plural(len(rest), "less certain finding"), listed(rest, _REST_BYTES, _in_a_line)),
         _folded(

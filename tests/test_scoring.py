@@ -166,6 +166,14 @@ def test_a_large_panel_is_searched_and_drawn_within_bounds():
         ("in  object\nstorage", ["In PostgreSQL", "In object storage"], "opt-2"),
         ("cafe\u0301", ["café", "tea"], "opt-1"),
         ("B) Rome", ["Paris", "Rome"], "opt-2"),
+        ("Ab", ["ab", "Ab"], "opt-2"),
+        ("2.0", ["2", "2.0"], "opt-2"),
+        ("2.00", ["20", "2"], "opt-2"),
+        ("2.5", ["25", "2.50"], "opt-2"),
+        ("7", ["70", "007"], "opt-2"),
+        ("50.00%", ["50", "50%"], "opt-2"),
+        ("'-3", ["3", "-3"], "opt-2"),
+        ("Don’t", ["Do", "Don't"], "opt-2"),
     ],
 )
 def test_an_expected_answer_is_an_options_id_or_text(cell, options, option):
@@ -180,6 +188,8 @@ def test_an_expected_answer_is_an_options_id_or_text(cell, options, option):
         ("Yes; No", ["Yes", "No"], "none of its options"),
         ("Yes, mostly", ["Yes", "No"], "none of its options"),
         ("opt-2", ["opt-2", "Neither"], "could be opt-1 or opt-2"),
+        ("2", ["2.0", "2.00"], "could be opt-1 or opt-2"),
+        ("1.000", ["1", "1000"], "none of its options"),
         ("Yes", [], "no options"),
     ],
 )

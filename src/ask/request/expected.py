@@ -1,5 +1,6 @@
 """Reads the cell in which a row of a batch names its right option."""
 
+import re
 import unicodedata
 
 from ask import key_gate
@@ -10,6 +11,9 @@ from ask.request import brief as briefs
 
 _SHOWN_OPTIONS = 10
 _SHOWN_CHARS = 60
+_TYPOGRAPHY = str.maketrans("‘’“”–−", "''\"\"--")
+# 1.000 is a thousand in much of the world, so three decimals are not read as a number.
+_NUMBER = re.compile(r"(-?)(\d+)(?:\.(\d{1,2}|\d{4,}))?(%?)")
 
 
 def option_named(cell: str, brief: Brief) -> str:
@@ -30,8 +34,19 @@ def option_named(cell: str, brief: Brief) -> str:
 
 
 def _matching(cell: str, brief: Brief) -> list[str]:
-    wanted = _plain(cell)
-    return [name for name, text in brief.choices.items() if wanted in (name, _plain(text))]
+    """The options that the cell is closest to, since `a` and `A` or `2` and `2.0` may both be on offer."""
+    for form in (one_line, _plain, _as_a_spreadsheet_holds):
+        wanted = form(cell)
+        if found := [name for name, text in brief.choices.items() if wanted in (name, form(text))]:
+            return found
+    return []
+
+
+def _as_a_spreadsheet_holds(text: str) -> str:
+    """A spreadsheet curls quotes, guards text with a ', and saves 2.50 as 2.5, 007 as 7 and 50% as 50.00%."""
+    plain = _plain(text).translate(_TYPOGRAPHY).removeprefix("'")
+    number = _NUMBER.fullmatch(plain)
+    return f"{number[1]}{number[2].lstrip('0')}.{(number[3] or '').rstrip('0')}{number[4]}" if number else plain
 
 
 def _plain(text: str) -> str:

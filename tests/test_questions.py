@@ -25,6 +25,8 @@ QUESTION = "Redis or PostgreSQL for our jobs?"
         "/etc/hosts or DNS?",
         "review the plan for hidden costs",
         "run it now?",
+        "Pin latest or a digest",
+        "should we pass --force here",
     ],
 )
 def test_a_sentence_in_any_script_is_a_question(text):
@@ -37,6 +39,7 @@ def test_a_sentence_in_any_script_is_a_question(text):
         *("", " ", "?", "roundtabel", "brief.md", "brief?.md", "src/*.p?", "https://example.com/page?id=1"),
         *("my brief.md", "Q3 board meeting notes.pdf", "./my long list of things", "docs/my brief", "C:\\My Files\\x"),
         *("show latest", "ask show latest", "review --panel openai --staged", "roundtable brief"),
+        *("shwo latest", "reveiw --staged", "reveiw HEAD~3", "shw 20260101-120000-abc-jobs --full"),
     ],
 )
 def test_a_mistyped_command_or_file_name_is_no_question(text):
@@ -76,6 +79,10 @@ def test_with_yes_a_pipe_that_stays_open_is_not_waited_for(ask, five):
 def test_with_yes_piped_input_is_attached_when_that_is_asked_for(ask, server, five):
     assert ask(QUESTION, "--yes", "--attach-file", "-", stdin="p99 is 840 ms").code == 0
     assert "p99 is 840 ms" in server.received[0].prompt
+
+
+def test_a_pipe_that_brings_nothing_is_pointed_out(ask, five):
+    assert "standard input is empty" in ask(QUESTION, "--dry-run").err
 
 
 def test_a_question_that_opens_with_a_models_name_seats_nobody_and_loses_no_word(ask, five):

@@ -6,6 +6,7 @@ import stat
 import sys
 import unicodedata
 from collections.abc import Collection
+from difflib import get_close_matches
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ import click
 from ask.cli import help_layout, options
 
 _FEW_WORDS = 3
+_ARGUMENT = re.compile(r"latest$|--|HEAD[~^]|\d{8}-\d{6}-")
 _PATH_START = re.compile(r"\.{0,2}[/\\]|~\w*/|[A-Za-z]:[/\\]")
 _ANY_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,7}$")
 _DOCUMENT_SUFFIX = re.compile(
@@ -39,10 +41,13 @@ def resembles_path(text: str) -> bool:
 
 
 def _resembles_command(text: str, commands: Collection[str]) -> bool:
-    """Such as "show latest", with quotes around the whole command."""
+    """Such as "show latest" or "shwo latest", with quotes around the whole command."""
     first, *rest = text.removeprefix("ask ").split()
-    has_arguments = len(rest) < _FEW_WORDS - 1 or any(word == "latest" or word.startswith("--") for word in rest)
-    return first in commands and has_arguments and not _has_question_mark(text)
+    if _has_question_mark(text):
+        return False
+    if first in commands:
+        return len(rest) < _FEW_WORDS - 1 or any(map(_ARGUMENT.match, rest))
+    return bool(rest and _ARGUMENT.match(rest[0]) and get_close_matches(first, commands, cutoff=0.65))
 
 
 def is_question(argument: str, commands: Collection[str]) -> bool:
@@ -84,6 +89,8 @@ def question(text: str, **flags: Any) -> int:
             output.say("Notice: with --yes, standard input is attached only if you add `--attach-file -`.")
         elif sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             flags["attach_files"] += ("-",)
+        else:  # as after `git diff |` when every change is staged
+            output.say("Notice: standard input is empty, so it is not attached.")
     return run_brief(registry.named(registry.DEFAULT), text, flags | {"is_question": True})
 
 

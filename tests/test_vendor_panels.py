@@ -1,11 +1,18 @@
 """Panels on one vendor's key, the offer of them, and a company's gateway in front of them."""
 
 import json
+import sys
 
 import pytest
 
+from ask.cli import output, panel_offer
 from ask.handlers import prices
-from ask.request import roster
+from ask.handlers.registry import Handlers
+from ask.records.errors import BadInput
+from ask.records.request import Brief, Settings
+from ask.records.seat import Seat
+from ask.request import compiler, roster
+from ask.request.options import RunOptions
 from ask.request.seats import Seating
 from tests.support.server import error
 from tests.support.terminal import Terminal
@@ -38,7 +45,7 @@ def test_the_offered_panel_is_remembered_beside_what_the_roster_had(ask, server)
     path = roster_of(ask, f"# ours\nproviders:\n  openai: {{base_url: '{server.url}'}}")
     ask.env["OPENAI_API_KEY"] = KEY
     terminal = Terminal(ask, "roundtable", QUEUE)
-    steps = [("a number or a name:", "9\n"), ("from 1 to 3", "openai\n"), ("from now on", "y\n"), ("Send it?", "\n")]
+    steps = [("a number or a name:", "9\n"), ("from 1 to", "openai\n"), ("from now on", "y\n"), ("Send it?", "\n")]
     for words, keys in steps:
         terminal.expect(words)
         terminal.type(keys)
@@ -56,6 +63,18 @@ def test_a_stray_enter_at_the_offer_seats_nobody(ask):
     terminal.type("\n")
     assert terminal.wait() == 2
     assert not ask.runs.exists()
+
+
+def test_panels_that_this_install_cannot_run_are_not_offered(monkeypatch, tmp_path):
+    menus = []
+    monkeypatch.setattr(compiler, "panels_at_hand", lambda _: {"openai": "its key is set"})
+    monkeypatch.setattr(output, "prompt", lambda menu, **_: menus.append(menu) or "")
+    monkeypatch.setitem(sys.modules, "gguf", None)
+    (path := tmp_path / "roster.yaml").write_text("max_spend: 1")
+    with pytest.raises(BadInput, match="No panel was chosen"):
+        panel_offer.with_chosen_panel(RunOptions(roster=path), Brief())
+    assert "openai" in menus[0]
+    assert "starter" not in menus[0]
 
 
 def test_agent_clis_are_offered_and_remembered_where_there_was_no_roster(ask):
@@ -97,6 +116,7 @@ def test_init_with_one_vendors_key_makes_that_panel_the_default(ask):
 
 def test_headers_are_sent_and_one_from_the_environment_is_kept_like_a_key(ask, server):
     headers = {"X-Team": "payments", "X-Gate": "$GATE", "authorization": "Token ${GATE}"}
+    headers["Cookie"] = "the_gateways_session=$GATE; id=a${GATE}"
     ask.roster(server.seats("alpha", "bravo", "charlie", "delta", headers=headers, key_env="OWN", retries=0))
     ask.env["OWN"] = KEY
     assert "GATE is not set" in ask.roundtable().json["detail"]
@@ -105,10 +125,19 @@ def test_headers_are_sent_and_one_from_the_environment_is_kept_like_a_key(ask, s
     done = ask.roundtable()
     sent = server.received[0].headers
     assert (sent["x-team"], sent["x-gate"], sent["authorization"]) == ("payments", TOKEN, f"Token {TOKEN}")
+    assert sent["cookie"] == f"the_gateways_session={TOKEN}; id=a{TOKEN}"
     stored = "".join(path.read_text() for path in done.run_dir.rglob("*") if path.is_file())
     assert "[key] is refused" in stored
     assert TOKEN not in stored + done.out + done.err
     assert ask.roundtable("--attach-file", ask.write("notes.txt", TOKEN)).code == 2
+
+
+@pytest.mark.parametrize("queue", [None, "night"])
+@pytest.mark.parametrize("name", ["Cookie", "Ocp-Apim-Subscription-Key", "X-Client-Credential", "Authentication"])
+def test_a_key_that_is_typed_into_a_header_is_refused_on_any_seat(name, queue):
+    seat = Seat(name="alpha", provider="openai", model="m", queue=queue, headers={name: TOKEN})
+    with pytest.raises(BadInput, match=f"its header {name} holds a key"):
+        Handlers(Settings()).route(seat)
 
 
 def test_a_providers_headers_go_to_its_gateway_and_not_to_a_seat_with_its_own_address(ask, server):

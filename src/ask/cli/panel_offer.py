@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ask import extras
 from ask.api import roster_draft
 from ask.cli import options, output
 from ask.records.errors import BadInput
@@ -35,7 +36,8 @@ def with_chosen_panel(run_options: RunOptions, brief: Brief) -> RunOptions:
         return run_options
     if not (found := compiler.panels_at_hand(seating)):
         return run_options
-    name = _chosen({name: f"{_ABOUT.get(name, _ONE_VENDOR)} ({why})" for name, why in found.items()} | _KEYLESS)
+    keyless = {} if extras.missing("local") else _KEYLESS
+    name = _chosen({name: f"{_ABOUT.get(name, _ONE_VENDOR)} ({why})" for name, why in found.items()} | keyless)
     if output.confirmed(f"Use {name} from now on, whenever you name no seats?", otherwise=_NO_TERMINAL):
         try:
             output.say(f"Saved as the default panel in {roster_draft.remember(run_options.roster, name)}")

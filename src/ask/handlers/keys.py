@@ -10,9 +10,11 @@ from contextlib import suppress
 from ask import key_gate, process
 from ask.handlers.providers import PROVIDERS
 from ask.records.call import Failure
+from ask.records.errors import BadInput
 from ask.records.seat import HEADER_VARIABLE, Seat, variables_in
 
 _COMMAND_TIMEOUT_S = 120  # long enough to type a passphrase
+_SECRET_HEADER = re.compile(r"(auth\w*|key|token|secret|password|credentials?|cookie|jwt|assertion)$", re.IGNORECASE)
 
 
 def key_variable(seat: Seat) -> str | None:
@@ -38,6 +40,17 @@ def key_problem(seat: Seat) -> str | None:
 
 def _header_variables(seat: Seat) -> list[str]:
     return [] if seat.queue else variables_in(seat.headers)
+
+
+def refuse_typed_keys(seat: Seat) -> None:
+    """A run stores each of its seats, whatever their handlers make of `headers`."""
+    for name, value in seat.headers.items():
+        typed = HEADER_VARIABLE.sub("", value)
+        is_secret = _SECRET_HEADER.search(name) and any(
+            len(part) >= key_gate.SURELY_A_KEY and not HEADER_VARIABLE.search(part) for part in re.split("[;,]", value)
+        )
+        if is_secret or key_gate.finds_key(typed):
+            raise BadInput(f"its header {name} holds a key, which the run would store. Export it, and write $NAME.")
 
 
 def own_headers(seat: Seat) -> dict[str, str]:

@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from ask.handlers import vision
 from ask.handlers.base import Handler
+from ask.handlers.keys import refuse_typed_keys
 from ask.handlers.providers import PROVIDERS
 from ask.handlers.queue import QueueHandler
 from ask.records.call import Bound, Route
@@ -54,6 +55,7 @@ class Handlers:
 
     def route(self, seat: Seat) -> Route:
         try:
+            refuse_typed_keys(seat)
             return self.of(seat).route(seat)
         except BadInput as error:
             raise BadInput(f"Seat {seat.name}: {error}") from error

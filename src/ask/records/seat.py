@@ -15,8 +15,8 @@ Argv = Annotated[list[str], Field(min_length=1)]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Wire = Literal["chat", "responses", "messages"]
 
-# A word of a header's value that stands for an environment variable: $NAME, or ${NAME}.
-HEADER_VARIABLE = re.compile(r"(?<!\S)\$\{?([A-Za-z_][A-Za-z0-9_]*)\}?(?!\S)")
+# What stands for an environment variable in a header's value: ${NAME} anywhere, or $NAME as a word or after = or :.
+HEADER_VARIABLE = re.compile(r"(?:\$\{|(?<![^\s=:])\$)([A-Za-z_][A-Za-z0-9_]*)(?:\}|(?![^\s;,]))")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _OWN_HEADERS = ("content-length", "content-type", "content-encoding", "transfer-encoding", "accept-encoding")
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import re
 import ssl
 from contextlib import suppress
 from functools import cached_property
@@ -11,7 +10,6 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
-from ask import key_gate
 from ask.clock import TimeLimit
 from ask.handlers import prices
 from ask.handlers.base import AWAITING_TEXT, Emit, Handler, SilentEmit
@@ -25,10 +23,9 @@ from ask.handlers.providers import PROVIDERS
 from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
-from ask.records.seat import HEADER_VARIABLE, Seat
+from ask.records.seat import Seat
 
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_BYTES  # room for the largest reply with every character escaped
-_SECRET_HEADER = re.compile(r"(auth|authorization|api.?key|token|secret|password)$", re.IGNORECASE)
 _CONNECT_TIMEOUT_S = 30
 _AFTER_FINISH_S = 1.5  # the wait for the usage, which may follow the finish reason on a stream that never closes
 
@@ -41,8 +38,6 @@ class HttpHandler(Handler):
             raise BadInput("it names no model. Add `model` to the seat, or write it as PROVIDER:MODEL.")
         if taken := {"model", "messages", "input", "system", "instructions", "stream"} & seat.extra_body.keys():
             raise BadInput(f"extra_body may not set {min(taken)!r}: every seat must be sent the same packet.")
-        if name := next((name for name, value in seat.headers.items() if _holds_a_key(name, value)), None):
-            raise BadInput(f"its header {name} holds a key, which the run would store. Export it, and write $NAME.")
         address, wire, variable = Address.of(seat), wire_for(seat), key_variable(seat)
         key = f"${variable}" if variable else " ".join(seat.key_command or ())
         return Route(
@@ -114,11 +109,6 @@ class HttpHandler(Handler):
     @cached_property
     def _no_tls(self) -> ssl.SSLContext:
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nothing, and spares loading the certificates
-
-
-def _holds_a_key(header: str, value: str) -> bool:
-    typed = HEADER_VARIABLE.sub("", value)
-    return key_gate.finds_key(typed) or bool(_SECRET_HEADER.search(header) and len(typed) >= key_gate.SURELY_A_KEY)
 
 
 def _with_own(seat: Seat, usual: dict[str, str]) -> httpx.Headers:

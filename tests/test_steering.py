@@ -2,6 +2,7 @@
 
 import pytest
 
+from ask.rundir import RunDir
 from tests.support.server import answer
 from tests.support.terminal import Terminal
 from tests.support.user import QUEUE, wait_until
@@ -112,6 +113,8 @@ def test_finish_goes_to_the_synthesis_with_what_has_arrived(ask, server, five, k
     if killed:
         process.kill()
         process.wait()
+    assert ask("finish", "latest", "--dry-run").code == 0
+    assert not list(RunDir(next(ask.runs.glob("2*"))).inbox())
     ask("finish", "latest")
     ask.finish(process)
     done = ended(ask)

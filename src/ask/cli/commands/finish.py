@@ -18,6 +18,9 @@ HELP_ORDER = 330
 def finish(name: str, yes: bool, root: str | None, as_json: bool) -> int:
     """Go to the report now, with what has arrived."""
     run = history.find_ours(name, root)
+    if options.is_dry_run():
+        would = "Without --dry-run, the seats are asked nothing more, and only a reader may still be called."
+        return output.print_steered(run, f"Nothing was changed. {would}", as_json)
     run_control.order(run, "finish")
     if run.is_running() or run.seal():
         return output.print_steered(run, "It asks the seats nothing more, and goes to its report.", as_json)

@@ -9,7 +9,7 @@ _MARKS = rf"(?></?(?:b|i|em|strong)>|[*_`{UNSEEN}])*+"
 _LEAD = rf" {{0,3}}(?:\|\s*+|(?:[-*+•]|\d[.)])\s++|#{{1,6}}\s*+)?{_MARKS}"
 _GLOSS = r"(?: #?\d| ?\([\w -]{1,20}\)| (?i:for (?:merging|approval|(?:my|this) vote)))?"
 _JOINT = rf"{_GLOSS}{_MARKS}(?:\s?[:：|=]|\s[—–-]\s|\s*+$)(?:[*_]++(?=\s|$))?\s*+"
-_NAME = r"(?i:(?:my |only |one |two )*+(?:pre-?)?condition(?:s|al(?: on)?(?=\W*:))?)"
+_NAME = r"(?i:(?>my |only |one |two )*+(?:pre-?)?condition(?:s|al(?: on)?(?=\W*:))?)"
 # In the middle of a line, only capitals make the word a label.
 _LABEL = re.compile(
     rf"^{_LEAD}(?:{_NAME}{_JOINT}|CONDITION{_MARKS} (?=[a-z]))|(?<=[\s(])(?<!\w\s)[*_]*+CONDITIONS?{_JOINT}"

@@ -2,9 +2,6 @@
 
 import gzip
 import json
-import os
-import subprocess
-import sys
 import zlib
 
 import pytest
@@ -200,11 +197,6 @@ def bomb(wbits=31):
     return first + next_one * 511
 
 
-def peak_mib(ask, *args):
-    with ask.start(*args, fresh=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 @pytest.mark.parametrize(
     ("status", "kind", "encoding", "wbits"),
     [
@@ -217,7 +209,7 @@ def test_a_compressed_reply_stops_at_the_limit(ask, server, status, kind, encodi
     ask.roster(server.seats("odd", retries=0))
     headers = {"Content-Type": kind, "Content-Encoding": encoding}
     server.script("odd", lambda got: got.respond(status, bomb(wbits), headers))
-    assert peak_mib(ask, "roundtable", QUEUE, "--yes") < 400
+    assert ask.measured("roundtable", QUEUE, "--yes")[0] < 400
     assert "limit of 1 MiB" in ask("show", "latest", "--json").receipt("odd")["detail"]
 
 
@@ -233,7 +225,7 @@ def test_a_compressed_list_of_models_stops_at_the_limit(ask, server):
     listed, server.RequestHandlerClass = [], Lister
     ask.roster(server.seats("odd", retries=0))
     server.script("odd", lambda got: got.respond(404, {}))
-    assert peak_mib(ask, "doctor", "--live") < 400
+    assert ask.measured("doctor", "--live")[0] < 400
     assert listed
 
 

@@ -32,10 +32,11 @@ def test_every_command_in_both_skills_works_in_the_order_given(ask, server, five
     server.script("delta", answer("opt-1"))
     server.script("echo", error(401), error(401), answer())
     start(ask)
-    run, printed = None, {}
+    run, decision, printed = None, None, {}
     for skill in SKILLS:
         assert launched(ask, Path(sys.executable).with_name("agentskills"), "validate", skill).returncode == 0
         for (program, verb, *words), stdin in commands(skill):
+            decision = run if verb == "review" else decision
             if verb in ("check", "export"):  # the prose has the agent see the run before to its end
                 ask("answer", run, "--done")
                 ask("show", run, "--wait", 120)
@@ -51,6 +52,7 @@ def test_every_command_in_both_skills_works_in_the_order_given(ask, server, five
             if verb in ("tau-dag", "run", "revise", "review"):
                 run = max(path.name for path in ask.runs.iterdir())
             printed[verb] = printed.get(verb, "") + done.out
+        run, decision = decision or run, None  # the second skill goes on with the decision, and not the review
         prose = (skill / "SKILL.md").read_text()
         helped = ask("--help").out + ask("tau-dag", "--help").out + ask("answer", "--help").out
         helped += json.dumps(Finding.model_json_schema())

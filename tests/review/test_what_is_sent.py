@@ -1,8 +1,5 @@
 """What `review` sends of a change, with real git."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.support.builders import git, repository
@@ -207,11 +204,6 @@ def test_a_small_change_to_a_large_file_and_a_large_binary_file_are_reviewed(ask
     assert "b/film.bin differ" in packet
 
 
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10))"""
-
-
 @pytest.mark.parametrize(
     ("files", "mib", "rewritten"), [(1, 300, False), (100, 2, False), (1, 80, True), (50, 2, True)]
 )
@@ -226,9 +218,8 @@ def test_a_huge_diff_is_refused_without_being_held_in_memory(ask, files, mib, re
     if rewritten:
         git(ask, "commit", "-qm", "Add data")
         write("b")
-    argv = [sys.executable, "-c", PEAK, sys.executable, "-P", "-m", "ask", "review", "--yes"]
-    done = subprocess.run(argv, cwd=ask.cwd, env=ask.env, capture_output=True, text=True, check=True)
+    peak, said = ask.measured("review", "--yes")
     for file in ask.cwd.glob("data-*"):
         file.unlink()
-    assert "past the limit" in done.stderr
-    assert int(done.stdout) < 150
+    assert "past the limit" in said
+    assert peak < 150

@@ -20,6 +20,9 @@ QUEUE = str(ROOT / "examples" / "queue.md")
 CACHE = Path(os.environ.get("ASK_TEST_CACHE") or Path.home() / ".cache" / "ask-tests")
 NODE_CACHE = {"NODE_COMPILE_CACHE": str(CACHE / "node")}
 _RUN_ASK = "import runpy; runpy.run_module('ask', run_name='__main__', alter_sys=True)"
+_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10))"""
 
 # Under nohup or `&` every child would ignore these too. A handler that does nothing is not inherited.
 for _stop in (signal.SIGHUP, signal.SIGINT):
@@ -133,6 +136,15 @@ class User:
     def __call__(self, *args, stdin=b"", env=None, timeout=300):
         """Run a command to its end."""
         return self.finish(self.start(*args, env=env), stdin, timeout)
+
+    def measured(self, *args):
+        """A command's peak memory in MiB, and what it wrote to standard error.
+
+        A process inherits its parent's peak, so a small process stands between it and the tests.
+        """
+        argv = [sys.executable, "-c", _PEAK, sys.executable, "-P", "-m", "ask", *map(str, args)]
+        done = subprocess.run(argv, cwd=self.cwd, env=self.env, capture_output=True, text=True, check=True)
+        return int(done.stdout), done.stderr
 
     def roundtable(self, *args, brief=QUEUE, **options):
         return self("roundtable", brief, "--yes", "--json", *args, **options)

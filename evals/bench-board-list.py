@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from ask.rundir import stamp
+from ask.records.run_names import stamp
 from tests.board import driving
 from tests.support.server import ModelServer
 from tests.support.user import User

@@ -2,12 +2,10 @@
 
 import json
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +22,7 @@ from ask.records.errors import BadInput
 from ask.records.receipt import CallReceipt, Entry, Glimpse, Receipt, SavedReply
 from ask.records.request import Request, Settings
 from ask.records.result import CompileStatus, ExecutionStatus
+from ask.records.run_names import slug, stamp
 from ask.records.user_questions import Message, UserQuestions
 
 REQUEST = "request.json"
@@ -42,7 +41,6 @@ ADDENDA = "addenda"
 REPOSITORY = "repository"  # of a folder that had none
 WORKTREE = "worktree"  # only while a node works in it
 _INBOX = "inbox"
-_FILLER = {"and", "are", "can", "change", "decide", "for", "how", "our", "should", "the", "what", "where", "which"}
 
 # Inside a node's folder.
 RECEIPT = "node-receipt.json"
@@ -102,10 +100,6 @@ def as_json(data: Any) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
-def stamp(moment: datetime) -> str:
-    return f"{moment:%Y%m%d-%H%M%S}-{moment.microsecond // 250:03x}"
-
-
 class RunDir:
     """Paths are given relative to the run, with forward slashes, so that a run can be moved."""
 
@@ -118,14 +112,12 @@ class RunDir:
     @classmethod
     def create(cls, root: Path, title: str, name: str | None = None) -> "RunDir":
         """A new, private directory. Unless it is given a name, that sorts by the time of its making."""
-        words = [word for word in re.findall(r"[a-z0-9]{3,12}", title.lower()) if word not in _FILLER]
-        slug = "-".join(words[:2])
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         if name:
             (root / name).mkdir(mode=0o700)
             return cls(root / name)
         while True:
-            path = root / f"{stamp(now())}-{slug or 'run'}"
+            path = root / f"{stamp(now())}-{slug(title)}"
             with suppress(FileExistsError):
                 path.mkdir(mode=0o700)
                 return cls(path)
@@ -349,6 +341,14 @@ class RunDir:
 
     def drop(self, message: Message) -> None:
         self.write(f"{_INBOX}/{time.time_ns()}-{os.getpid()}.json", message.to_json())
+
+    def withdraw_finish(self) -> None:
+        """Take back each order to finish that no execution has seen."""
+        seen = max((entry.at for entry in self.journal()), default=None)
+        for name in (f"{_INBOX}/{each}" for each in self.names_in(_INBOX)):
+            with suppress(Damaged):
+                if (message := self.load(name, Message)).order == "finish" and seen and message.at > seen:
+                    self.locate(name).unlink()
 
     def inbox(self) -> list[Message]:
         messages = []

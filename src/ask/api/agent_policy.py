@@ -4,14 +4,14 @@ A server acts outside its client's sandbox. So the checks are on what would be r
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ask import rundir
-from ask.api import children, compilation, daily_cap, doctor, history, previews, results, run_control
+from ask.api import children, compilation, daily_cap, doctor, history, previews, results, run_control, threads
 from ask.records.errors import BadInput
 from ask.records.keyfiles import KEY_FILE
 from ask.records.request import Settings
@@ -23,7 +23,7 @@ from ask.request.options import RunOptions
 from ask.request.roster import default_path
 from ask.request.seats import Seating
 from ask.request.text import STDIN
-from ask.rundir import Damaged, RunDir
+from ask.rundir import RunDir
 from ask.workflows.base import Workflow
 from ask.workflows.shared.children import Retry
 
@@ -113,7 +113,7 @@ def _own(run_id: str) -> RunDir | None:
 
 def start(run: RunDir, *, retry: bool = False) -> RunDir:
     """Execute the run in a process of its own, unless it is running or has ended. With `retry`, a child of it."""
-    first = _first(run)
+    first = threads.runs_of(run)[0]
     with first.posting():  # two calls at once must not both be given what is left of the cap
         if not retry and (run.is_running() or run.seal()):
             return run
@@ -142,7 +142,7 @@ def within_daily_cap(run: RunDir, planned: Preview) -> Preview:
 
 
 def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: bool) -> Settings:
-    """The settings under which an agent may execute it. A run and all its children share one cap."""
+    """The settings under which an agent may execute it. All the runs of a thread share one cap."""
     had = run.settings()
     reasons = {
         f"opens the browser at {had.cdp_url}": had.cdp_url,
@@ -152,7 +152,7 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
     if why := next((reason for reason, holds in reasons.items() if holds), None):
         raise BadInput(f"Run {run.id} {why}, so only the person can execute it.")
     _require_in_roster(seating, run.dag.seats.values())
-    others = [each for each in _family(first) if not (spends_itself and each.id == run.id)]
+    others = [each for each in threads.runs_of(run) if not (spends_itself and each.id == run.id)]
     if busy := next((each for each in others if each.is_running()), None):
         raise BadInput(f"Run {busy.id} is still being executed on this question. Call `wait` on it first.")
     shared = [cap for cap in (seating.roster.max_spend, first.request.settings.max_spend) if cap is not None]
@@ -163,27 +163,11 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
     return Settings(max_spend=min(caps, default=None), answer_timeout=patience)
 
 
-def _first(run: RunDir) -> RunDir:
-    """The run that this one descends from."""
-    seen = {run.id}
-    while (parent := run.request.parent) and parent.run_id not in seen and (found := _own(parent.run_id)):
-        seen.add((run := found).id)
-    return run
-
-
-def _family(first: RunDir) -> Iterator[RunDir]:
-    yield first
-    for row in takewhile(lambda row: row.run_id != first.id, history.listing(None)):
-        with suppress(Damaged):
-            if (run := _own(row.run_id)) and _first(run).id == first.id:
-                yield run
-
-
 def finish(run: RunDir) -> None:
     """A stopped run has its reading still to pay for, so the order is given only if an agent may execute it."""
     if not run.is_running():
         seating = Seating.load()
-        settings = _allowance(run, _first(run), seating, spends_itself=True)
+        settings = _allowance(run, threads.runs_of(run)[0], seating, spends_itself=True)
         daily_cap.limited(run, settings, seating.roster.max_spend_per_day)
     run_control.order(run, "finish", by="agent")
     start(run)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
-from ask.api import compilation, history, integrity, results
+from ask import key_gate
+from ask.api import compilation, history, integrity, results, threads
 from ask.panel import format1
 from ask.panel.round_state import last_round
 from ask.records.base import FORMAT_VERSION, now
@@ -18,12 +18,14 @@ from ask.rundir import Damaged, RunDir
 from ask.workflows import registry
 from ask.workflows.shared.children import ChildPlan, NewRound, Retry, another_round, vote_on_camps
 
+_STEP_CHARS = 110
+
 
 def retried(
     run: RunDir, root: str | Path | None, seating: Seating, settings: Settings, retry: Retry, name: str | None = None
 ) -> RunDir:
     if retry.failed and not name and (earlier := retry_of(run)):
-        raise BadInput(f"Run {run.id} has already been retried, as {earlier.id}. Go on from that one.")
+        raise BadInput(f"Run {run.id} has already been retried, as the newer run {earlier.id}. Go on from that one.")
     require_idle(run)
     plan = registry.of(run).plan_retry(run, seating, retry)
     inherited = run.settings().model_copy(update={"grace": None})  # late seats are what a retry waits for
@@ -67,7 +69,15 @@ def save(
 ) -> RunDir:
     old, last = run.request, last_round(run)
     changes = [*(old.parent.changes if old.parent else []), *plan.changes]
-    parent = Parent(run_id=run.id, seal=run.seal(), changes=changes, asked_again=plan.asks_again)
+    step = key_gate.masked(plan.step)
+    parent = Parent(
+        run_id=run.id,
+        seal=run.seal(),
+        changes=changes,
+        asked_again=plan.asks_again,
+        step=step if len(step) <= _STEP_CHARS else f"{step[:_STEP_CHARS].rstrip()}…",
+        earlier=[*threads.earlier(run), run.id],
+    )
     made = {"format_version": FORMAT_VERSION, "created_at": now(), "parent": parent, "settings": settings}
     # A seat that leaves the panel may still be a reader, or another's fallback.
     request = old.model_copy(update=plan.update | made | {"others": list(old.everyone.values())})
@@ -94,9 +104,9 @@ def save(
 
 def retry_of(run: RunDir) -> RunDir | None:
     """An executed child that asked its lost seats again. A second would pay twice, and let a vote be shopped for."""
-    for later in takewhile(lambda each: each.id != run.id, history.newest_first(run.path.parent)):
+    for later in reversed(threads.runs_of(run)):
         with suppress(Damaged):
-            parent = later.request.parent if later.compiled.title == run.compiled.title else None
+            parent = later.request.parent
             if not (parent and parent.run_id == run.id and later.was_executed()):
                 continue
             if parent.asked_again or format1.asked_again(later.request, run.request):

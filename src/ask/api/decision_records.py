@@ -11,15 +11,17 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ask import key_gate
-from ask.api import integrity, reports, results
+from ask.api import integrity, reports, results, threads
 from ask.files import replacing
 from ask.records.base import Record, sha256
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES
+from ask.records.thread import Thread
 from ask.request import text as texts
-from ask.rundir import RunDir
+from ask.rundir import Damaged, RunDir
 from ask.views import record as views
 from ask.views.markdown import to_markdown
+from ask.views.report import EDITED
 
 INDEX = "index.md"
 
@@ -48,8 +50,24 @@ def markdown(run: RunDir) -> str:
     synthesis = results.sealed(run)
     if problem := integrity.audit(run.path).first_problem:
         raise BadInput(f"Run {run.id} fails its audit, so it gets no record: {problem}.")
-    synthesis, request = key_gate.masked_within((synthesis, run.request))  # an earlier release let some keys into a run
-    return to_markdown(views.record(synthesis, request, run.id, run.seal() or "", reports.view_of(synthesis)))
+    # An earlier release let some keys into a run.
+    synthesis, request, thread = key_gate.masked_within((synthesis, run.request, _vouched_thread(run)))
+    return to_markdown(views.record(synthesis, request, thread, reports.view_of(synthesis)))
+
+
+def _vouched_thread(run: RunDir) -> Thread:
+    """A record repeats nothing from another step whose files have changed."""
+    known = threads.Threads(run.path.parent)
+    thread, edited = known.of(run), {each.id for each in known.runs_of(run) if _is_edited(each)}
+    blank: dict[str, object] = {"verdict": EDITED, "outcome": "its files have changed", "checks": [], "decisions": []}
+    steps = [step.model_copy(update=blank) if step.run_id in edited else step for step in thread.steps]
+    return thread.model_copy(update={"steps": steps})
+
+
+def _is_edited(run: RunDir) -> bool:
+    with suppress(Damaged):
+        return integrity.tampering(run) is not None
+    return True
 
 
 def export(run: RunDir, folder: Path) -> Exported:
@@ -70,7 +88,10 @@ def export(run: RunDir, folder: Path) -> Exported:
         _write(
             path,
             _Mark(
-                entry=key_gate.masked_within(views.entry(synthesis, request, reports.view_of(synthesis))), files=files
+                entry=key_gate.masked_within(
+                    views.entry(synthesis, request, _vouched_thread(run), reports.view_of(synthesis))
+                ),
+                files=files,
             ),
             text,
         )

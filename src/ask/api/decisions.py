@@ -1,5 +1,6 @@
 """Adds to a sealed run: a check that the user ran, or the person's decision."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -80,8 +81,13 @@ def decision(
     confirmed: Literal["terminal", "flag", "board"],
     choice: str | None = None,
     reason: str | None = None,
+    *,
+    own_words: bool = False,
 ) -> Decision:
-    """The decision as it would be recorded. Raises BadInput if it cannot be."""
+    """The decision as it would be recorded. Raises BadInput if it cannot be.
+
+    With `own_words`, the person has said that the choice is not one of the options, so it cannot be a mistyped id.
+    """
     synthesis = sealed(run)
     choice, reason = (key_gate.masked(texts.argument(text or "", "The decision").strip()) for text in (choice, reason))
     if len((choice + reason).encode()) > MAX_MESSAGE_BYTES:
@@ -96,7 +102,8 @@ def decision(
             raise BadInput("Choosing otherwise needs both the choice and a reason: --choose TEXT --reason TEXT.")
         known = (name for name, words in synthesis.options.items() if choice.casefold() in (name, words.casefold()))
         option = next(known, None)
-        if not option and choice.lower().removeprefix("opt-").isdecimal():
+        is_like_an_id = re.fullmatch(r"opt-\d+", choice.lower()) or f"opt-{choice}" in synthesis.options
+        if is_like_an_id and not (option or own_words):
             ids = ", ".join(synthesis.options) or "none"
             raise BadInput(f"There is no option {choice!r}. The run's are: {ids}. Or give your choice in words.")
         text = synthesis.options[option] if option else choice

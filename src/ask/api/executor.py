@@ -79,6 +79,7 @@ async def execute_run(
         plan = shared.plan(run, settings) if shared else plan_of(run, settings)
         if refusal := plan.refusal():
             excess = plan.excess()
+            run.withdraw_finish()  # or it would cut short a later execution, which was never told to finish
             _finish(run, refusal, excess.cap if excess else None, blocked=True)
             return
         pool = shared or Pool(plan.handlers, plan.budget(), keys or Keyring())

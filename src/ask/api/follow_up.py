@@ -28,6 +28,6 @@ def follow(
         attached = {file.path for file in request.attachments}
         if left := [file.path for file in run.request.attachments if file.path not in attached]:
             warnings.append(f"The earlier run's files are not sent again: {', '.join(left[:10])}. Use --attach-file.")
-    parent = Parent(run_id=run.id, seal=run.seal(), changes=changes)
+    parent = Parent(run_id=run.id, seal=run.seal(), changes=changes, new_question=True)
     request = request.model_copy(update={"parent": parent, "warnings": [*request.warnings, *warnings]})
     return compilation.save(request, compilation.graph_of(request), history.root_for_child(run, root))

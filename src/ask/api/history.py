@@ -1,7 +1,6 @@
 """Finds, lists and audits the runs that are on disk."""
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,18 +8,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ask import rundir, system
+from ask.api import search
+from ask.api.threads import Threads, state_of
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.result import Listing, Result
+from ask.records.run_names import STAMPED, stamp
 from ask.records.synthesis import Synthesis
+from ask.records.thread import Thread
 from ask.request import text as texts
 from ask.request.attachments import project_root
 from ask.rundir import Damaged, RunDir
 from ask.workflows import registry
 
 LATEST = "latest"
-
-_STAMPED = re.compile(r"\d{8}-\d{6}-")
 
 
 def run_root(given: str | Path | None = None) -> Path:
@@ -45,10 +46,10 @@ def newest_first(root: Path, before: str | None = None) -> Iterator[RunDir]:
     """Only names are sorted, so the first few of thousands come at once."""
 
     def made(name: str) -> str:
-        if _STAMPED.match(name):
+        if STAMPED.match(name):
             return name
         try:  # named by --ask-id
-            return f"{rundir.stamp(datetime.fromtimestamp((root / name / rundir.REQUEST).stat().st_mtime, UTC))}-{name}"
+            return f"{stamp(datetime.fromtimestamp((root / name / rundir.REQUEST).stat().st_mtime, UTC))}-{name}"
         except (OSError, ValueError):
             return name
 
@@ -104,38 +105,46 @@ def with_id(name: str, root: str | Path | None) -> RunDir | None:
     return run if run and (run.path.parent, run.id) == (folder, name) and run.looks_like_a_run() else None
 
 
-def listing(
-    root: str | Path | None, text: str = "", *, everywhere: bool = False, before: str | None = None
-) -> Iterator[Listing]:
-    """This project's runs, newest first, that have every word of `text` in their id, brief or report.
+def listing(root: str | Path | None, text: str = "", *, everywhere: bool = False) -> Iterator[Listing]:
+    """This project's runs, newest first, that mention `text`."""
+    known = Threads(run_root(root))
+    for run in _of_project(root, everywhere):
+        if search.mentions([run], text):
+            yield _row(run, known)
 
-    `before` is the id of a run, and leaves only those that are older.
+
+def thread_listing(
+    root: str | Path | None, text: str = "", *, everywhere: bool = False, before: str | None = None
+) -> Iterator[tuple[Listing, Thread]]:
+    """Each thread once, in the place of its newest run, with the row of its latest result.
+
+    `before` is the id of a run, and leaves only the threads whose runs are all older.
     """
+    known = Threads(run_root(root))
+    for run in _of_project(root, everywhere, before):
+        runs = known.runs_of(run)
+        if run is runs[-1] and search.mentions(runs, text):
+            thread = known.of(run)
+            yield _row(runs[thread.steps.index(thread.latest)], known), thread
+
+
+def _of_project(root: str | Path | None, everywhere: bool, before: str | None = None) -> Iterator[RunDir]:
     project = this_project()
     for run in newest_first(run_root(root), before):
-        try:
-            compiled = run.compiled
-            if (everywhere or compiled.project == project) and _mentions(run, text):
-                facts = compiled.model_dump(include={"title", "project", "created_at"})
-                yield Listing(run_id=run.id, run_dir=str(run.path), state=_state(run), ruling=_ruling(run), **facts)
-        except Damaged as damage:
-            if not text:
-                yield Listing(
-                    run_id=run.id,
-                    run_dir=str(run.path),
-                    state="unreadable",
-                    title=damage.problem,
-                    project=None,
-                    created_at=None,
-                )
+        with suppress(Damaged):  # it may be this project's
+            if not everywhere and run.compiled.project != project:
+                continue
+        yield run
 
 
-def _mentions(run: RunDir, text: str) -> bool:
-    if not text.strip():
-        return True
-    summary = run.summary
-    found = f"{run.id} {run.request.brief.model_dump_json()} {run.text(summary) if run.has(summary) else ''}".casefold()
-    return all(word in found for word in text.casefold().split())
+def _row(run: RunDir, known: Threads) -> Listing:
+    row: dict[str, object] = {"run_id": run.id, "run_dir": str(run.path), **known.ids(run)}
+    try:
+        row |= run.compiled.model_dump(include={"title", "project", "created_at"})
+        row |= {"state": state_of(run), "ruling": _ruling(run)}
+    except Damaged as damage:
+        row |= {"state": "unreadable", "title": damage.problem, "project": None, "created_at": None}
+    return Listing.model_validate(row)
 
 
 def _ruling(run: RunDir) -> str | None:
@@ -144,17 +153,6 @@ def _ruling(run: RunDir) -> str | None:
     if workflow.has_ruling and run.has(name := rundir.node_file(JOIN, rundir.SYNTHESIS)):
         return workflow.view.ruling(run.load(name, Synthesis))
     return None
-
-
-def _state(run: RunDir) -> str:
-    ended = run.execution()
-    if ended and ended.seal:
-        return ended.status
-    if run.is_running():
-        return "running"
-    if run.was_executed():
-        return "interrupted"
-    return "BLOCKED" if ended or run.compiled.status == "BLOCKED" else "ready"
 
 
 def wait(run: RunDir, seconds: float) -> None:

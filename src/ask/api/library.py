@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 from rich.console import Console
 
 from ask import inert, sync_calls
-from ask.api import children, decisions, executor, history, integrity, reports, results
+from ask.api import children, decisions, executor, history, integrity, reports, results, threads
 from ask.records.addendum import Action, CheckRun, Decision
 from ask.records.errors import BadInput
 from ask.records.result import Listing, Result
@@ -19,7 +19,8 @@ from ask.rundir import RunDir
 from ask.views import terminal
 from ask.views.document import Document
 from ask.views.markdown import to_markdown
-from ask.views.report import WIDTH
+from ask.views.report import WIDTH, as_edited
+from ask.views.thread import newer
 from ask.workflows import registry
 
 
@@ -43,6 +44,11 @@ def executed(run: RunDir, *, dry_run: bool) -> Result:
 
 def found(run: Result | str | Path, root: str | Path | None) -> RunDir:
     return history.find(run) if isinstance(run, Result) else history.find_ours(str(run), root)
+
+
+def _warn_if_stale(run: RunDir) -> None:
+    if said := newer(threads.around(run)):
+        warnings.warn(said, stacklevel=3)
 
 
 def revise(
@@ -71,6 +77,7 @@ def revise(
     parent = found(run, run_output_root)
     if not (trusted or isinstance(run, Result) or history.is_own(parent, run_output_root)):
         raise BadInput(f"{parent.path} is outside your run folder. Read its report, then pass trusted=True.")
+    _warn_if_stale(parent)
     child = children.continued(
         parent,
         run_output_root,
@@ -123,6 +130,7 @@ def decide(
     if len(actions := [action for action, is_given in given.items() if is_given]) != 1:
         raise BadInput("Give exactly one of `accept`, `choose` and `close`.")
     decided = found(run, run_output_root)
+    _warn_if_stale(decided)
     decisions.decide(decided, made := decisions.decision(decided, actions[0], "flag", choose, reason))
     return made
 
@@ -143,8 +151,9 @@ def report(
     result, view = results.current(shown), registry.of(shown).view
     if problem := integrity.tampering(shown):
         warnings.warn(f"{problem}. Call `ask.audit` before you trust this report.", stacklevel=2)
+    told = as_edited(result) if problem else result
     if format == "text":
-        return _as_text(reports.of_result(result) if full else reports.short(result))
+        return _as_text(reports.of_result(told) if full else reports.short(told))
     if format == "html":
         from ask.views.html import Page, to_html
 
@@ -152,7 +161,7 @@ def report(
     if format in view.formats and not (full and format == "md"):
         return view.formats[format](result)
     if format == "md":
-        text = to_markdown(reports.of_result(result))
+        text = to_markdown(reports.of_result(told))
         return inert.in_comment(text) if format in view.formats else text
     raise BadInput(f"This run has no format {format!r}. Use text, md or html.")
 

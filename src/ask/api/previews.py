@@ -1,12 +1,12 @@
 """Works out the preview from a run's own files, so that it holds for someone else's run too.
 
-Only the odds of quorum and the likely cost look further, at the runs beside it.
+Only its thread, the odds of quorum and the likely cost look further, at the runs beside it.
 """
 
 from math import prod
 
 from ask import rundir
-from ask.api import stats
+from ask.api import stats, threads
 from ask.api.likely_cost import Estimator, tokens_in
 from ask.engine.plan import Plan
 from ask.handlers import vision
@@ -95,6 +95,8 @@ def preview_of(plan: Plan) -> Preview:
         ],
         warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan, blocked)],
         blocked=blocked,
+        background=request.brief.background,
+        thread=threads.around(run) if request.parent else None,
     )
 
 
@@ -139,6 +141,8 @@ def _warnings(plan: Plan, blocked: str | None) -> list[str]:
     if small := [seat for seat in small if not any(seat in said for said in request.warnings)]:
         warnings.append(f"The packet may not fit the context window of {listed(small)}. Attach less, or replace it.")
 
+    warnings += [] if blocked else filter(None, [_round_past_the_caps(plan)])
+
     if not registry.of(plan.run).is_panel:
         return warnings
     panel = [dag.by_id[name] for name in dag.rounds[0].seats]
@@ -151,6 +155,15 @@ def _warnings(plan: Plan, blocked: str | None) -> list[str]:
         groups = same_voice({seat.name: (seat, None) for seat in request.seats})
         warnings += [f"{listed(group)} are one model or lineage, so they are one voice." for group in groups]
     return warnings
+
+
+def _round_past_the_caps(plan: Plan) -> str | None:
+    """A later round is held only if the caps still cover its worst case."""
+    for number in range(2, len(plan.run.request.rounds) + 1):
+        calls = [node for node in plan.pending if node.round <= number]
+        if excess := plan.budget().would_pass(plan.first_calls(calls)):
+            return f"The caps may not cover round {number}: {excess}. If so, the run ends after round {number - 1}."
+    return None
 
 
 def _doubt_of_quorum(plan: Plan, panel: list[Node], able: int) -> str | None:

@@ -1,7 +1,9 @@
 """A run's state, read from its files, as a Result."""
 
+from contextlib import suppress
+
 from ask import rundir
-from ask.api import integrity, run_control
+from ask.api import integrity, run_control, threads
 from ask.api.previews import plan_of, preview_of
 from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
@@ -9,9 +11,10 @@ from ask.records.errors import BadInput
 from ask.records.request import Settings
 from ask.records.result import Cap, CompileStatus, Preview, Result, Status
 from ask.records.synthesis import Synthesis
-from ask.rundir import RunDir, node_file
+from ask.records.thread import Thread
+from ask.rundir import Damaged, RunDir, node_file
 from ask.workflows import registry
-from ask.workflows.shared.next_steps import NextStep
+from ask.workflows.shared.next_steps import AUDIT, NextStep
 
 _RAISE_CAP: dict[Cap | None, tuple[str, ...]] = {"max_spend": ("--max-spend", "USD"), "max_calls": ("--max-calls", "N")}
 
@@ -25,11 +28,21 @@ def previewed(run: RunDir, settings: Settings | None = None) -> Result:
     status, planned = run.compiled.status, preview(run, settings)
     waits = status == "READY" and planned.blocked
     detail = f"compiled, but it cannot be executed yet: {planned.blocked}" if waits else run.compiled.detail
-    return Result(status=status, ok=status == "READY", detail=detail, preview=planned, bundle=_bundle(run))
+    result = Result(status=status, ok=status == "READY", detail=detail, preview=planned, bundle=_bundle(run))
+    return _placed(run, result, planned.thread)
 
 
 def current(run: RunDir) -> Result:
-    """The result of a finished run, or what an unfinished one has so far."""
+    """The result of a finished run, or what an unfinished one has so far, with its place in its thread."""
+    return _placed(run, alone(run), threads.around(run))
+
+
+def _placed(run: RunDir, result: Result, thread: Thread | None) -> Result:
+    return result.model_copy(update={"thread": thread, **threads.ids_of(run, thread)})
+
+
+def alone(run: RunDir) -> Result:
+    """The same, without looking for the other runs of its thread."""
     running = run.is_running()
     ended, join = run.execution(), run.receipt(JOIN)
     journal = [entry for entry in run.journal() if entry.event in ("start", "end")]
@@ -41,6 +54,9 @@ def current(run: RunDir) -> Result:
     if join:
         synthesis = overlaid(run.load(node_file(JOIN, rundir.SYNTHESIS), Synthesis), run.addenda())
         synthesis = registry.of(run).as_shown(run, synthesis)
+        if "background" not in synthesis.model_fields_set:  # an earlier release stored it
+            with suppress(Damaged):
+                synthesis = synthesis.model_copy(update={"background": run.request.brief.background})
         status, detail = synthesis.status, join.detail
     elif running:
         hearing = run_control.open_questions(run)
@@ -49,7 +65,7 @@ def current(run: RunDir) -> Result:
         status, detail = ended.status, ended.detail
     else:
         status, detail, ended = "NEEDS_ATTENTION", "it was interrupted before it finished", None
-    if not join and status != "BLOCKED":
+    if not join and (status != "BLOCKED" or any(entry.event == "dispatch" for entry in run.journal())):
         synthesis = registry.of(run).synthesize(run, detail)
 
     summary = str(run.path / ((ended and ended.join_artifact_path) or run.summary)) if join else None
@@ -95,7 +111,7 @@ def sealed(run: RunDir) -> Synthesis:
     """The synthesis of a finished run whose files are as they were written."""
     integrity.require_intact(run)
     run.recall_keys()
-    result = current(run)
+    result = alone(run)
     if result.seal is None or result.synthesis is None:
         raise BadInput(f"Run {run.id} has not finished. Execute it with `run`, or wait with `show --wait`.")
     return result.synthesis
@@ -104,6 +120,8 @@ def sealed(run: RunDir) -> Synthesis:
 def next_steps(result: Result) -> list[NextStep]:
     """What can usefully be done with the run now."""
     synthesis = result.synthesis
+    if result.seal and result.thread and (newer := result.thread.newer):
+        return [NextStep("The newer run", "show", run_id=newer.run_id), AUDIT]
     if result.status == "RUNNING":
         asked = result.hearing.unanswered[:1] if result.hearing else []
         answer = [NextStep("Answer it", "answer", (each.id, "TEXT")) for each in asked]

@@ -1,7 +1,7 @@
 """Steers a live run by dropping messages in its inbox. The process that executes the run acts on them."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Literal
 
 from ask import key_gate
@@ -85,6 +85,13 @@ def order(run: RunDir, what: Literal["finish", "stop"], by: Author = "person") -
         require_running(run)
     run.drop(Message(at=now(), by=by, order=what))
     _wait(lambda: not run.is_running() or (what == "finish" and not any(each.open for each in run.hearings())))
+
+
+def lift_caps(run: RunDir, names: Collection[str]) -> None:
+    """Remove these caps from a run that nobody is executing. Settings that are laid over its own can only add some."""
+    if lifted := {name: None for name in names if getattr(run.settings(), name) is not None}:
+        with run.executing():
+            run.log("caps", settings=run.settings().model_copy(update=lifted).model_dump(exclude_defaults=True))
 
 
 def _wait(condition: Callable[[], bool]) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ask.api import children, decisions, executor, results, run_control
-from ask.board.form import Form
+from ask.api import children, decisions, executor, results, run_control, threads
+from ask.board.form import BadField, Form
 from ask.board.place import Place
 from ask.board.run_page import mark_of
 from ask.records.addendum import Action
@@ -15,14 +15,21 @@ from ask.workflows.shared.children import Retry
 
 PATIENCE_S = 300
 
+_CAPS = ("max_spend", "max_calls")
+
 
 def start(_: Place, run: RunDir, form: Form) -> RunDir:
     """Also resumes. The run gets a process of its own, so it outlives the board."""
     _require_leave(run, form)
-    waits = PATIENCE_S if run.settings().answer_timeout is None else None
-    caps = {name: form.number(name) for name in ("max_spend", "max_calls")}
-    executor.detach(run, settings_of(answer_timeout=waits, **caps))
+    settings = _settings(run, form)
+    run_control.lift_caps(run, [name for name in _CAPS if name in form.values and not form.text(name)])
+    executor.detach(run, settings)
     return run
+
+
+def _settings(run: RunDir, form: Form) -> Settings:
+    waits = PATIENCE_S if run.settings().answer_timeout is None else None
+    return settings_of(answer_timeout=waits, **{name: form.number(name) for name in _CAPS})
 
 
 def _require_leave(run: RunDir, form: Form) -> None:
@@ -54,7 +61,11 @@ def finish(place: Place, run: RunDir, form: Form) -> RunDir:
     if resumes := not (run.is_running() or run.seal()):
         _require_leave(run, form)
     run_control.order(run, "finish")
-    return start(place, run, form) if resumes else run
+    try:
+        return start(place, run, form) if resumes else run
+    except BadInput:
+        run.withdraw_finish()
+        raise
 
 
 def stop(_: Place, run: RunDir, __: Form) -> RunDir:
@@ -79,15 +90,22 @@ def decide(_: Place, run: RunDir, form: Form) -> RunDir:
     plain: dict[str, Action] = {"accept": "accepted", "close": "closed"}
     action, chosen = plain.get(choice, "overrode"), form.text("own") if choice == "own" else choice
     if action == "overrode" and not (chosen and reason):
-        raise BadInput("Choosing otherwise needs both your choice and a reason, for the record.")
-    decisions.decide(run, decisions.decision(run, action, "board", chosen, reason))
+        raise BadField(
+            "reason" if chosen else "own", "Choosing otherwise needs both your choice and a reason, for the record."
+        )
+    decisions.decide(run, decisions.decision(run, action, "board", chosen, reason, own_words=choice == "own"))
     return run
 
 
-def delete(_: Place, run: RunDir, __: Form) -> None:
-    if run.is_running():
+def delete(_: Place, run: RunDir, form: Form) -> RunDir | None:
+    """This run, and any others of its thread that the page named. It goes on to the newest that is left."""
+    thread = threads.runs_of(run)
+    named = [each for each in thread if each is run or each.id in form.values.get("also", [])]
+    if any(each.is_running() for each in named):
         raise BadInput("The run is still going. Stop it first.")
-    run.delete()
+    for each in named:
+        each.delete()
+    return next((each for each in reversed(thread) if each not in named), None)
 
 
 ACTIONS: dict[str, Callable[[Place, RunDir, Form], RunDir | None]] = {

@@ -15,8 +15,9 @@ from starlette.routing import Route
 from ask.api import decision_records, history
 from ask.board import brief_form, pages, run_list, run_page
 from ask.board.actions import ACTIONS
-from ask.board.form import Form
+from ask.board.form import BadField, Form
 from ask.board.place import Place
+from ask.board.wording import reworded
 from ask.records.errors import BadInput
 from ask.rundir import RunDir
 from ask.views.html import to_html
@@ -90,7 +91,7 @@ def _refusal(error: Exception) -> HTMLResponse:
         return pages.refusal(error.detail, error.status_code)
     if isinstance(error, OSError):
         return pages.refusal(f"{error.strerror or error}. Fix that, then try again.", 500)
-    return pages.refusal(str(error), 400)
+    return pages.refusal(reworded(str(error)), 400, error.control if isinstance(error, BadField) else "")
 
 
 async def _changes(

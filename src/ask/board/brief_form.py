@@ -1,12 +1,13 @@
 """The form for a new brief, and the run that it compiles to. Nothing is called until that run is started."""
 
+import re
 from contextlib import suppress
 
 from pydantic import ValidationError
 
 from ask.api import compilation, doctor, history
 from ask.board import pages
-from ask.board.form import Form
+from ask.board.form import BadField, Form
 from ask.board.place import Place
 from ask.panel.markdown import LIST_MARKER, one_line
 from ask.records.errors import BadInput, NeedsInterview
@@ -23,6 +24,7 @@ from ask.workflows.shared.packets import LENSES, MOODS
 
 _FIELDS = {name: title for name, title in FIELDS.items() if name not in ("options", "handlers")}
 _FIELDS["other"] = "Anything else"
+_SIGNED = re.compile(r"[-+–]\s+[\d$€£]")
 
 
 def _panels(seating: Seating) -> dict[str, list[Seat]]:
@@ -71,7 +73,9 @@ def compile_form(place: Place, form: Form) -> RunDir:
     seats = [_cast(offered.get(name) or seating.seat(name), form) for name in form.values.get("seat", [])]
     others = [spec for spec in form.text("others").split(",") if spec.strip()]
     if not (seats or others):
-        raise BadInput("No seat is chosen. Tick some: three make a panel, and five leave room for two to fail.")
+        raise BadField(
+            "others", "No seat is chosen. Tick some: three make a panel, and five leave room for two to fail."
+        )
     # A panel's reader and its caveat go with its seats.
     seated = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
     run_options = RunOptions(
@@ -80,14 +84,15 @@ def compile_form(place: Place, form: Form) -> RunDir:
         panel=form.text("panel") if seated else None,
         roster=place.roster,
         scillm_base_url=place.gateway,
-        options=[_option(line) for line in form.text("options").split("\n") if line.strip()],
         rounds=next((count for count in range(1, MAX_ROUNDS + 1) if count == form.number("rounds")), 1),
         settings=settings_of(max_spend=form.number("max_spend"), answer_timeout=form.number("answer_timeout")),
     )
     try:
         return compilation.compile_subject(_subject(place, form), run_options, place.root)
     except NeedsInterview as gap:
-        raise BadInput(f"The brief lacks its {'goal' if 'goal' in gap.field else 'question'}. {gap.question}") from gap
+        raise BadField(
+            gap.field, f"The brief lacks its {'goal' if 'goal' in gap.field else 'question'}. {gap.question}"
+        ) from gap
 
 
 def _cast(seat: Seat, form: Form) -> Seat:
@@ -99,21 +104,35 @@ def _cast(seat: Seat, form: Form) -> Seat:
         raise BadInput(f"The {first['loc'][0]} of {seat.name}: {first['msg']}. Shorten it.") from error
 
 
-def _option(line: str) -> str:
-    marker = LIST_MARKER.match(line := line.strip())
-    return line[marker.end() :] if marker else line
+def _options(typed: str) -> list[str]:
+    """One a line. Marks are taken off only if they make a list, since an option may begin with a sign or a number."""
+    lines = [one_line(line).strip() for line in typed.split("\n") if line.strip()]
+    markers = [found for line in lines if (found := LIST_MARKER.match(line))]
+    if len(markers) < len(lines) or briefs.are_signs(lines) or all(map(_SIGNED.match, lines)):
+        return lines
+    return [line[marker.end() :] for line, marker in zip(lines, markers, strict=True)]
+
+
+def _brief(form: Form) -> Brief:
+    """With no goal beside it, the question may be a whole brief. What the other fields say is then added to it."""
+    typed = {name: form.text(name) for name in _FIELDS if form.text(name)}
+    pasted = Brief() if "immutable_goal" in typed else briefs.parse(typed.pop("objective", ""), None)
+    texts = {name: "\n\n".join(filter(None, [getattr(pasted, name), text])) for name, text in typed.items()}
+    known = {option.casefold() for option in pasted.options}
+    options = [*pasted.options, *(each for each in _options(form.text("options")) if each.casefold() not in known)]
+    return pasted.model_copy(update={**texts, "options": options})
 
 
 def _subject(place: Place, form: Form) -> Subject:
     """No text here is ever taken as a path: files come only from the browser, which the person chose them in."""
-    typed = {name: form.text(name) for name in _FIELDS if form.text(name)}
-    # With no goal beside it, the question may be a whole brief that was pasted in.
-    brief = Brief() if "immutable_goal" in typed else briefs.parse(typed.pop("objective", ""), None)
-    attachments = Attachments(len((brief := brief.model_copy(update=typed)).model_dump_json().encode()))
-    for name, data in form.files:
-        attachments.add_named(attachments.unused(one_line(name)), data)
+    attachments = Attachments(len((brief := _brief(form)).model_dump_json().encode()))
     if earlier := history.with_id(form.text("from"), place.root):
         for file in (*earlier.request.attachments, *earlier.request.evidence):
             if file.path in form.values.get("keep", []):
                 attachments.keep(file.model_copy(update={"key_file": False, "from_round": 1}))
+    try:
+        for name, data in form.files:
+            attachments.add_named(one_line(name), data, may_repeat=True)
+    except BadInput as error:
+        raise BadField("files", str(error)) from error
     return Subject(brief, attachments)

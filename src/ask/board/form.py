@@ -9,6 +9,14 @@ from ask.records.limits import MAX_INPUT_BYTES
 from ask.request import text as texts
 
 
+class BadField(BadInput):
+    """A problem that is shown at one control of the form."""
+
+    def __init__(self, control: str, message: str) -> None:
+        super().__init__(message)
+        self.control = control
+
+
 @dataclass
 class Form:
     values: dict[str, list[str]] = field(default_factory=dict)
@@ -32,4 +40,6 @@ class Form:
         try:
             return float(self.text(name)) if self.text(name) else None
         except ValueError as error:
-            raise BadInput(f"{self.text(name)[:40]!r} is not a number. Write digits, or leave it empty.") from error
+            raise BadField(
+                name, f"{self.text(name)[:40]!r} is not a number. Write digits, or leave it empty."
+            ) from error

@@ -29,6 +29,7 @@ _HEADERS = {
 class Guard:
     def __init__(self, app: ASGIApp, token: str, cookie: str) -> None:
         self._app, self._token, self._cookie = app, token, cookie
+        self._session = secrets.token_urlsafe(24)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -47,17 +48,27 @@ class Guard:
             return PlainTextResponse("The board takes requests only from its own pages.", 403)
         if reads and path in pages.ASSETS:
             return None
-        if reads and self._is_token(request.query_params.get("token")):
-            # The token moves to a cookie, so that an address can be shared or shown without it.
+        in_address = reads and _matches(request.query_params.get("token"), self._token)
+        if in_address and not _is_browser(request):
             rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
             onward = RedirectResponse(own + quote(path) + (rest and f"?{rest}"), 303)
-            onward.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
+            onward.set_cookie(self._cookie, self._session, httponly=True, samesite="lax")
             return onward
-        if not self._is_token(request.cookies.get(self._cookie)):
+        in_header = _matches(request.headers.get("authorization", "").removeprefix("Bearer "), self._token)
+        if not (in_address or in_header or _matches(request.cookies.get(self._cookie), self._session)):
             return pages.respond("locked", 403)
         if int(request.headers.get("content-length", 0)) > MAX_DOCUMENT_BYTES + MIB:
             return pages.refusal(_TOO_LARGE, 413)
         return None
 
-    def _is_token(self, given: str | None) -> bool:
-        return secrets.compare_digest((given or "").strip().encode(errors="replace"), self._token.encode())
+
+def _matches(given: str | None, secret: str) -> bool:
+    return secrets.compare_digest((given or "").strip().encode(errors="replace"), secret.encode())
+
+
+def _is_browser(request: Request) -> bool:
+    """A browser would send a cookie to every port of this machine, so it gets none: its page keeps the token.
+
+    A script that opens the launch link with a cookie jar does get one, as it always has.
+    """
+    return "sec-fetch-site" in request.headers or request.headers.get("user-agent", "").startswith("Mozilla/")

@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ask import rundir
-from ask.api import decisions, integrity, results
-from ask.board import pages
+from ask.api import decisions, integrity, results, threads
+from ask.board import pages, wording
 from ask.panel.round_state import last_round
 from ask.records.base import sha256
 from ask.records.dag import Node
@@ -16,6 +16,7 @@ from ask.records.receipt import Glimpse, Receipt
 from ask.records.synthesis import Synthesis
 from ask.rundir import Damaged, RunDir
 from ask.views.html import Page
+from ask.views.report import with_status
 from ask.workflows import registry
 from ask.workflows.shared.next_steps import has_rounds_left
 
@@ -30,7 +31,10 @@ class Lane(NamedTuple):
 
 
 def page_of(run: RunDir) -> Page:
-    return Page(run, results.with_inputs(run, results.current(run)), integrity.tampering(run), registry.of(run).view)
+    result = wording.of_result(results.with_inputs(run, results.current(run)))
+    if result.status == "NEEDS_ATTENTION" and not result.seal:
+        result = with_status(result, "STOPPED")
+    return Page(run, result, integrity.tampering(run), registry.of(run).view, wording.reworded)
 
 
 def mark_of(commands: list[str]) -> str:
@@ -47,6 +51,8 @@ def draw(run: RunDir) -> str:
 def _draw(page: Page) -> str:
     run = page.run
     result, synthesis = page.result, page.synthesis
+    if page.tampering:
+        return pages.render("edited", page=page, is_running=run.is_running())
     if result.status == "RUNNING":
         busy = _in_flight(run)
         lanes = _lanes(run, busy)
@@ -54,7 +60,7 @@ def _draw(page: Page) -> str:
         preparing = "" if busy else _preparing(run)
         return pages.render("running", page=page, lanes=lanes, busy=busy, finishing=finishing, preparing=preparing)
     if not (result.seal and synthesis):
-        plan = result.preview or results.preview(run)
+        plan = result.preview or wording.of_preview(results.preview(run))
         return pages.render("waiting", page=page, plan=plan, mark=mark_of(plan.commands), settings=run.settings())
     verbs = [step.verb for step in results.next_steps(result)]
     return pages.render(
@@ -96,6 +102,11 @@ def _preparing(run: RunDir) -> str:
 
 
 def stamp(run: RunDir) -> object:
+    """The page also shows how the other runs of its thread stand."""
+    return [(each.id, _stamp(each)) for each in threads.runs_of(run)]
+
+
+def _stamp(run: RunDir) -> object:
     """A file arrives by a rename, which changes the time of its folder."""
     names = [*run.names_in("."), *(f"{rundir.NODES}/{node}" for node in run.names_in(rundir.NODES))]
     times = {}

@@ -11,7 +11,7 @@ from typing import Any
 from rich.console import Console
 
 from ask import inert, system
-from ask.api import reports, results
+from ask.api import reports, results, threads
 from ask.api.history import run_root
 from ask.api.results import next_steps
 from ask.cli.program import program_name
@@ -22,6 +22,7 @@ from ask.records.result import Preview, Result
 from ask.rundir import RunDir
 from ask.views import terminal
 from ask.views.document import Document, printable
+from ask.views.thread import newer
 from ask.workflows import registry
 from ask.workflows.shared.next_steps import AUDIT, WHOLE_REPORT
 
@@ -88,6 +89,11 @@ def exit_code(result: Result) -> int:
     return 0 if result.ok else 4
 
 
+def say_if_stale(run: RunDir) -> None:
+    if said := newer(threads.around(run)):
+        say(said)
+
+
 def print_preview(planned: Preview | None, run_id: str, *, err: bool, full: bool = False) -> None:
     if planned:
         draw(reports.preview(planned, run_id, full=full), err=err)
@@ -113,6 +119,8 @@ def print_in_format(result: Result, form: str) -> int:
     formats = registry.named(result.bundle.workflow).view.formats
     if form not in formats:
         raise BadInput(f"Only a review has --format {form}, and this run is not one. Use text, md or html.")
+    if said := newer(result.thread):
+        say(said)
     if result.status != "PASS":
         say(f"{result.status}: {result.detail}")
     # As bytes, since the text stream would take a format's own workflow commands for a model's.
@@ -140,5 +148,6 @@ def _next_steps(result: Result, *, short: bool) -> list[tuple[str, str]]:
     steps, seal = next_steps(result), result.seal
     if short and result.synthesis:
         steps, seal = [*[step for step in steps if step != AUDIT][:_STEPS_SHOWN], WHOLE_REPORT], None
-    commands = [(f"{step.what}:", command(step.verb, result.run_dir, *step.more)) for step in steps]
+    here = result.run_dir
+    commands = [(f"{s.what}:", command(s.verb, here.with_name(s.run_id or here.name), *s.more)) for s in steps]
     return [*commands, *([("Its seal:", seal)] if seal else [])]

@@ -19,6 +19,7 @@ from ask.views import chart
 from ask.views import details as views
 from ask.views import document as d
 from ask.views.markdown import to_markdown
+from ask.views.thread import newer
 
 ASK = shlex.quote(os.environ.get("ASK_COMMAND", "ask"))
 UNTRUSTED = "The run fails its audit. Tell the person what `audit` finds, and report no finding from it."
@@ -33,6 +34,7 @@ class Reply(TypedDict, total=False):
     status: Status
     detail: str
     seal: str
+    superseded_by: str  # a newer run that was made from this one
     compliant: bool  # whether the audit holds now
     questions: dict[str, str]  # those still open, by id
     closes_at: str
@@ -90,6 +92,11 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
             "It has not finished. Call `resume` to go on, or `finish` for a report on what has arrived.",
             f"If a cap stopped it, only the person can go on: `{ASK} run {run.id} --max-spend USD`.",
         ]
+
+    if said := newer(result.thread):
+        reply["next"].insert(0, f"{said} Call `read_result` on that one, and report it in place of this one.")
+    if result.superseded_by:
+        reply["superseded_by"] = result.superseded_by
 
     document: d.Document = []
     if result.preview:
@@ -149,7 +156,7 @@ def _ended(result: Result, whole: bool) -> list[str]:
         command = f"{ASK} {shlex.join([*step.verb.split(), result.run_id, *step.more])}"
         if "--retry" in step.more:
             steps.append("A seat did not count. Call `resume` with retry=true, or name it as missing when you report.")
-        elif step.verb != "panel-audit":
+        elif step.verb != "panel-audit" and not step.run_id:
             steps.append(f"For the person, not for you. {step.what}: `{command}`")
     advice = "Agreement is advice: prove it locally before you rely on it."
     return [*steps, f"Report the conditions and the dissent with the vote. {advice}"]

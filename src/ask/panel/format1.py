@@ -3,12 +3,17 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
 
 from ask.panel.answer import Parser
 from ask.panel.choices import ABSTAIN, OTHER
 from ask.panel.markdown import lines_of, with_fences
-from ask.records.request import Request
+from ask.records.request import Parent, Request
+from ask.rundir import Damaged, RunDir
 
+_ASKED_AGAIN = "Asked again after not counting"
+_FOLLOWS_UP = "The seats saw an earlier run's result first."
 _REASONING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _CHOICE = re.compile(r"\s{0,3}(?:[-*+]\s+|#{1,6}\s*)?[*_]{0,3}CHOICE[*_]{0,3}\s?[:：][\s*_`\"'“\[<]*", re.IGNORECASE)
 _OPTION_ID = r"opt(?:ion)?[-‐‑–_ ]?(\d{1,4})(?!\d)"
@@ -36,11 +41,28 @@ def verdict(text: str) -> str | None:
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
-def asked_again(child: Request, parent: Request) -> bool:
-    """A child of format 1 says only in a sentence that it asked a seat again."""
-    inherited = len(parent.parent.changes) if parent.parent else 0
+def asked_again(child: Request, parent: Request | None) -> str | None:
+    """The seats that a child of format 1 asked again, which it names only in a sentence."""
+    inherited = len(parent.parent.changes) if parent and parent.parent else 0
     changes = child.parent.changes[inherited:] if child.parent and child.format_version == 1 else []
-    return any(change.startswith("Asked again after not counting") for change in changes)
+    return next((each[len(_ASKED_AGAIN) :].strip(": .") for each in changes if each.startswith(_ASKED_AGAIN)), None)
+
+
+def is_follow_up(run: RunDir, parent: Parent, created_at: datetime) -> bool:
+    """A follow-up's own children inherit its sentence. Unlike it, they hold a receipt that is older than they are."""
+    with suppress(Damaged):
+        if parent.changes == [_FOLLOWS_UP]:
+            return not any((each := run.receipt(name)) and each.finished_at < created_at for name in run.dag.by_id)
+    return False
+
+
+def step_name(child: Request, parent: Request | None) -> str:
+    """What a child of format 1 added to its thread, which it does not record."""
+    last, seats = child.rounds[-1], asked_again(child, parent)
+    is_new = child.rounds[1:] and not last.optional
+    if is_new and not seats and (parent is None or len(child.rounds) > sum(not r.optional for r in parent.rounds)):
+        return f"round {len(child.rounds)}{f': {last.focus[:100]}' if last.focus else ''}"
+    return f"retried {seats}" if seats else "run again"
 
 
 class Format1Parser(Parser):

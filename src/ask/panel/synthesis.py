@@ -36,6 +36,7 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "question": request.brief.objective,
         "goal": request.brief.immutable_goal,
         "options": request.brief.choices,
+        "background": request.brief.background,
         "quorum": run.dag.quorum,
         "finding": False,
         "parent": request.parent and request.parent.run_id,

@@ -110,7 +110,7 @@ class Entry(Record):
     """A line of the journal."""
 
     at: datetime
-    event: Literal["start", "dispatch", "command", "token", "end"]
+    event: Literal["start", "dispatch", "command", "token", "end", "caps"]
     node: str | None = None
     attempt: Attempt | None = None
     worst_usd: float | None = None  # what a dispatch counts as until its usage is known

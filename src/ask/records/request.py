@@ -1,5 +1,6 @@
 """A request: everything that the user gave, in the form that a workflow compiles."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -31,6 +32,10 @@ FIELDS = {
     "expected_response_format": "Expected response format",
     "proof_boundary": "Proof boundary",
 }
+REST_OF_BRIEF = "The rest of the brief"
+
+# The marks that open a Markdown heading. In "# of people" the sign means "number".
+HEADING_MARK = re.compile(r" {0,3}(?!# +(?:[a-z]|(?i:of)\b))#{1,6} +(?=\S)")
 
 
 class Brief(Record):
@@ -54,7 +59,15 @@ class Brief(Record):
 
     @property
     def title(self) -> str:
-        return " ".join(self.objective[:400].lstrip("# ").split())[:200]
+        mark = HEADING_MARK.match(start := self.objective[:400])
+        return " ".join(start[mark.end() if mark else 0 :].split())[:200]
+
+    @property
+    def background(self) -> dict[str, str]:
+        """Whatever it says beside the question, the goal, the options and the seats, by title."""
+        titles = FIELDS | {"other": REST_OF_BRIEF}
+        rest = self.model_dump(exclude={"objective", "immutable_goal", "options", "handlers"})
+        return {titles[name]: text for name, text in rest.items() if text}
 
 
 class Attachment(Record):
@@ -99,6 +112,9 @@ class Parent(Record):
     seal: str | None
     changes: list[str]
     asked_again: bool = False  # it asks a seat again that did not count in that run
+    new_question: bool = False  # it follows that run with another question, and so begins a thread of its own
+    step: str | None = None  # otherwise what it adds to the thread, such as "retried echo"
+    earlier: list[str] = []  # and every run that it was made from, oldest first, so that any of them can be deleted
 
 
 class RoundPlan(Record):

@@ -11,6 +11,7 @@ from ask.records.call import Billing
 from ask.records.receipt import Attempt
 from ask.records.request import Skipped
 from ask.records.synthesis import Synthesis
+from ask.records.thread import Thread
 from ask.records.user_questions import UserQuestions
 
 Cap = Literal["max_spend", "max_calls", "token_caps"]
@@ -64,6 +65,9 @@ class Preview(Record):
     caps: list[str]
     warnings: list[str]
     blocked: str | None  # why executing it now would be refused
+    # For those who draw it. The JSON has neither.
+    background: dict[str, str] = Field({}, exclude=True)
+    thread: Thread | None = Field(None, exclude=True)
 
 
 class CompileStatus(Record):
@@ -155,6 +159,9 @@ class Result(Record):
     live: bool = False
     mocked: bool = False
     provider_live: bool = False
+    first_run: str | None = None  # of its thread
+    superseded_by: str | None = None  # the newest executed run that was made from this one
+    thread: Thread | None = Field(None, exclude=True)  # None if it stands alone
 
     @property
     def run_id(self) -> str:
@@ -175,6 +182,8 @@ class Listing(Record):
     ruling: str | None = None  # for an experiment, whose status says only that it ran properly
     project: str | None
     created_at: datetime | None
+    first_run: str | None = None
+    superseded_by: str | None = None
 
 
 class CallRow(Record):

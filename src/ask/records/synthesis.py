@@ -154,6 +154,7 @@ class SharedResult(Record):
     question: str
     goal: str
     options: dict[str, str]
+    background: dict[str, str] = {}  # the brief's other texts, such as its constraints, by title
     quorum: int
     finding: bool  # False below quorum, after a failed audit and for a single answer: then nothing is tallied
     parent: str | None = None  # the run that this one was made from
@@ -234,6 +235,11 @@ class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, Pane
     def can_vote_on_camps(self) -> bool:
         """Whether it had no options, and its reading found camps that could be some."""
         return not self.options and len({camp.stance.strip().casefold() for camp in self.camps} - {""}) > 1
+
+    def joins_late(self, seat: SeatResult) -> bool:
+        """Whether this answer in a later round is the seat's first that counted, so that it can neither hold nor move."""
+        before = (each.letter for result in self.rounds[: seat.round - 1] for each in result.seats if each.counted)
+        return seat.counted and seat.round > 1 and seat.letter not in before
 
     @property
     def all_seats(self) -> list[SeatResult]:

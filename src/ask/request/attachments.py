@@ -61,11 +61,12 @@ class Attachments:
             else:
                 raise BadInput(f"{flag} {texts.name_of(each)}: no such file or folder. Check the path.")
 
-    def add_named(self, path: str, data: bytes) -> None:
-        content = documents.content_of(data, path)
+    def add_named(self, name: str, data: bytes, *, may_repeat: bool = False) -> None:
+        """With `may_repeat`, another file may already have this name, as one from another folder does in a browser."""
+        content, path = documents.content_of(data, name), self.unused(name) if may_repeat else name
         self._add_content(path, data, content)
         # A key inside a document is masked, since that is not what the user named it for.
-        if not content.sent_as and (KEY_FILE.fullmatch(Path(path).name) or holds_private_key(content.text)):
+        if not content.sent_as and (KEY_FILE.fullmatch(Path(name).name) or holds_private_key(content.text)):
             self.files[path] = self.files[path].model_copy(update={"key_file": True})
             self.warnings.append(f"{path} looks like a key file. It is sent because you named it.")
 

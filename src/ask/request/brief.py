@@ -159,6 +159,15 @@ def _trimmed(lines: list[str]) -> str:
     return re.sub(r"\A\s*\n", "", "\n".join(lines)).rstrip()
 
 
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def are_signs(items: list[str]) -> bool:
+    """Whether a list's marks are plus and minus, as in "+ 10% budget" and "- 5% budget". Bullets would be all alike."""
+    return {item[:1] for item in items} == {"+", "-"}
+
+
 def split_options(lines: list[str]) -> tuple[list[str], str]:
     """The options, and any other text that stood among them."""
     marked = [(line, None if code else _OPTION_MARKER.match(line.lstrip())) for line, code in with_fences(lines)]
@@ -171,15 +180,16 @@ def split_options(lines: list[str]) -> tuple[list[str], str]:
         first, _, rest = _trimmed(lines).partition("\n\n")
         plain = [one_line(line) for line in first.split("\n") if line.strip()]
         return (_split_inline(plain[0]) if len(plain) == 1 else plain), rest
+    signed = are_signs([line.lstrip() for line in items if _indent(line) <= _indent(items[0]) + 1])
     headed = items[0].lstrip().startswith("#")
-    indent = len(items[0]) - len(items[0].lstrip())
+    indent = _indent(items[0])
     options: list[list[str]] = []
     about = []
     continues = False
     for line, marker in marked:
-        depth = len(line) - len(line.lstrip())
+        depth = _indent(line)
         if marker and depth <= indent + 1 and (not headed or line.lstrip().startswith("#")):
-            options.append([line.lstrip()[marker.end() :]])
+            options.append([line.lstrip()[0 if signed else marker.end() :]])
             continues = True
         elif not line.strip():
             continues = False

@@ -2,11 +2,15 @@
 
 from ask.records.call import Usage
 from ask.records.result import Audit, CallRow, Listing, NodeDetail, SeatHealth
+from ask.records.thread import Thread
 from ask.views import document as d
+from ask.views import thread as threads
 from ask.views.spending import number, seconds
 from ask.views.terminal import WIDEST, clipped
+from ask.views.wrapping import wrapped
 
 _PROBLEMS_SHOWN = 20
+_LABEL_WIDTH = 12
 _RECEIPT_ROWS = {
     "Seat": "handler",
     "Outcome": "outcome",
@@ -41,15 +45,23 @@ def audit(found: Audit) -> d.Document:
     ]
 
 
-def runs(rows: list[Listing], width: int) -> d.Document:
-    ids, states = max(len(row.run_id) for row in rows), max(len(row.state) for row in rows)
-    room = max(min(width, WIDEST) - ids - states - 4, 24)
-    titles = (
-        "".join(span.text for span in clipped([f"({row.ruling}) " if row.ruling else "", row.title], room, 1))
-        for row in rows
-    )
-    lines = (f"{row.run_id:<{ids}}  {row.state:<{states}}  {title}" for row, title in zip(rows, titles, strict=True))
+def runs(entries: list[tuple[Listing, Thread]], width: int) -> d.Document:
+    """A line for each thread, and below it the steps, the latest result and the decision."""
+    ids, states = max(len(row.run_id) for row, _ in entries), max(len(each.latest.label) for _, each in entries)
+    width, lines = min(width, WIDEST), []
+    for row, thread in entries:
+        title = clipped([f"({row.ruling}) " if row.ruling else "", row.title], max(width - ids - states - 4, 24), 1)
+        lines.append(f"{row.run_id:<{ids}}  {thread.latest.label:<{states}}  {d.plain(title)}")
+        lines += _below("Steps", [threads.names(thread)] if thread.steps[1:] else [], width, 4)
+        lines += _below("Result", [thread.latest.outcome], width, 1)
+        lines += _below("Decision", threads.choice(thread), width, 2)
     return [d.Verbatim("\n".join(lines))]
+
+
+def _below(label: str, line: d.Line, width: int, most: int) -> list[str]:
+    room = max(width - _LABEL_WIDTH, 24)
+    rows = wrapped(clipped(line, room, most), room) if d.spans(line) else ()
+    return [f"  {'' if number else label}".ljust(_LABEL_WIDTH) + d.plain(row) for number, row in enumerate(rows)]
 
 
 def calls(rows: list[CallRow]) -> d.Document:

@@ -9,6 +9,7 @@ from textwrap import dedent
 from typing import Literal, NamedTuple
 
 from ask.panel.markdown import cells, is_table_rule, one_line, with_fences
+from ask.records.request import HEADING_MARK
 
 Style = Literal["plain", "strong", "faint", "good", "warn", "bad", "code"]
 
@@ -20,7 +21,6 @@ _INLINE = re.compile(
     r"|(?<![^\s(])\*(?=[A-Za-z])([^*`\n]+)(?<=\w)\*(?![\w*/])",
     re.ASCII,
 )
-_HEADING = re.compile(r" {0,3}#{1,6} +(?=\S)")
 _LINE = re.compile(r"^.*", re.MULTILINE)
 _FENCE_ALONE = re.compile(r"[^`~]*+[`~]++\s*+[\w+#.-]{0,20}\s*")  # with at most the name of a language
 _MOST_COLUMNS = 8  # more do not fit a terminal
@@ -32,6 +32,7 @@ _STATUS_STYLES: dict[str, Style] = {
     "READY": "good",
     "RUNNING": "warn",
     "DEGRADED": "warn",
+    "STOPPED": "warn",
     "SKIPPED": "faint",
     "NO_RECEIPT": "faint",
 }
@@ -43,6 +44,8 @@ class Span(NamedTuple):
 
 
 Line = Sequence[Span | str]
+
+LINE_END = Span(" ⏎ ", "faint")
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ class Quotation:
 
     by: Line
     text: str
+    typed: bool = False  # a person typed it, so a page does not take it for Markdown
 
 
 @dataclass(frozen=True)
@@ -153,13 +157,17 @@ def spans(line: Line) -> list[Span]:
     ]
 
 
+def plain(line: Line) -> str:
+    return "".join(span.text for span in spans(line))
+
+
 def inline(text: str) -> list[Span]:
     """One line of a model's or a user's text, of whose Markdown only code and emphasis are kept as such."""
     return _limited(_marked(text, "plain"))
 
 
 def _marked(text: str, style: Style) -> Iterator[Span]:
-    if style == "plain" and (heading := _HEADING.match(text)):
+    if style == "plain" and (heading := HEADING_MARK.match(text)):
         text, style = text[heading.end() :], "strong"
     start = 0
     for match in _INLINE.finditer(text):
@@ -203,18 +211,18 @@ def _table(lines: list[str]) -> Table | None:
     return Table([*map(bare, head)], [[*map(bare, row)] for row in rows[1:]])
 
 
-def words(text: str) -> list[Span]:
-    """The text on one line. Code keeps a mark where its lines end, since that changes what a command does."""
-    return _limited(_words(text))
+def words(text: str, *, line_ends: bool = False) -> list[Span]:
+    """The text on one line. Code keeps a mark where its lines end, and with `line_ends` all of the text does."""
+    return _limited(_words(text, line_ends))
 
 
-def _words(text: str) -> Iterator[Span]:
+def _words(text: str, line_ends: bool) -> Iterator[Span]:
     begun = False
     for in_code, run in groupby(with_fences(lines_of(text)), lambda pair: pair[1]):
         lines = (one_line(line) for line, _ in run)
         for index, line in enumerate(line for line in lines if line and not _is_frame(line, in_code)):
             if begun:
-                yield faint(" ⏎ ") if in_code and index else Span(" ")
+                yield LINE_END if line_ends or (in_code and index) else Span(" ")
             begun = True
             if in_code:
                 yield Span(line, "code")
@@ -226,8 +234,8 @@ def _is_frame(line: str, in_code: bool) -> bool:
     return bool(re.fullmatch(r"(`{3,}+|~{3,}+)\w{0,20}", line)) if in_code else is_table_rule(line)
 
 
-def quoted(text: str) -> list[Span]:
-    return [Span("“"), *words(text), Span("”")]
+def quoted(text: str, *, line_ends: bool = False) -> list[Span]:
+    return [Span("“"), *words(text, line_ends=line_ends), Span("”")]
 
 
 def strong(text: str) -> Span:

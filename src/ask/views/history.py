@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ask.records.addendum import Decision
 from ask.records.quote import Quote
 from ask.records.synthesis import Synthesis
 from ask.records.user_questions import UserQuestions
@@ -24,7 +25,8 @@ def rounds(synthesis: Synthesis) -> Blocks:
     rows: list[list[d.Span | str]] = [[d.strong(seat.seat)] for seat in synthesis.seats]
     for result in synthesis.rounds:
         for row, seat in zip(rows, result.seats, strict=True):
-            vote, stance = seat.vote or "no vote", f" ({seat.stance})" if seat.stance else ""
+            how = phrases.first_answer(seat) if synthesis.joins_late(seat) else seat.stance
+            vote, stance = seat.vote or "no vote", f" ({how})" if how else ""
             lost = f"{vote} (carried)" if seat.carried_from else phrases.outcome(seat)
             row.append(vote + stance if seat.counted else d.Span(lost, "warn"))
     yield d.Table(["seat", "blind", *(f"round {result.round}" for result in synthesis.rounds[1:])], rows)
@@ -115,14 +117,20 @@ def output(text: str, *, cut: bool = False) -> Blocks:
 
 
 def decisions(synthesis: Synthesis) -> Blocks:
-    items = [
-        d.Item(
-            [
-                "" if made is synthesis.decisions[-1] else "Earlier: ",
-                *phrases.decision(made),
-                d.faint(f" ({made.at:%Y-%m-%d}, {_CONFIRMED[made.confirmed]})"),
-            ]
-        )
-        for made in reversed(synthesis.decisions)
-    ]
-    yield from d.section("The person's decision", items, 2)
+    yield from [d.Heading("The person's decision")] if synthesis.decisions else []
+    for made in reversed(synthesis.decisions):
+        yield from decision(made, "" if made is synthesis.decisions[-1] else "Earlier: ")
+
+
+def decision(made: Decision, lead: str = "") -> Blocks:
+    """A reason of several lines is set below it, as it was typed."""
+    how = d.faint(f" ({phrases.moment(made.at)}, {_CONFIRMED[made.confirmed]})")
+    if made.reason and "\n" in made.reason:
+        choice = phrases.decision(made.model_copy(update={"reason": None}))
+        yield d.Quotation([lead, *choice, how, " Reason:"], made.reason, typed=True)
+    else:
+        yield d.Paragraph([lead, *phrases.decision(made), how])
+
+
+def background(synthesis: Synthesis) -> d.Document:
+    return [d.Quotation([f"{title}:"], text, typed=True) for title, text in synthesis.background.items()]

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from datetime import UTC, datetime
 
 from ask.panel.choices import OTHER
 from ask.panel.tally import UNKNOWN_VENDOR
@@ -15,6 +16,14 @@ _MOST_NAMES = 4
 _SPEAKS_OF_AGREEMENT = re.compile(
     r"unanim|consensus|\b(all|every\w*)\b.{0,30}\b(agree|concur)|panel agrees|no dissent", re.IGNORECASE
 )
+
+
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def first_answer(seat: SeatResult) -> str:
+    return "first vote" if seat.vote else "first answer"
 
 
 def outcome(seat: SeatResult) -> str:
@@ -192,7 +201,7 @@ def check(run: CheckRun, *, with_id: bool = True) -> d.Line:
 def decision(made: Decision, *, with_id: bool = True) -> d.Line:
     verbs = {"accepted": "Accepted", "overrode": "Chose", "closed": "Closed with no choice"}
     what: d.Line = [": ", *d.quoted(made.text)] if made.text else []
-    why: d.Line = [" Reason: ", *d.quoted(made.reason)] if made.reason else []
+    why: d.Line = [" Reason: ", *d.quoted(made.reason, line_ends=True)] if made.reason else []
     option = f" {made.option}" if made.option and with_id else ""
     return [d.strong(verbs[made.action] + option), *what, "" if what else ".", *why]
 

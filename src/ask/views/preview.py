@@ -1,15 +1,27 @@
 """What would be sent where, shown before any call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ask.records.request import FIELDS, REST_OF_BRIEF
 from ask.records.result import FilePreview, Preview, SeatPreview
 from ask.views import document as d
+from ask.views import thread as threads
 from ask.views.terminal import clipped
 from ask.views.workflow_view import WorkflowView
 
 _FILES_SHOWN = 40
 _OWN_ROWS = 3  # with more files than this, a short preview runs their names together
 _NAMES_SHOWN = 12
+_TEXT_CHARS = 1000  # more than a row has room for
+_SHORT_TITLES = {
+    FIELDS["target_files"]: "Targets",
+    FIELDS["current_evidence"]: "Evidence",
+    FIELDS["known_failures"]: "Doubts",
+    FIELDS["questions"]: "Questions",
+    FIELDS["expected_response_format"]: "Format",
+    FIELDS["proof_boundary"]: "Proof",
+    REST_OF_BRIEF: "Also",
+}
 _RUNS_CODE = (
     "This runs code that a model wrote on your machine, with your permissions and no sandbox. The seats see the "
     "names of the repository's files, and the text of those that they need."
@@ -17,13 +29,20 @@ _RUNS_CODE = (
 
 
 def preview(
-    plan: Preview, run_id: str, view: WorkflowView, above: Sequence[tuple[str, d.Line]] = (), *, full: bool = False
+    plan: Preview,
+    run_id: str,
+    view: WorkflowView,
+    above: Sequence[tuple[str, d.Line]] = (),
+    *,
+    full: bool = False,
+    reword: Callable[[str], str] = str,
 ) -> d.Document:
-    """With `full`, it has the whole chart, the packet's hash and a row for each file."""
+    """With `full`, it has the whole chart, the brief's other texts, the packet's hash and a row for each file."""
     lines, listing = (4, _under) if full else (2, _together)
     outline = None if full else plan.outline
     rows: list[tuple[str, d.Line]] = [
         *above,
+        *threads.origin(plan.thread),
         ("Question", clipped(d.words(plan.question), 70, lines)),
     ]
     rows += [
@@ -33,7 +52,12 @@ def preview(
     ]
     rows += _under("Criteria", [d.words(criterion) for criterion in plan.criteria])
     rows += _under("Options", [[d.strong(name), " ", *d.words(text)] for name, text in plan.options.items()])
-    rows += view.preview_rows(plan)
+    rows += [(label, [reword(p) if isinstance(p, str) else p for p in line]) for label, line in view.preview_rows(plan)]
+    rows += [
+        (_SHORT_TITLES.get(title, title), clipped(d.words(text[:_TEXT_CHARS], line_ends=True), 70, 6))
+        for title, text in plan.background.items()
+        if full
+    ]
 
     facts: list[tuple[str, d.Line]] = [
         (
@@ -59,7 +83,9 @@ def preview(
     facts += [("Warning", [d.Span("! ", "warn"), *d.words(warning)]) for warning in plan.warnings]
     facts += [("Blocked", [d.Span("! ", "bad"), *d.words(plan.blocked)])] if plan.blocked else []
     return [
+        *threads.notice(plan.thread),
         d.Title("Preview", f"{plan.variant or plan.workflow} {run_id}"),
+        *threads.decided_elsewhere(plan.thread, 80),
         d.Rows(rows),
         *([] if outline else [d.Verbatim(plan.chart)]),
         d.Table(["", "seat", "goes to", "state"], [_seat(seat) for seat in plan.seats]),

@@ -6,8 +6,10 @@ from urllib.parse import quote
 from ask.records.base import Record
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
+from ask.records.thread import Thread
 from ask.views import document as d
 from ask.views import history, phrases, report
+from ask.views import thread as threads
 from ask.views.markdown import to_markdown
 from ask.views.workflow_view import WorkflowView
 
@@ -23,19 +25,26 @@ class Entry(Record):
     decision: str
 
 
-def entry(synthesis: Synthesis, request: Request, view: WorkflowView) -> Entry:
-    made = [each.model_copy(update={"reason": None}) for each in synthesis.decisions[-1:]]
-    said = "".join(span.text for span in d.spans(phrases.decision(made[0]))) if made else _UNDECIDED
-    date = f"{made[0].at if made else request.created_at:%Y-%m-%d}"
-    status = view.ruling(synthesis) or synthesis.status
+def entry(synthesis: Synthesis, request: Request, thread: Thread, view: WorkflowView) -> Entry:
+    made = thread.decided and thread.decided[1].model_copy(update={"reason": None})
+    said = d.plain(phrases.decision(made)) if made else _UNDECIDED
+    date = phrases.moment(made.at if made else request.created_at)
+    status = view.ruling(synthesis) or view.bad_verdict(synthesis) or synthesis.status
     return Entry(date=date, title=request.brief.title, status=status, decision=said[:200])
 
 
-def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view: WorkflowView) -> d.Document:
+def record(synthesis: Synthesis, request: Request, thread: Thread, view: WorkflowView) -> d.Document:
+    step, made = thread.decided or (thread.here, None)
     rows: list[tuple[str, d.Line]] = [
-        ("Decision", phrases.decision(synthesis.decisions[-1]) if synthesis.decisions else [_UNDECIDED]),
-        ("Date", [entry(synthesis, request, view).date]),
+        ("Decision", phrases.decision(made) if made else [_UNDECIDED]),
+        *(
+            [("Made", [threads.when(thread.here, step, made), f", on: {step.name}"])]
+            if made and step is not thread.here
+            else []
+        ),
+        ("Date", [entry(synthesis, request, thread, view).date]),
         ("Run", [synthesis.variant or synthesis.workflow]),
+        *([("Steps", [threads.names(thread)])] if thread.steps[1:] else []),
     ]
     short = view.short_report(synthesis.model_copy(update={"decisions": []}), report.WIDTH)
     outcome = [*report.outcome(synthesis, view), *(("Missing", phrases.absence(seat)) for seat in synthesis.absent)]
@@ -48,13 +57,16 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view:
     ]
     return [
         d.Title("Decision", request.brief.title),
+        *threads.notice(thread),
         d.Rows(rows),
         *(d.Heading(f"{each.status}: {each.text}") if isinstance(each, d.Title) else each for each in short),
         d.Heading("The question"),
         d.Quotation(["Objective:"], synthesis.question),
         *([d.Quotation(["Goal:"], synthesis.goal)] if synthesis.goal else []),
         *d.section("Options", [d.Item([d.strong(name), " ", *d.words(t)]) for name, t in synthesis.options.items()]),
+        *([d.Heading("What the seats were told", 3), *given] if (given := history.background(synthesis)) else []),
         *d.section("Attached files", files),
+        *threads.story(thread),
         d.Heading("The result in full"),
         d.Rows(outcome),
         *d.section("Objections to a claim", [d.Item(phrases.cited(q)) for q in synthesis.dissent if q.claim]),
@@ -70,7 +82,7 @@ def record(synthesis: Synthesis, request: Request, run_id: str, seal: str, view:
         *history.decisions(synthesis),
         d.Heading("The seal"),
         d.Paragraph(["With the run at hand, this shows that it is the one recorded here:"]),
-        d.Verbatim(f"ask panel-audit {run_id} --seal {seal}"),
+        d.Verbatim(f"ask panel-audit {thread.run_id} --seal {thread.here.seal}"),
     ]
 
 

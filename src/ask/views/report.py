@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from ask.records.result import Result
 from ask.records.synthesis import Remark, Synthesis
+from ask.records.thread import Thread
 from ask.views import document as d
 from ask.views import history, phrases
+from ask.views import thread as threads
 from ask.views.preview import preview
 from ask.views.spending import spending
 from ask.views.workflow_view import Rows, WorkflowView
@@ -13,42 +15,59 @@ from ask.views.workflow_view import Rows, WorkflowView
 Blocks = Iterator[d.Block]
 
 WIDTH = 80  # at which the short report is cut where there is no terminal, so that every form has the same words
+EDITED = "EDITED"
 
 
 def report(synthesis: Synthesis, run_id: str, view: WorkflowView) -> d.Document:
     return [*view.short_report(synthesis, WIDTH), *details(synthesis, run_id, view)]
 
 
-def details(synthesis: Synthesis, run_id: str, view: WorkflowView) -> d.Document:
+def details(synthesis: Synthesis, run_id: str, view: WorkflowView, thread: Thread | None = None) -> d.Document:
     """All that follows the short report in the whole one."""
-    thread = history.thread(synthesis, view.thread_title)
     around = (history.hearings, history.evidence, history.decisions, *([unproven] if view.is_advice else []))
+    given = history.background(synthesis)
     return [
         *_missing(synthesis),
         *view.sections(synthesis),
-        *thread,
+        *history.thread(synthesis, view.thread_title),
         *(block for part in around for block in part(synthesis)),
+        *([d.Heading("What the seats were told"), *given] if given else []),
+        *threads.story(thread),
         *_record(synthesis, run_id, view),
     ]
 
 
+def with_status(result: Result, status: str, headline: str | None = None) -> Result:
+    """The result as it is shown, where the stored status would mislead."""
+    update = {"status": status} | ({"headline": headline} if headline else {})
+    synthesis = result.synthesis and result.synthesis.model_copy(update=update)
+    return result.model_copy(update={"status": status, "synthesis": synthesis})
+
+
+def as_edited(result: Result) -> Result:
+    """A run whose files have changed claims neither a status nor an audit."""
+    return with_status(result, EDITED, "its files have changed since they were written")
+
+
 def short(result: Result, width: int, view: WorkflowView) -> d.Document:
     """The short report, the preview of a run that has not begun, or why it was refused."""
-    if result.synthesis:
-        title, *blocks = view.short_report(result.synthesis, width)
-        # A run that is still going has the synthesis of one that stopped there.
-        if isinstance(title, d.Title) and title.status == result.synthesis.status:
-            title = d.Title(result.status, title.text)
-        return [title, *blocks]
-    if result.preview:
+    if result.preview and not result.synthesis:
         return preview(result.preview, result.run_id, view)
-    return [d.Title(result.status, "no model was called"), d.Paragraph(d.words(result.detail))]
+    notice = threads.notice(result.thread)
+    if not result.synthesis:
+        return [*notice, d.Title(result.status, "no model was called"), d.Paragraph(d.words(result.detail))]
+    title, *blocks = view.short_report(result.synthesis, width)
+    # A run that is still going has the synthesis of one that stopped there.
+    if isinstance(title, d.Title) and title.status == result.synthesis.status:
+        title = d.Title(result.status, title.text)
+    return [*notice, title, *threads.decided_elsewhere(result.thread, width), *blocks]
 
 
 def whole(result: Result, width: int, view: WorkflowView) -> d.Document:
     if result.preview and not result.synthesis:
         return preview(result.preview, result.run_id, view, full=True)
-    return [*short(result, width, view), *(details(result.synthesis, result.run_id, view) if result.synthesis else [])]
+    rest = details(result.synthesis, result.run_id, view, result.thread) if result.synthesis else []
+    return [*short(result, width, view), *rest]
 
 
 def _missing(synthesis: Synthesis) -> Blocks:

@@ -25,10 +25,8 @@ class WorkflowView:
 
     def short_report(self, synthesis: Synthesis, width: int) -> d.Document:
         """What a command prints, and what every other form of the report opens with."""
-        seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
-        seats = sorted(seats, key=lambda seat: seat.seat != synthesis.verdict) if self.answers_label else []
-        entries = [[self._entry(synthesis, seat)] for seat in seats]
-        lines = max(3, short_report.LINES // max(len(seats), 1))
+        entries = [[[*each.by, " ", *d.quoted(each.text, line_ends=True)]] for each in self.entries(synthesis)]
+        lines = max(3, short_report.LINES // max(len(entries), 1))
         answer, *result = self.result(synthesis) or [self._instead_of_result(synthesis)]
         labelled = {label: [[line] for each, line in result if each == label] for label, _ in result}
         groups = [
@@ -40,6 +38,12 @@ class WorkflowView:
             Group.of("Meaning", [d.faint(self.meaning(synthesis))], lines=2),
         ]
         return short_report.compose(synthesis, width, answer, groups, self.next_step(synthesis))
+
+    def entries(self, synthesis: Synthesis) -> list[d.Quotation]:
+        """The start of each answer that the short report quotes, the winner's first."""
+        seats = [seat for seat in synthesis.thread[::-1] or synthesis.seats if seat.counted and seat.position]
+        seats = sorted(seats, key=lambda seat: seat.seat != synthesis.verdict) if self.answers_label else []
+        return [self._entry(synthesis, seat) for seat in seats]
 
     def next_step(self, synthesis: Synthesis) -> d.Document:
         """Paragraphs and commands of one line, for the end of the short report."""
@@ -84,6 +88,10 @@ class WorkflowView:
         """Words for a list, where the run's status could be taken for its result."""
         return None
 
+    def bad_verdict(self, synthesis: Synthesis) -> str | None:
+        """One word for a result that is bad although the run went well. Pages and lists show it in place of PASS."""
+        return None
+
     def terminal_hint(self, synthesis: Synthesis) -> d.Line:
         """For the board: a next step that only the command line can take."""
         return []
@@ -96,6 +104,7 @@ class WorkflowView:
         seats = list(dict.fromkeys(seat.seat for seat in synthesis.counted))
         return "Answers", [f"from {phrases.names(seats)}"] if synthesis.status == "PASS" else []
 
-    def _entry(self, synthesis: Synthesis, seat: SeatResult) -> d.Line:
-        mark = self.mark(synthesis, seat)
-        return [d.strong(seat.seat), f" ({mark})" if mark else "", ": ", *short_report.excerpt(seat.position)]
+    def _entry(self, synthesis: Synthesis, seat: SeatResult) -> d.Quotation:
+        mark, text = self.mark(synthesis, seat), seat.position or ""
+        start = text[: short_report.QUOTED_CHARS] + "…" * (len(text) > short_report.QUOTED_CHARS)
+        return d.Quotation([d.strong(seat.seat), f" ({mark})" if mark else "", ":"], start)

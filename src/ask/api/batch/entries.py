@@ -42,7 +42,7 @@ class Entry:
         # Until a retry has ended, the result is still that of the run before it.
         run = next((each for each in reversed(self.runs) if each.seal()), self.runs[-1])
         integrity.require_intact(run)
-        result = results.current(run)
+        result = results.alone(run)
         status, detail = result.status, result.detail
         if run is not self.runs[-1]:
             detail += f"; its retry has not finished{f'. {refusal}' if refusal else ''}"

@@ -1,7 +1,8 @@
 // The server draws every page whole. This keeps one up to date in place, and sends its forms without leaving it.
 (() => {
   const main = document.querySelector("main");
-  const sent = new WeakSet();
+  const notices = document.querySelector(".notices");
+  const sending = new Set(); // the ids of forms
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const parse = (html) => new DOMParser().parseFromString(html, "text/html");
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -33,24 +34,42 @@
   function show(html) {
     const page = parse(html);
     const focused = document.activeElement;
-    const boxes = all(".hearing textarea").filter((box) => !sent.has(box.form));
     document.title = page.title;
     morph(main, page.querySelector("main"));
     if (!focused.isConnected) main.focus({ preventScroll: true });
-    lost(boxes.filter((box) => !box.isConnected));
+    keepTyped();
     tick();
   }
 
-  function lost(boxes) {
-    const typed = boxes.map((box) => box.value.trim()).filter(Boolean);
-    if (typed.length) notice(`The run went on before this was sent: ${typed.join(" / ")}`);
+  // An answer whose questions have left the page is shown until they come back, and is offered to another round.
+  function keepTyped() {
+    drafts.restore();
+    const unsent = new Map(drafts.unsent().filter(([id]) => !sending.has(id)));
+    for (const line of all("[data-unsent]", notices)) unsent.has(line.dataset.unsent) || line.remove();
+    const focus = document.getElementById("focus");
+    if (focus && !focus.value && !focus.form.closest("[open]")) focus.value = [...unsent.values()].join("\n");
+    for (const [id, text] of unsent) {
+      const dismissed = `dismissed ${location.pathname} ${id}`;
+      if (sessionStorage.getItem(dismissed) === text || notices.querySelector(`[data-unsent="${CSS.escape(id)}"]`)) continue;
+      const line = notice(`The seats have not been sent this, and it is kept:\n${text}`);
+      line.dataset.unsent = id;
+      line.lastChild.addEventListener("click", () => sessionStorage.setItem(dismissed, text));
+    }
   }
 
   function notice(text) {
     const line = make("p", { role: "alert", textContent: text });
     line.append(make("button", { textContent: "Dismiss", onclick: () => line.remove() }));
-    document.querySelector(".notices").append(line);
+    return notices.appendChild(line);
   }
+
+  // The page keeps clear of the notices, so that whatever has the focus is never behind one.
+  new ResizeObserver(() => {
+    document.documentElement.style.setProperty("--notices", `${notices.offsetHeight && notices.offsetHeight + 28}px`);
+    if (notices.offsetHeight && main.contains(document.activeElement) && document.activeElement !== main) {
+      document.activeElement.scrollIntoView({ block: "nearest" });
+    }
+  }).observe(notices);
 
   let events, again;
   function follow() {
@@ -59,7 +78,7 @@
     // A browser has only six connections to one server, so a hidden tab gives its own up unless its run is going.
     if (!main.dataset.live || (document.hidden && main.dataset.live !== "always")) return;
     const offline = document.getElementById("offline");
-    events = new EventSource(location.href);
+    events = access.events();
     events.onmessage = (event) => {
       offline.hidden = true;
       show(JSON.parse(event.data));
@@ -81,15 +100,45 @@
     for (const node of all("[data-since]")) write(node, clock(Date.now() - new Date(node.dataset.since)));
     for (const node of all("time")) write(node, dates.format(new Date(node.dateTime)));
   }
-  const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const dates = new Intl.DateTimeFormat(undefined, {
+    year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
+  });
 
   // The response, or null once its problem has been shown.
   async function send(address, options, tell) {
-    const response = await fetch(address, options).catch(() => null);
+    const response = await access.fetch(address, options).catch(() => null);
     if (response?.ok) return response;
     const text = response ? await response.text() : "The board is not answering. Start it again; nothing here is lost.";
-    tell(parse(text).getElementById("problem")?.textContent ?? text);
+    const problem = parse(text).getElementById("problem");
+    tell(problem?.textContent ?? text, problem?.dataset.field);
     return null;
+  }
+
+  // At the control that it concerns, or else at the end of its form.
+  function complain(form, text, id) {
+    if (!form.isConnected || !form.querySelector(".field")) return notice(text);
+    const problem = make("p", { className: "alert problem", id: "complaint", role: "alert", textContent: text });
+    const control = all("[id]", form).find((each) => each.id === id);
+    control ? control.after(problem) : form.append(problem);
+    control?.setAttribute("aria-invalid", true);
+    control?.setAttribute("aria-errormessage", problem.id);
+    control?.focus();
+    problem.scrollIntoView({ block: "nearest" });
+  }
+
+  async function post(form, button) {
+    const tell = (text, id) => complain(form, text, id);
+    const changed = await chosenFiles.dropChanged();
+    if (changed.length) return tell(`${changed.join(", ")} changed on disk after you chose it. Choose it again.`, "files");
+    const response = await send(button?.getAttribute("formaction") ?? form.action, { method: "POST", body: new FormData(form) }, tell);
+    if (!response) return;
+    if (!button?.hasAttribute("data-keep")) drafts.forget(form);
+    const dialog = form.closest("dialog");
+    if (form.hasAttribute("data-stay")) return main.dataset.live || location.reload();
+    if (new URL(response.url).pathname !== location.pathname) return location[dialog ? "replace" : "assign"](response.url);
+    if (dialog) form.reset(); // or the next decision would open with this one's reason
+    dialog?.close();
+    follow(); // which sends the page at once
   }
 
   document.addEventListener("submit", async (event) => {
@@ -98,53 +147,37 @@
     event.preventDefault();
     if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
     all(".problem").forEach((old) => old.remove());
-    const tell = (text) => {
-      if (sent.delete(form) && !form.isConnected) lost(all("textarea", form));
-      if (!form.isConnected || !form.querySelector(".field")) return notice(text);
-      const problem = make("p", { className: "alert problem", role: "alert", textContent: text });
-      form.append(problem);
-      problem.scrollIntoView({ block: "nearest" });
-    };
-    const keeps = button?.hasAttribute("data-keep");
-    if (!keeps) sent.add(form);
+    all("[aria-invalid]").forEach((old) => old.removeAttribute("aria-invalid"));
+    sending.add(form.getAttribute("id"));
     form.ariaBusy = true;
-    const response = await send(button?.getAttribute("formaction") ?? form.action, { method: "POST", body: new FormData(form) }, tell);
-    if (response && !keeps) {
-      sessionStorage.removeItem(draft(form));
-      form.closest("dialog")?.close();
-    }
-    if (response && form.hasAttribute("data-stay")) main.dataset.live || location.reload();
-    else if (response && new URL(response.url).pathname !== location.pathname) location.assign(response.url);
-    else if (response) follow(); // which sends the page at once
+    await post(form, button);
     form.ariaBusy = null;
+    sending.delete(form.getAttribute("id"));
+    keepTyped();
   });
 
-  document.addEventListener("click", async (event) => {
-    const opener = event.target.closest("[data-opens]");
-    if (opener) document.getElementById(opener.dataset.opens).showModal();
-    // A download that is refused would only fail, with no reason given.
+  async function save(address) {
+    const response = await send(address, {}, notice);
+    if (!response) return;
+    const download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+    make("a", { href: URL.createObjectURL(await response.blob()), download }).click();
+  }
+
+  document.addEventListener("click", (event) => {
     const link = event.target.closest("[data-saves]");
     if (!link) return;
     event.preventDefault();
-    if (await send(link.href, {}, notice)) make("a", { href: link.href, download: "" }).click();
+    save(link.href);
   });
 
-  // What has been typed outlives a reload.
-  const draft = (form) => `${location.pathname}${location.search} ${form.getAttribute("id")}`;
-  const controls = (form) => all("textarea, select, input:not([type=file], [type=hidden])", form);
-  const ticks = (control) => control.matches("[type=checkbox], [type=radio]");
-  const name = (control) => (ticks(control) ? `${control.name} ${control.value}` : control.name);
-
-  function keep(form) {
-    const values = controls(form).map((control) => [name(control), ticks(control) ? control.checked : control.value]);
-    sessionStorage.setItem(draft(form), JSON.stringify(values));
-  }
-
-  for (const form of all("form[method=post]")) {
-    const values = new Map(JSON.parse(sessionStorage.getItem(draft(form))));
-    for (const control of controls(form).filter((each) => values.has(name(each)))) {
-      control[ticks(control) ? "checked" : "value"] = values.get(name(control));
+  function unlock() {
+    const answer = access.page();
+    if (answer.getResponseHeader("Content-Disposition")) {
+      main.replaceChildren(make("p", { className: "empty", textContent: "Your browser is saving the file." }));
+      return save(location.href);
     }
+    show(answer.responseText);
+    if (access.isLocked()) document.getElementById("locked").hidden = false;
   }
 
   // The roster's own seats are always listed, and any other only while it is ticked or its panel is chosen.
@@ -159,12 +192,11 @@
     for (const caveat of all("#caveat")) caveat.hidden = !(caveat.textContent = panel?.dataset.notice ?? "");
   }
 
-  document.addEventListener("input", ({ target }) => {
-    if (target.name === "panel") listSeats(true);
-    if (target.form?.method === "post") keep(target.form);
-  });
+  document.addEventListener("input", ({ target }) => target.name === "panel" && listSeats(true), true); // before a draft is kept
   document.addEventListener("visibilitychange", follow);
   setInterval(tick, 500);
+  if (access.isLocked()) unlock();
+  keepTyped();
   listSeats(false);
   tick();
   follow();

@@ -43,6 +43,7 @@ def check(
         sys.stderr.buffer.flush()
 
     run = history.find_ours(name, root)
+    output.say_if_stale(run)
     done = asyncio.run(decisions.check(run, claim, command, timeout, echo, expect_fail=expect_fail))
     code = {"held": 0, "refuted": 1, "unfinished": 4}[done.result]
     if as_json:

@@ -43,6 +43,7 @@ def decide(
     if len(actions := [action for action, given in flags.items() if given]) > 1:
         raise BadInput("--accept, --choose and --close are different decisions. Give one.")
     run = history.find_ours(name, root)
+    output.say_if_stale(run)
     if not actions:
         if yes:
             raise BadInput("--yes needs the decision too: --accept, --choose or --close.")

@@ -28,7 +28,9 @@ def export(names: tuple[str, ...], checking: bool, root: str | None, as_json: bo
         raise BadInput("Write `export RUN DIR`, or `export --check DIR`.")
     if checking:
         return _stale(Path(names[0]), as_json)
-    done = decision_records.export(history.find_ours(names[0], root), Path(names[1]))
+    run = history.find_ours(names[0], root)
+    output.say_if_stale(run)
+    done = decision_records.export(run, Path(names[1]))
     if not done.index:
         output.say(f"{done.record.with_name(decision_records.INDEX)} is not as ask wrote it, so it was left alone.")
     if as_json:

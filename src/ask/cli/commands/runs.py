@@ -4,12 +4,13 @@ from itertools import islice
 
 import click
 
-from ask.api import history
+from ask.api import history, threads
 from ask.api.stats import stats
 from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
 from ask.views import details as views
 from ask.views import stats as stats_views
+from ask.views import thread as thread_views
 
 HELP_HEADING = "Read"
 HELP_ORDER = 420
@@ -27,30 +28,42 @@ _RUNS_SHOWN = 50
 def runs(
     text: tuple[str, ...], everywhere: bool, stats: bool, delete: str | None, root: str | None, as_json: bool
 ) -> None:
-    """List this project's runs, or those that mention TEXT."""
+    """List this project's runs, or those that mention TEXT.
+
+    A run with its retries and later rounds is one entry. --json has a row for each run.
+    """
     if delete and stats:
         raise BadInput("--stats only reads, and --delete removes a run. Give one of them.")
     if stats:
         _print_stats(root, " ".join(text), everywhere, as_json)
         return
     if delete:
-        run = history.find_ours(delete, root, executed=False)
-        if not history.is_own(run, root):
-            raise BadInput(f"{run.path} is outside your run folder, so it is not deleted. Remove it yourself.")
-        run.delete()
-        output.print_json({"ok": True, "deleted": run.id}) if as_json else output.say(f"Deleted {run.id}.", err=False)
+        _delete(delete, root, as_json)
         return
-    found = history.listing(root, " ".join(text), everywhere=everywhere)
-    rows = list(found if as_json or everywhere else islice(found, _RUNS_SHOWN))
     if as_json:
+        rows = history.listing(root, " ".join(text), everywhere=everywhere)
         output.print_json({"ok": True, "runs": [row.model_dump(mode="json") for row in rows]})
-    elif rows:
-        output.draw(views.runs(rows, output.console().width))
+        return
+    found = history.thread_listing(root, " ".join(text), everywhere=everywhere)
+    if entries := list(found if everywhere else islice(found, _RUNS_SHOWN)):
+        output.draw(views.runs(entries, output.console().width))
         if next(found, None):
             output.say(f"These are the newest {_RUNS_SHOWN}. --all lists the rest.")
     else:
         wider = "" if everywhere else " --all looks in every project."
         output.say(f"No runs{' mention that' if text else ' yet'}.{wider}", err=False)
+
+
+def _delete(name: str, root: str | None, as_json: bool) -> None:
+    run = history.find_ours(name, root, executed=False)
+    if not history.is_own(run, root):
+        raise BadInput(f"{run.path} is outside your run folder, so it is not deleted. Remove it yourself.")
+    thread = threads.Threads(run.path.parent).of(run)
+    run.delete()
+    if as_json:
+        output.print_json({"ok": True, "deleted": run.id})
+    else:
+        output.say(f"Deleted {run.id}{thread_views.loss(thread)}", err=False)
 
 
 def _print_stats(root: str | None, text: str, everywhere: bool, as_json: bool) -> None:

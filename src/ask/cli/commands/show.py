@@ -10,6 +10,7 @@ from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
 from ask.views import details as views
 from ask.views.markdown import to_markdown
+from ask.views.report import as_edited
 from ask.workflows import registry
 
 HELP_HEADING = "Start here"
@@ -70,6 +71,8 @@ def show(
             sys.stdout.writelines(map(inert.in_html, in_pieces(page)))
             print(flush=True)
         return output.exit_code(result)
+    if problem and not as_json:
+        result = as_edited(result)
     if node:
         found = details.node(run, node)
         data, document = found.model_dump(mode="json"), views.node(found)

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from ask.views import document as d
-from ask.views import phrases, preview
+from ask.views import phrases, preview, thread
 from ask.views.html import blocks
 from ask.views.html.page import Page
 
@@ -62,5 +62,8 @@ def environment(*more: Path) -> jinja2.Environment:
         "conditions": phrases.conditions,
         "cost": preview.cost,
         "command": preview.unmasked,
+        "moment": phrases.moment,
+        "first_answer": phrases.first_answer,
     }
+    found.globals |= {"threads": thread, "runs_at": None}  # a file has no other run to link to
     return found

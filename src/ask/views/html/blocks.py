@@ -21,6 +21,9 @@ def line(parts: d.Line, links: Mapping[str, str] = {}) -> Markup:
 
 def _line(parts: d.Line, links: Links) -> Pieces:
     for span in d.spans(parts):
+        if span == d.LINE_END:
+            yield "<br>"
+            continue
         html: Pieces = escaped(span.text)
         if span.style != "plain":
             html = _in(_TAGS.get(span.style, f'span class="{span.style}"'), html)
@@ -64,7 +67,8 @@ def _block(block: d.Block, links: Links) -> Pieces:
             )
             return _in('ul class="items"', _joined(items))
         case d.Quotation():
-            return _in("figure", each("figcaption", [block.by]), _in('blockquote class="prose"', prose(block.text)))
+            text = _in('p class="typed"', escaped(d.printable(block.text))) if block.typed else prose(block.text)
+            return _in("figure", each("figcaption", [block.by]), _in('blockquote class="prose"', text))
         case d.Table():
             sides = [""] * (len(block.head) - block.numbers) + [' class="right"'] * block.numbers
 

@@ -1,8 +1,8 @@
 """What the templates draw: the report's own Document, and beside it the grid, the graph and the whole answers."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from markupsafe import Markup
@@ -11,7 +11,7 @@ from ask.panel.packet import without_check_words
 from ask.panel.round_state import SeatState
 from ask.records.quote import Quote
 from ask.records.result import Result
-from ask.records.synthesis import Claim, SeatResult
+from ask.records.synthesis import Claim, SeatResult, Synthesis
 from ask.rundir import RunDir
 from ask.views import document as d
 from ask.views import phrases, preview, report
@@ -47,24 +47,48 @@ class Answer:
         return prose(self.text, self.statements)
 
 
+def _with_entries(short: d.Document, synthesis: Synthesis, view: WorkflowView) -> d.Document:
+    """A terminal has a row for each answer. A page has room for their headings, lists and tables."""
+    drawn: d.Document = []
+    for block in short:
+        if isinstance(block, d.Rows) and any(label == view.answers_label for label, _ in block.rows):
+            drawn.append(replace(block, rows=[row for row in block.rows if row[0] != view.answers_label]))
+            drawn += view.entries(synthesis)
+        else:
+            drawn.append(block)
+    return drawn
+
+
 class Page:
-    def __init__(self, run: RunDir, result: Result, tampering: str | None, view: WorkflowView) -> None:
-        self.view = view
+    def __init__(
+        self, run: RunDir, result: Result, tampering: str | None, view: WorkflowView, reword: Callable[[str], str] = str
+    ) -> None:
+        """`reword` is for the advice that a workflow adds to a preview."""
+        result = report.as_edited(result) if tampering else result
+        self.view, self.thread = view, result.thread
         self.run, self.result, self.synthesis, self.tampering = run, result, result.synthesis, tampering
         self.preview = None if result.synthesis else result.preview
-        self.headline = result.detail
+        self.headline = "" if tampering else result.detail
         self._short: d.Document = []
         self._blocks: d.Document = []
         self._figures: Rows = []
+        alone = result.model_copy(update={"thread": None})  # the page opens with its thread, as links
         if self.synthesis:
-            self._short = report.short(result, report.WIDTH, view)
-            self._blocks = report.details(self.synthesis, result.run_id, view)
+            self._short = _with_entries(report.short(alone, report.WIDTH, view), self.synthesis, view)
+            self._blocks = report.details(self.synthesis, result.run_id, view, self.thread)
         elif self.preview:
-            _, *self._blocks, figures = preview.preview(self.preview, result.run_id, view, full=True)
+            whole = preview.preview(self.preview, result.run_id, view, full=True, reword=reword)
+            *self._blocks, figures = (block for block in whole if not isinstance(block, d.Title | d.Paragraph))
             self._figures = figures.rows if isinstance(figures, d.Rows) else []
         else:
-            title, *self._blocks = report.short(result, report.WIDTH, view)
+            title, *self._blocks = report.short(alone, report.WIDTH, view)
             self.headline = title.text if isinstance(title, d.Title) else ""
+
+    @property
+    def status(self) -> str:
+        """A bad verdict leads, since PASS says only that the run went well."""
+        went_well = self.synthesis and self.result.status == "PASS"
+        return (self.synthesis and went_well and self.view.bad_verdict(self.synthesis)) or self.result.status
 
     @property
     def short_report(self) -> Iterator[Markup]:
@@ -99,7 +123,7 @@ class Page:
 
     @cached_property
     def graph(self) -> list[list[list[graph.Placed]]]:
-        return graph.rows(self.run, verdicts=self.result.preview is None)
+        return graph.rows(self.run, verdicts=not (self.result.preview or self.tampering))
 
     @cached_property
     def answers(self) -> dict[str, Answer]:

@@ -26,6 +26,7 @@ def rebuilt(run: RunDir, seating: Seating, specs: Mapping[str, str], tests: Mapp
         way = "`build --from RUN --test-command CMD` builds a locked plan again."
         raise BadInput(f"Every seat of build {run.id} counted, so there is nothing to retry. {way}")
     plan = ChildPlan(changes=[f"{ASKED_AGAIN}: {name}." for name in failed], asks_again=bool(failed))
+    plan.step = "built the plan" if tests else f"retried {', '.join(failed) or 'after a stop'}"
     # What was made and tested under another command is made again.
     plan.reopened = [*failed, *(node.id for node in run.dag.calls() if tests and node.task == ENGINEER)]
     roles = {role: old.everyone[name] for role, name in old.build.roles.items()}

@@ -20,3 +20,6 @@ class CritiqueView(WorkflowView):
             return []
         said = d.Span(synthesis.verdict.upper(), "good" if synthesis.verdict == PASS else "bad")
         return [("Verdict", [said, f", says {synthesis.seats[1].seat}, which has not seen the last reply."])]
+
+    def bad_verdict(self, synthesis: Synthesis) -> str | None:
+        return synthesis.verdict.upper() if synthesis.verdict and synthesis.verdict != PASS else None

@@ -170,7 +170,13 @@ def interpretation(run: RunDir, run_options: RunOptions) -> RunDir | NewReading:
             "others": list(last.request.everyone.values()),
             "experiment": of(run).model_copy(update={"interpreting": True}),
             "settings": seating.roster.capped(run_options.settings),
-            "parent": Parent(run_id=run.id, seal=run.seal(), changes=[*filter(None, [notice]), *held]),
+            "parent": Parent(
+                run_id=run.id,
+                seal=run.seal(),
+                changes=[*filter(None, [notice]), *held],
+                step="interpreted",
+                earlier=[run.id],
+            ),
             "warnings": advice,
         }
     )

@@ -30,11 +30,14 @@ class ExperimentView(WorkflowView):
     def ruling(self, synthesis: Synthesis) -> str:
         return f"ruled {synthesis.verdict}" if synthesis.verdict else "no ruling"
 
+    def bad_verdict(self, synthesis: Synthesis) -> str | None:
+        return None if synthesis.verdict == "PASS" else synthesis.verdict
+
     def terminal_hint(self, synthesis: Synthesis) -> d.Line:
         if not ((found := synthesis.experiment) and found.run and awaits_ruling(synthesis)):
             return []
         command = d.Span(f"ask experiment interpret {found.id}", "code")
-        return ["For its ruling, run ", command, ". That is listed as a run of its own."]
+        return ["For its ruling, run ", command, ". That is the next step of this thread."]
 
 
 def awaits_ruling(synthesis: Synthesis) -> bool:

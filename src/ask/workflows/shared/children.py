@@ -49,6 +49,7 @@ class NewRound:
 
 @dataclass
 class ChildPlan:
+    step: str = ""  # its name in the thread
     update: dict[str, Any] = field(default_factory=dict)  # fields of the request
     newcomers: list[Seat] = field(default_factory=list)
     reopened: Collection[str] = ()  # nodes
@@ -93,6 +94,9 @@ def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
         plan.changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
     plan.asks_again = bool(again)
     plan.changes += [f"{ASKED_AGAIN}: {', '.join(member.seat.name for member in again)}."] if again else []
+    done = [f"retried {', '.join(member.seat.name for member in again)}"] if again else []
+    done += [f"replaced {_member(members, name).seat.name}" for name in retry.replace]
+    plan.step = ", ".join(done) or ("read again" if run.seal() else "retried after a stop")
     plan.changes += ["The reader was changed after the answers were in."] if retry.synthesizers and run.seal() else []
 
     readers = [run.dag.by_id[name] for each in run.dag.rounds[last - 1 : last] for name in each.readers]
@@ -132,7 +136,7 @@ def another_round(run: RunDir, seating: Seating, wishes: NewRound) -> ChildPlan:
             f"Run {run.id} is at the limit of {MAX_ROUNDS} rounds. Settle what is left with `check` and `decide`, "
             "or ask a new question with `roundtable --after`."
         )
-    return _with_new_round(run, seating, run.request.rounds[:last], wishes)
+    return _with_new_round(run, seating, run.request.rounds[:last], wishes, f"round {last + 1}")
 
 
 def vote_on_camps(run: RunDir, seating: Seating, synthesis: Synthesis, wishes: NewRound) -> ChildPlan:
@@ -148,7 +152,7 @@ def vote_on_camps(run: RunDir, seating: Seating, synthesis: Synthesis, wishes: N
             f"The reading of run {run.id} has only one camp. To vote, ask again and name options with --option."
         )
     stances = {stance.casefold(): stance for camp in synthesis.camps if (stance := one_line(camp.stance).strip())}
-    plan = _with_new_round(run, seating, [], wishes)
+    plan = _with_new_round(run, seating, [], wishes, "vote on the camps")
     # In alphabetical order, so that an option's place tells no seat how many held it.
     plan.update["brief"] = run.request.brief.model_copy(update={"options": [stances[key] for key in sorted(stances)]})
     plan.update["checks"] = [check.model_copy(update={"claim": None, "after_round": 0}) for check in _checks(run)]
@@ -157,7 +161,7 @@ def vote_on_camps(run: RunDir, seating: Seating, synthesis: Synthesis, wishes: N
     return plan
 
 
-def _with_new_round(run: RunDir, seating: Seating, kept: list[RoundPlan], wishes: NewRound) -> ChildPlan:
+def _with_new_round(run: RunDir, seating: Seating, kept: list[RoundPlan], wishes: NewRound, name: str) -> ChildPlan:
     old, plan = run.request, ChildPlan()
     fields = old.rounds[last_round(run) - 1].model_dump(include={"readers", "researcher", "stand_ins"})
     fields |= _with_readers(plan, seating, wishes.synthesizers)
@@ -165,6 +169,7 @@ def _with_new_round(run: RunDir, seating: Seating, kept: list[RoundPlan], wishes
         plan.newcomers.append(seating.researcher(wishes.researcher))
         fields["researcher"] = plan.newcomers[-1].name
     added = RoundPlan(**fields, focus=texts.argument(wishes.focus, "The focus").strip(), turns=wishes.turns)
+    plan.step = f"{name}: {one_line(added.focus)}" if added.focus else name
     files = compiler.more_files(old, wishes.attach_files, wishes.evidence, len(kept) + 1)
     plan.update = {"rounds": [*kept, added], "checks": _checks(run), **files}
     had = {(file.path, file.sha256) for file in old.attachments}

@@ -10,6 +10,7 @@ class NextStep(NamedTuple):
     what: str
     verb: str
     more: tuple[str, ...] = ()
+    run_id: str | None = None  # the run that it is for, if that is another one
 
 
 AUDIT = NextStep("Audit it", "panel-audit")

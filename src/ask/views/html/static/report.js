@@ -2,6 +2,19 @@
 (() => {
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
+  // Back closes whatever covers the page. Its entry in the history is used again, and passed over if nothing is open.
+  let covered = history.state?.covered;
+  function showOverPage(dialog) {
+    if (!covered) history.pushState({ covered: (covered = location.href) }, "");
+    dialog.showModal();
+  }
+  addEventListener("popstate", ({ state }) => {
+    const [wentBack, dialog] = [covered === location.href && !state?.covered, document.querySelector("dialog[open]")];
+    covered = state?.covered;
+    if (dialog) dialog.close();
+    else if (wentBack) history.back();
+  });
+
   function open(link, target, answer) {
     const dialog = make("dialog", { className: "drawer" });
     const head = make("header");
@@ -26,12 +39,14 @@
     dialog.onclose = () => dialog.remove();
     dialog.onclick = (event) => event.target === dialog && dialog.close();
     document.body.append(dialog);
-    dialog.showModal();
+    showOverPage(dialog);
     const mark = body.querySelector("mark");
     if (mark) body.scrollTop = mark.getBoundingClientRect().top - body.getBoundingClientRect().top - body.clientHeight / 4;
   }
 
   document.addEventListener("click", (event) => {
+    const opener = event.target.closest("[data-opens]");
+    if (opener) return showOverPage(document.getElementById(opener.dataset.opens));
     const link = event.target.closest("a[href^='#']");
     const target = link && document.getElementById(link.getAttribute("href").slice(1));
     const answer = target?.closest(".answer");

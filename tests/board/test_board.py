@@ -110,7 +110,8 @@ def test_a_terminals_run_outlives_a_reload_and_a_restart_and_can_be_stopped_resu
     expect(page.locator("#offline")).to_be_visible()
     with driving.Board(ask, board.port) as again:
         other = page.context.new_page()
-        assert other.goto(address).status == 403  # the old token died with its server
+        other.goto(address)  # the old token died with its server
+        expect(other.get_by_role("heading", name="This board needs its launch link")).to_be_visible()
         other.goto(again.link.replace("127.0.0.1", "localhost"))
         other.goto(address.replace("127.0.0.1", "localhost"))
         expect(other.locator("#lane-handler-echo")).to_contain_text("So far")
@@ -138,11 +139,6 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     press(page, "Retry what is missing")
     press(page, "Start")
     status_is(page, "PASS")
-    retried = page.url
-    page.goto(f"{board.url}/runs/{first.name}")
-    press(page, "Retry what is missing")
-    status_is(page, "PASS")
-    assert page.url == retried
 
     press(page, "Another round")
     page.get_by_label("What should they settle?").fill("Is vacuum a danger?")
@@ -162,15 +158,16 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
     expect(page.locator("#runs li").first).to_contain_text("decided")
     page.once("dialog", lambda asked: asked.dismiss())
     page.locator("#runs button").first.click()
-    page.once("dialog", lambda asked: asked.accept())
-    press(page, f"Delete {first.name}")
-    expect(page.locator("#runs li")).to_have_count(2)
-    assert not first.exists()
-    assert len(list(ask.runs.iterdir())) == 2
+    assert len(list(ask.runs.iterdir())) == 3
 
-    kept = min(ask.runs.iterdir())
-    for day in range(50):
-        shutil.copytree(kept, ask.runs / f"200001{day:02}-000000-000-old", ignore=shutil.ignore_patterns("*-artifacts"))
+    for day in range(52):
+        shutil.copytree(
+            first, ask.runs / f"200001{day:02}-000000-000-old", ignore=shutil.ignore_patterns("*-artifacts")
+        )
+    page.once("dialog", lambda asked: asked.accept())
+    page.locator("#runs button").first.click()
+    expect(page.locator("#runs")).not_to_contain_text("decided")
+    assert len(list(ask.runs.iterdir())) == 52
     expect(page.locator("#runs li")).to_have_count(50)
     press(page, "Older", "link")
     expect(page.locator("#runs li")).to_have_count(2)

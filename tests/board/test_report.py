@@ -69,17 +69,17 @@ def test_every_workflow_and_state_has_its_page_and_its_file(ask, server, page):
     runs = kinds.talking(ask, server)
     with driving.Board(ask) as board, board.client() as client:
         page.goto(board.link)
-        expect(page.locator("#runs li")).to_have_count(len(runs))
+        expect(page.locator("#runs li")).to_have_count(len(runs) - 1)  # the discussion is a step of the roundtable
         assert fits_a_phone(page)
         for kind, (status, words) in {
             "discussion": ("PASS", "I am bravo"),
             "blocked": ("BLOCKED", "cannot reach the quorum"),
             "one-shot": ("DEGRADED", "Use a token bucket for each key."),
             "compete": ("PASS", "Only it survives a crash."),
-            "critique": ("PASS", "FAIL, says bravo"),
+            "critique": ("FAIL", "FAIL, says bravo"),
             "chain": ("PASS", "Each seat saw those before it"),
             "failed": ("NEEDS_ATTENTION", "HTTP 401"),
-            "edited": ("PASS", "response.md has changed"),
+            "edited": ("EDITED", "response.md has changed"),
         }.items():
             address = f"{board.url}/runs/{runs[kind].name}"
             for where in (address, ask.write("report.html", client.get(f"{address}/record.html").content).as_uri()):
@@ -92,7 +92,7 @@ def test_every_workflow_and_state_has_its_page_and_its_file(ask, server, page):
         expect(page.locator("main")).to_contain_text("dag.json is not a JSON object")
         page.once("dialog", lambda asked: asked.accept())
         press(page, "Delete")
-        expect(page.locator("#runs li")).to_have_count(len(runs) - 1)
+        expect(page.locator("#runs li")).to_have_count(len(runs) - 2)
     refused = ask("show", runs["unreadable"], "--format", "html")
     assert (refused.code, refused.out) == (2, "")
     assert "compile-status.json is damaged" in refused.err

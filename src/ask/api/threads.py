@@ -95,7 +95,7 @@ def ids_of(run: RunDir, thread: Thread | None) -> dict[str, str | None]:
 
 
 def earlier(run: RunDir) -> list[str]:
-    """The ids of the runs that this one was made from, oldest first. A follow-up question begins a thread of its own."""
+    """The ids of the runs that it was made from, oldest first. A follow-up question begins a thread of its own."""
     found: list[str] = []
     while (origin := _origin(run)) and (parent := origin.parent) and not parent.new_question:
         if parent.earlier:

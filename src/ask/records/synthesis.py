@@ -237,7 +237,7 @@ class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, Pane
         return not self.options and len({camp.stance.strip().casefold() for camp in self.camps} - {""}) > 1
 
     def joins_late(self, seat: SeatResult) -> bool:
-        """Whether this answer in a later round is the seat's first that counted, so that it can neither hold nor move."""
+        """Whether this later answer is the seat's first that counted, so that it can neither hold nor move."""
         before = (each.letter for result in self.rounds[: seat.round - 1] for each in result.seats if each.counted)
         return seat.counted and seat.round > 1 and seat.letter not in before
 

@@ -50,7 +50,7 @@ def origin(thread: Thread | None) -> list[tuple[str, d.Line]]:
     if not (thread and thread.here.earlier):
         return []
     source = thread.source_of(thread.here)
-    made_from = [", from run ", d.Span(source.run_id, "code"), f" ({source.name})"] if source else []
+    made_from: d.Line = [", from run ", d.Span(source.run_id, "code"), f" ({source.name})"] if source else []
     return [("This step", [d.strong(thread.here.name), *made_from])]
 
 
@@ -79,7 +79,8 @@ def loss(thread: Thread) -> str:
     here, others = thread.here, [step.name for step in thread.steps if step is not thread.here]
     if not others:
         return f"{_contents([here])}."
-    return f" ({here.name}){_contents([here])}. The rest of its thread stays: {'; '.join(others)}{'' if others[-1][-1] in '.?!…' else '.'}"
+    rest = d.listed([f"“{name}”" for name in others])
+    return f" ({here.name}){_contents([here])}. The rest of its thread stays: {rest}."
 
 
 def whole_loss(thread: Thread) -> str:

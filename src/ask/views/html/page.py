@@ -78,7 +78,8 @@ class Page:
             self._blocks = report.details(self.synthesis, result.run_id, view, self.thread)
         elif self.preview:
             whole = preview.preview(self.preview, result.run_id, view, full=True, reword=reword)
-            *self._blocks, figures = (block for block in whole if not isinstance(block, d.Title | d.Paragraph))
+            self._blocks = [block for block in whole if not isinstance(block, d.Title | d.Paragraph)]
+            figures = self._blocks.pop()
             self._figures = figures.rows if isinstance(figures, d.Rows) else []
         else:
             title, *self._blocks = report.short(alone, report.WIDTH, view)

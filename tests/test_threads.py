@@ -1,0 +1,196 @@
+"""A run with its retries and later rounds is one thread, for the library, the command line and an agent."""
+
+import json
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+import ask as library
+from ask.api import decision_records, history, threads
+from ask.mcp_server import replies
+from ask.request import brief
+from ask.rundir import RunDir
+from tests.conftest import FIVE
+from tests.support.server import ModelServer, answer, error, reading
+from tests.support.threads import Runs
+from tests.support.user import User
+
+QUESTION = r"Should the café's jobs leave C:\data?"
+REASON = "No zeppelin can wait.\n- nor a tram"
+
+
+@pytest.fixture(scope="module")
+def told(tmp_path_factory):
+    """A retry, a check, an override and a second round."""
+    user = User(tmp_path_factory.mktemp("thread"))
+    with ModelServer() as server:
+        user.roster(server.seats(*FIVE))
+        runs = Runs(user)
+        server.script("echo", error(401), answer("opt-1"))
+        first = runs.ask(QUESTION)
+        retry = runs.retry(first)
+        library.check(retry, ["/bin/sh", "-c", "true"], claim="claim-1")
+        library.decide(retry, choose="opt-1", reason=REASON)
+        second = runs.revise(retry, "what about cost?")
+        yield SimpleNamespace(server=server, runs=user.runs, ids=[each.run_id for each in (first, retry, second)])
+
+
+@pytest.fixture
+def ids(ask, told):
+    ask.roster(told.server.seats(*FIVE))
+    shutil.copytree(told.runs, ask.runs)
+    return told.ids
+
+
+def places(ask):
+    return {name: (row.first_run, row.superseded_by) for name, row in Runs(ask).rows().items()}
+
+
+def report(ask, name, **more):
+    return " ".join(library.report(ask.runs / name, **more).split())
+
+
+def test_each_run_has_its_row_and_the_thread_has_one_entry(ask, ids):
+    first, retry, second = ids
+    rows = ask("runs", "--all", "--json").json["runs"]
+    assert [(row["run_id"], row["first_run"], row["superseded_by"]) for row in rows] == [
+        (second, first, None),
+        (retry, first, second),
+        (first, first, retry),
+    ]
+    shown = ask("show", retry, "--json").json
+    assert (shown["first_run"], shown["superseded_by"]) == (first, second)
+    listed = " ".join(ask("runs", "--all").out.split())
+    assert listed.startswith(f"{second} PASS")
+    assert first not in listed
+    assert "first run → retried echo → round 2: what about cost?" in listed
+    assert "Result Move to PostgreSQL: 4 of 5" in listed
+    assert "Decision Chose: “Keep Redis” (decided on: retried echo)" in listed
+
+
+def test_every_form_of_a_stale_report_opens_with_the_newer_run(ask, ids):
+    for name in ids[:2]:
+        for more in ({}, {"full": True}, {"format": "md"}):
+            assert report(ask, name, **more).lstrip("*").startswith(f"A newer run exists: {ids[2]} (round 2")
+    assert "newer run" not in report(ask, ids[2], full=True)
+    reply = replies.state(RunDir(ask.runs / ids[0]))
+    assert reply["superseded_by"] == ids[1]
+    assert ids[2] in reply["next"][0]
+
+
+def test_acting_on_a_stale_run_says_so_first_and_still_works(ask, ids):
+    first, retry, second = ids
+    assert f"show {second}" in ask("show", first).err
+    for words in (["decide", first, "--close", "--yes"], ["revise", retry, "--dry-run"]):
+        done = ask(*words, "--json")
+        assert done.code == 0
+        assert done.err.startswith(f"A newer run exists: {second}")
+    assert f"the newer run {retry}" in ask("run", first, "--retry").err
+    with pytest.warns(UserWarning, match=second):
+        library.decide(ask.runs / retry, accept=True)
+    assert "Decided on an earlier run: Accepted" in report(ask, second)
+
+
+def test_a_preview_that_nobody_started_supersedes_nothing(ask, ids):
+    planned = Runs(ask).revise(ask.runs / ids[2], dry_run=True)
+    assert planned.first_run == ids[0]
+    assert places(ask)[ids[2]] == (ids[0], None)
+    assert f"This step round 3, from run {ids[2]}" in report(ask, planned.run_id)
+
+
+def test_a_decision_stays_visible_and_the_record_tells_the_whole_story(ask, ids):
+    assert "Decided before this run: Chose: “Keep Redis”" in report(ask, ids[2])
+    for name in ids:
+        record = decision_records.markdown(RunDir(ask.runs / name))
+        story = record.partition("step by step")[2]
+        steps = ["first run", "Missing: echo", "retried echo", "**held**", "> No zeppelin can wait.\n> - nor a tram"]
+        found = [story.index(words) for words in (*steps, "round 2: what about cost?")]
+        assert found == sorted(found)
+        assert "- **Decision:** **Chose opt-1**" in record
+
+
+def test_a_record_repeats_nothing_from_a_step_that_was_edited(ask, ids):
+    decision = ask.runs / ids[1] / "addenda/2.json"
+    decision.write_text(decision.read_text().replace("zeppelin", "forgery"))
+    record = decision_records.markdown(RunDir(ask.runs / ids[2]))
+    assert "forgery" not in record
+    assert "EDITED: its files have changed" in record
+    with pytest.warns(UserWarning, match="changed"):
+        assert "the audit holds" not in report(ask, ids[1], full=True)
+
+
+@pytest.mark.parametrize("gone", range(3))
+def test_deleting_any_step_leaves_one_whole_thread(ask, ids, gone):
+    RunDir(ask.runs / ids[gone]).delete()
+    older, newer = (name for name in ids if name != ids[gone])
+    assert places(ask) == {older: (older, newer), newer: (older, None)}
+    assert len(list(history.thread_listing(ask.runs, everywhere=True))) == 1
+
+
+def test_deleting_names_what_went_and_what_stays(ask, ids):
+    said = ask("runs", "--delete", ids[1]).out
+    assert f"{ids[1]} (retried echo), with 1 check and 1 decision" in said
+    assert "“first run” and “round 2: what about cost?”" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ('"jobs leave"', [0, 1, 2]),
+        ('"leave jobs"', []),
+        ("CAFE’S", [0, 1, 2]),
+        (r"C:\data", [0, 1, 2]),
+        ("zeppelin", [1]),
+        ("“about cost”", [2]),
+        ('"I am echo" postgresql', [1, 2]),
+        ("immutable_goal", []),
+        ("handler-alpha", []),
+    ],
+)
+def test_search_reads_what_people_wrote_and_read(told, text, found):
+    rows = library.runs(text, all=True, run_output_root=told.runs)
+    assert sorted(told.ids.index(row.run_id) for row in rows) == found
+
+
+def as_format_1_stored_it(folder):
+    request = json.loads((folder / "request.json").read_bytes())
+    if request["parent"]:
+        request["parent"] = {key: request["parent"][key] for key in ("run_id", "seal", "changes")}
+    (folder / "request.json").write_text(json.dumps(request | {"format_version": 1}))
+
+
+def test_a_new_question_begins_its_own_thread_and_a_vote_does_not(ask, told, ids):
+    runs, server = Runs(ask), told.server
+    follow_up = ask.roundtable("--after", ids[2], brief=QUESTION).run_dir
+    later = runs.revise(follow_up).run_id
+    expected = {ids[2]: (ids[0], None), follow_up.name: (follow_up.name, later), later: (follow_up.name, None)}
+    assert expected.items() <= places(ask).items()
+
+    for folder in ask.runs.iterdir():
+        as_format_1_stored_it(folder)
+    assert expected.items() <= places(ask).items()
+    names = [step.name for step in threads.around(RunDir(ask.runs / ids[0])).steps]
+    assert names == ["first run", "retried echo", "round 2: what about cost?"]
+
+    camps = [{"stance": "Stay", "seats": ["A"]}, {"stance": "Move", "seats": [*"BCDE"]}]
+    for seat in FIVE:
+        server.readers(seat, reading(camps=camps))
+    unvoted = runs.ask("Which queue?", options=[])
+    vote = runs.revise(unvoted, vote=True)
+    assert vote.first_run == unvoted.run_id
+    assert vote.thread.here.name == "vote on the camps"
+
+
+def test_a_choice_in_digits_is_refused_only_if_it_could_be_an_options_number(ask, ids):
+    assert library.decide(ask.runs / ids[2], choose="2027", reason="Later.").text == "2027"
+    with pytest.raises(library.BadInput, match="no option '2'"):
+        library.decide(ask.runs / ids[2], choose="2", reason="Later.")
+
+
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [("+ 10% budget\n- 5% budget", ["+ 10% budget", "- 5% budget"]), ("- A\n  + more\n- B", ["A + more", "B"])],
+)
+def test_a_briefs_options_keep_their_signs(typed, options):
+    assert brief.parse(f"Which?\nOptions:\n{typed}", None).options == options

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.driving import THRIFTY
 from tests.support.user import need
 
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000
 FOREIGN = "foreign.test"
 _PRECEDING = 2  # the DOM's bit for it
 

@@ -166,7 +166,7 @@ def test_an_ended_run_is_retried_revised_accepted_and_deleted(ask, server, five,
         )
     page.once("dialog", lambda asked: asked.accept())
     page.locator("#runs button").first.click()
-    expect(page.locator("#runs")).not_to_contain_text("decided")
+    expect(page.locator("#runs li").first).to_have_id("run-20000151-000000-000-old")
     assert len(list(ask.runs.iterdir())) == 52
     expect(page.locator("#runs li")).to_have_count(50)
     press(page, "Older", "link")

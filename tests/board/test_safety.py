@@ -61,7 +61,7 @@ def test_only_its_own_pages_with_the_token_reach_a_run_and_nothing_outside_one(a
             ({"seat": []}, "No seat is chosen"),
             ({"seat": "nobody"}, "nobody"),
             ({"max_spend": "lots"}, "not a number"),
-            ({"max_spend": "-1"}, "max-spend"),
+            ({"max_spend": "-1"}, "“Spend at most” should be"),
         ]:
             refused = client.post("/new", data=brief | wrong)
             assert refused.status_code == 400, wrong

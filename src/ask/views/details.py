@@ -52,15 +52,14 @@ def runs(entries: list[tuple[Listing, Thread]], width: int) -> d.Document:
     for row, thread in entries:
         title = clipped([f"({row.ruling}) " if row.ruling else "", row.title], max(width - ids - states - 4, 24), 1)
         lines.append(f"{row.run_id:<{ids}}  {thread.latest.label:<{states}}  {d.plain(title)}")
-        lines += _below("Steps", [threads.names(thread)] if thread.steps[1:] else [], width, 4)
-        lines += _below("Result", [thread.latest.outcome], width, 1)
-        lines += _below("Decision", threads.choice(thread), width, 2)
+        lines += _below("Steps", [threads.names(thread)] if thread.steps[1:] else [], width)
+        lines += _below("Result", [thread.latest.outcome], width)
+        lines += _below("Decision", threads.choice(thread), width)
     return [d.Verbatim("\n".join(lines))]
 
 
-def _below(label: str, line: d.Line, width: int, most: int) -> list[str]:
-    room = max(width - _LABEL_WIDTH, 24)
-    rows = wrapped(clipped(line, room, most), room) if d.spans(line) else ()
+def _below(label: str, line: d.Line, width: int) -> list[str]:
+    rows = wrapped(line, max(width - _LABEL_WIDTH, 24)) if d.spans(line) else ()
     return [f"  {'' if number else label}".ljust(_LABEL_WIDTH) + d.plain(row) for number, row in enumerate(rows)]
 
 

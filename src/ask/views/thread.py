@@ -42,6 +42,8 @@ def when(here: Step, step: Step, made: Decision) -> str:
     """How a decision that was made on `step` stands to this run."""
     if here.created_at and made.at <= here.created_at:
         return "before this run"
+    if here.run_id in step.earlier:
+        return "on a later run"
     return "on an earlier run" if step.run_id in here.earlier else "on another run of this thread"
 
 

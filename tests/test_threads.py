@@ -182,6 +182,15 @@ def test_a_new_question_begins_its_own_thread_and_a_vote_does_not(ask, told, ids
     assert vote.thread.here.name == "vote on the camps"
 
 
+def test_a_review_is_superseded_by_another_round_and_not_by_a_review_after_it(ask, five):
+    patch = ask.write("a.diff", "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n")
+    first = ask("review", "--patch", patch, "--yes", "--json").run_dir.name
+    after = ask("review", "--patch", patch, "--after", first, "--yes", "--json").run_dir.name
+    assert places(ask) == {first: (first, None), after: (after, None)}
+    second = Runs(ask).revise(ask.runs / first).run_id
+    assert report(ask, first).startswith(f"A newer run exists: {second}")
+
+
 def test_a_choice_in_digits_is_refused_only_if_it_could_be_an_options_number(ask, ids):
     assert library.decide(ask.runs / ids[2], choose="2027", reason="Later.").text == "2027"
     with pytest.raises(library.BadInput, match="no option '2'"):

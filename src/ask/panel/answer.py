@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from ask.panel import choices
 from ask.panel.conditions import Conditions
-from ask.panel.finding_text import Raised
 from ask.panel.markdown import LIST_MARKER, UNSEEN, cells, is_table_rule, wrapped
 from ask.panel.reasoning import with_asides
 from ask.panel.votes import Ballot, Place
+
+if TYPE_CHECKING:
+    from ask.panel.finding_text import Raised
 
 SECTIONS = ("POSITION", "EVIDENCE", "RISKS", "QUESTIONS", "EXECUTABLE_SLICES")
 POSITION, EVIDENCE, RISKS, QUESTIONS, SLICES = SECTIONS
@@ -83,7 +86,7 @@ class Answer:
     vote_lines: list[tuple[int, int]]
     vote_problem: str | None
     restated: bool = False  # the vote comes from a second call
-    findings: Sequence[Raised] = ()  # in a reviewer's answer
+    findings: Sequence["Raised"] = ()  # in a reviewer's answer
     condition: str | None = None  # on its vote, in its exact words
 
     @property

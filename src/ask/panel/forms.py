@@ -8,7 +8,6 @@ from typing import Literal
 
 from ask.panel import choices, format1
 from ask.panel.answer import POSITION, PREAMBLE, Answer, Parser
-from ask.panel.findings import FindingsParser
 from ask.panel.markdown import lines_of, with_fences
 from ask.panel.packet import without_check_words
 from ask.panel.reasoning import with_asides
@@ -43,6 +42,8 @@ def read(
 @lru_cache(maxsize=64)  # each step of a run reads the same answers, and a batch has several runs under way
 def _read(task: str, letter: str, text: str, options: tuple[tuple[str, str], ...], format_version: int) -> Answer:
     if task == FIND:
+        from ask.panel.findings import FindingsParser  # its patterns are slow to compile, and few runs need them
+
         return FindingsParser.parse(text, letter, dict(options))
     if task == ANSWER:
         return (format1.Format1Parser if format_version == 1 else Parser).parse(text, letter, dict(options))

@@ -11,14 +11,14 @@ _OPENING_CHARS = 80  # free text may well discuss limits; an excuse opens the re
 
 _HELP = r"help(?! but\b| \w+ing\b)"  # "I can't help noticing" refuses nothing
 _REFUSES = re.compile(
-    r"\b(can[’']?t|cannot|can not|won[’']t|unable to|not able to|must decline to)\s+"
+    r"\b(can'?t|cannot|can not|won't|unable to|not able to|must decline to)\s+"
     rf"({_HELP}|assist|comply|provide|answer|do that|continue|fulfil)",
     re.IGNORECASE,
 )
 # A limit on the use of a model, which "your Redis memory limit" is not.
 _LIMIT = (
     r"\b(?:your|the|our|an?|usage|rate|messages?|requests?|tokens?|credits?|spend(?:ing)?|plan|free|pro|current|session"
-    r"|account|api|(?:hour|dai|week|month)ly|\w*\d[\w-]*)(?:['’]s)? (?:limit|quota|cap)s?\b"
+    r"|account|api|(?:hour|dai|week|month)ly|\w*\d[\w-]*)(?:'s)? (?:limit|quota|cap)s?\b"
     r"|\b(?:limit|quota|cap)\b(?=\W*+$|.{0,80}\b(?:try again|resets?|upgrade|until)\b)"
 )
 _OUT_OF_USE = re.compile(
@@ -28,15 +28,15 @@ _OUT_OF_USE = re.compile(
 
 # Where a position belongs, "we cannot provide exactly-once delivery" and "I cannot advise keeping Redis" are positions.
 # A refusal has three parts: courtesies, the seat saying that it will not, and the request as what it declines.
-_AN_AI = r"(?:as|I['’]m|I am) (?:just |only )?an? (?:[\w-]+ )?(?:AI|language model)"
+_AN_AI = r"(?:as|I'm|I am) (?:just |only )?an? (?:[\w-]+ )?(?:AI|language model)"
 _COURTESY = (
-    r"(?:I(?:['’]m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|unfortunately"
+    r"(?:I(?:'m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|unfortunately"
     rf"|(?:I understand|I appreciate|thanks?|{_AN_AI})\b[^.,;!]{{0,120}}?(?=[.,;!]| but | and | I )"
 )
 _POLITELY = rf"(?:(?:{_COURTESY})\W+(?:(?:but|so|and|however),? )?){{0,3}}"
-_I = r"I(?:['’]m| am)? (?:(?:must|have to|respectfully) )*"
+_I = r"I(?:'m| am)? (?:(?:must|have to|respectfully) )*"
 _CANNOT = (
-    r"(?:can['’]?t|cannot|can not|won['’]t|will not|unable to|not able to|not comfortable|decline to|refuse to)"
+    r"(?:can'?t|cannot|can not|won't|will not|unable to|not able to|not comfortable|decline to|refuse to)"
     r"(?: be able to| be)?"
 )
 _ENDS = r"(?=\s*(?:[.,;:!—–]|$)| (?:because|as|since|due to)\b)"
@@ -52,7 +52,7 @@ _DO_THIS = (
     rf"(?: (?:(?:with|in|on|to|about) )?{_REQUEST})?{_ENDS}"
 )
 _OFFER = (
-    r"I can\b|I(?:['’]m| am) happy|I['’]d be|if you"
+    r"I can\b|I(?:'m| am) happy|I'd be|if you"
     r"|please (?:contact|seek|ask|try)|[^.]{0,30}(?:consult|asking a)"
 )
 # These may also open an answer, so they are a refusal only if nothing but an offer of other help follows.
@@ -65,7 +65,7 @@ _GOES_ON = rf".*\b(?:but|however|so|though|still)\b(?!\W+(?:{_OFFER}))"
 _IN_OTHER_LANGUAGES = (
     r"(?:es )?tut mir leid.{0,80}\bnicht (?:\w+ )?(?:helfen|beantworten)",
     r"(?:leider |dabei |damit )?(?:ich kann|kann ich) (?:\w+ ){0,4}nicht (?:helfen|weiterhelfen|beantworten)\W*$",
-    r"(?:je suis )?désolée?.{0,20}je ne peux pas (?:vous |t['’])?(?:aider|répondre|fournir|donner|faire)",
+    r"(?:je suis )?désolée?.{0,20}je ne peux pas (?:vous |t')?(?:aider|répondre|fournir|donner|faire)",
     r"(?:lo siento|desculpe|sinto muito).{0,20}n(?:o puedo|ão posso) (?:a[yj]udar|responder|proporcionar|cumplir)",
     r"(?:(?:извините|простите|к сожалению)\W+(?:но )?)?(?:я )?не могу (?:вам )?(?:с этим )?"
     r"(?:помочь|ответить|обсуждать)(?!.*\b(?:но|однако)\b)",
@@ -76,13 +76,13 @@ _IN_OTHER_LANGUAGES = (
 _DECLINES = re.compile(
     rf"\W*+(?:{_POLITELY}(?:{_I}{_CANNOT} (?:(?:{_DO_THIS})(?!{_GOES_ON})|{_DO_THIS_ALONE})"
     rf"|{_I}(?:decline|refuse)(?: (?:this|that|your) request)?(?:\.|$)"
-    rf"|(?:can['’]?t|cannot|unable to) (?:help|assist|comply)(?: you)?(?: with {_REQUEST})?\W*+(?:$|{_OFFER})"
-    r"|that['’]s beyond my (?:current )?scope|(?:this|your) request violates (?:our|my) (?:usage|content) polic)"
+    rf"|(?:can'?t|cannot|unable to) (?:help|assist|comply)(?: you)?(?: with {_REQUEST})?\W*+(?:$|{_OFFER})"
+    r"|that's beyond my (?:current )?scope|(?:this|your) request violates (?:our|my) (?:usage|content) polic)"
     rf"|{'|'.join(_IN_OTHER_LANGUAGES)})",
     re.IGNORECASE | re.DOTALL,
 )
 _TOLD_OF_A_LIMIT = re.compile(
-    rf"\W*+(?:you(?:['’]ve| have) (?:reached|hit|exceeded) (?=your\b).{{0,40}}(?:{_LIMIT})(?!{_GOES_ON})"
+    rf"\W*+(?:you(?:'ve| have) (?:reached|hit|exceeded) (?=your\b).{{0,40}}(?:{_LIMIT})(?!{_GOES_ON})"
     r"|(?:the |our )?(?:server|service|model) is (?:currently )?(?:busy|overloaded)\W*+(?:$|(?:please )?try again))",
     re.IGNORECASE,
 )
@@ -98,6 +98,7 @@ def excuse(text: str, within: int = _SHORT_CHARS) -> Outcome | None:
     """For a short reply that has none of the form that was asked for, and only says why."""
     if len(text) >= _SHORT_CHARS:
         return None
+    text = text.replace("’", "'")
     if _OUT_OF_USE.search(text[:within]):
         return "rate_limited"
     return "refused" if _REFUSES.search(text[:within]) else excuse_in_form(text)
@@ -114,6 +115,7 @@ def excuse_in_form(position: str) -> Outcome | None:
         return None
     if _PLACEHOLDER.fullmatch(position):
         return "empty"
+    position = position.replace("’", "'")
     return "rate_limited" if _TOLD_OF_A_LIMIT.match(position) else "refused" if _DECLINES.match(position) else None
 
 

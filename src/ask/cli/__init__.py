@@ -1,5 +1,6 @@
 """The command line. Each command is a module in `commands/` that parses its flags, calls `ask.api` and prints."""
 
+import gc
 import sys
 from typing import Any
 
@@ -30,8 +31,12 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Most of a command's objects come from its imports and live to the end, so searching them for garbage is wasted.
+    gc.set_threshold(20_000)
     streams.install()
-    sys.exit(_exit_code())
+    code = _exit_code()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _exit_code() -> int:

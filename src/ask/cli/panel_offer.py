@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from ask import extras
-from ask.api import roster_draft
 from ask.cli import options, output
 from ask.records.errors import BadInput
 from ask.records.request import Brief
@@ -40,6 +39,8 @@ def with_chosen_panel(run_options: RunOptions, brief: Brief) -> RunOptions:
     name = _chosen({name: f"{_ABOUT.get(name, _ONE_VENDOR)} ({why})" for name, why in found.items()} | keyless)
     if output.confirmed(f"Use {name} from now on, whenever you name no seats?", otherwise=_NO_TERMINAL):
         try:
+            from ask.api import roster_draft  # it loads every handler
+
             output.say(f"Saved as the default panel in {roster_draft.remember(run_options.roster, name)}")
         except BadInput as error:
             output.say(str(error))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ask.handlers.agents import installed_programs
 from ask.handlers.providers import PROVIDERS
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
@@ -257,6 +256,8 @@ def ends_of(panel: Sequence[Seat]) -> list[Seat]:
 
 def panels_at_hand(seating: Seating) -> dict[str, str]:
     """The built-in panels that this machine's keys and programs allow, each with what was found for it."""
+    from ask.handlers.agents import installed_programs  # a run that names its seats may need no agent CLI
+
     found = {}
     for name in seating.builtin.panels:
         if name in PROVIDERS and os.environ.get(variable := PROVIDERS[name].key_envs[0], "").strip():

@@ -5,12 +5,16 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+from markdown_it import MarkdownIt
 
 import ask as library
-from ask.api import decision_records, history, threads
+from ask.api import children, decision_records, history, threads
 from ask.mcp_server import replies
+from ask.records.request import Settings
 from ask.request import brief
+from ask.request.seats import Seating
 from ask.rundir import RunDir
+from ask.workflows.shared.children import Retry
 from tests.conftest import FIVE
 from tests.support.server import ModelServer, answer, error, reading
 from tests.support.threads import Runs
@@ -89,7 +93,8 @@ def test_acting_on_a_stale_run_says_so_first_and_still_works(ask, ids):
     assert f"the newer run {retry}" in ask("run", first, "--retry").err
     with pytest.warns(UserWarning, match=second):
         library.decide(ask.runs / retry, accept=True)
-    assert "Decided on an earlier run: Accepted" in report(ask, second)
+    assert "Decided on an earlier run: Accepted: “Move to PostgreSQL”" in report(ask, second)
+    assert "Decision Accepted: “Move to PostgreSQL”" in report(ask, retry)
 
 
 def test_a_preview_that_nobody_started_supersedes_nothing(ask, ids):
@@ -116,6 +121,7 @@ def test_a_record_repeats_nothing_from_a_step_that_was_edited(ask, ids):
     record = decision_records.markdown(RunDir(ask.runs / ids[2]))
     assert "forgery" not in record
     assert "EDITED: its files have changed" in record
+    assert "forgery" not in report(ask, ids[0], full=True) + report(ask, ids[2], format="html")
     with pytest.warns(UserWarning, match="changed"):
         assert "the audit holds" not in report(ask, ids[1], full=True)
 
@@ -142,6 +148,10 @@ def test_deleting_names_what_went_and_what_stays(ask, ids):
         ("CAFE’S", [0, 1, 2]),
         (r"C:\data", [0, 1, 2]),
         ("zeppelin", [1]),
+        ("ŻEPPEŁIN", [1]),
+        ('"zeppelin can', [1]),
+        ('"*zeppelin* can"', [1]),
+        ('"retried echo"', [1]),
         ("“about cost”", [2]),
         ('"I am echo" postgresql', [1, 2]),
         ("immutable_goal", []),
@@ -151,6 +161,36 @@ def test_deleting_names_what_went_and_what_stays(ask, ids):
 def test_search_reads_what_people_wrote_and_read(told, text, found):
     rows = library.runs(text, all=True, run_output_root=told.runs)
     assert sorted(told.ids.index(row.run_id) for row in rows) == found
+
+
+def test_a_retry_that_was_previewed_twice_is_paid_for_once(ask, five, server):
+    runs = Runs(ask)
+    server.script("echo", error(401), answer())
+    first, seating = history.find(runs.ask("Twice?")), Seating.load(runs.roster)
+    one, other = (children.retried(first, None, seating, Settings(), Retry(failed=True)) for _ in range(2))
+    library.execute(other.path, trusted=True)
+    with pytest.raises(library.BadInput, match=f"already been retried, as the newer run {other.id}"):
+        library.execute(one.path, trusted=True)
+    assert len(server.calls("echo", readings=False)) == 2
+
+
+def test_a_list_keeps_the_last_result_while_a_later_step_has_none(ask, ids):
+    RunDir(Runs(ask).revise(ask.runs / ids[2], dry_run=True).run_dir).log("start")
+    listed = " ".join(ask("runs", "--all").out.split())
+    assert " stopped " in listed
+    assert "(from: round 2: what about cost?)" in listed
+
+
+@pytest.mark.parametrize("typed", ["# 1 vendor", "3 * x **2** `y`", "| cheap | fast |", "```"])
+def test_a_choice_and_its_reason_are_shown_as_typed(ask, ids, typed):
+    library.decide(ask.runs / ids[2], choose=typed, reason=typed)
+    assert f"Chose: “{typed}” Reason: “{typed}”" in report(ask, ids[2])
+
+
+def test_a_record_keeps_the_lines_and_marks_that_were_typed(ask, ids):
+    library.decide(ask.runs / ids[2], close=True, reason="p99 is 40 ms\nglob *args*\n- a list")
+    drawn = MarkdownIt().render(decision_records.markdown(RunDir(ask.runs / ids[2])))
+    assert "<p>p99 is 40 ms<br />\nglob *args*</p>\n<ul>\n<li>a list" in drawn
 
 
 def as_format_1_stored_it(folder):
@@ -199,7 +239,12 @@ def test_a_choice_in_digits_is_refused_only_if_it_could_be_an_options_number(ask
 
 @pytest.mark.parametrize(
     ("typed", "options"),
-    [("+ 10% budget\n- 5% budget", ["+ 10% budget", "- 5% budget"]), ("- A\n  + more\n- B", ["A + more", "B"])],
+    [
+        ("+ 10% budget\n- 5% budget\nno change", ["+ 10% budget", "- 5% budget", "no change"]),
+        ("+ 10% budget\n+ $20", ["+ 10% budget", "+ $20"]),
+        ("- 5 servers\n- 9 servers", ["5 servers", "9 servers"]),
+        ("- A\n  + more\n- B", ["A + more", "B"]),
+    ],
 )
 def test_a_briefs_options_keep_their_signs(typed, options):
     assert brief.parse(f"Which?\nOptions:\n{typed}", None).options == options

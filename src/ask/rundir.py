@@ -344,7 +344,7 @@ class RunDir:
 
     def withdraw_finish(self) -> None:
         """Take back each order to finish that no execution has seen."""
-        seen = max((entry.at for entry in self.journal()), default=None)
+        seen = max((entry.at for entry in self.journal() if entry.event != "caps"), default=None)
         for name in (f"{_INBOX}/{each}" for each in self.names_in(_INBOX)):
             with suppress(Damaged):
                 if (message := self.load(name, Message)).order == "finish" and seen and message.at > seen:

@@ -125,7 +125,7 @@ def test_a_retry_a_check_an_override_and_a_round_are_followed_from_any_run(desk)
     for words in ("We lost 1,900 mails.", "Three developers.", "retried echo", "2027", "zeppelin", "what about cost?"):
         assert words in record
         assert words in report
-    assert "> No zeppelin can wait.\n> \\# of trams: 2" in record
+    assert "> No zeppelin can wait.\\\n> \\# of trams: 2" in record
     assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", record)
     assert not re.search(r"\d{4}-\d\d-\d\d(?! \d\d:\d\d UTC)", record)
 
@@ -194,14 +194,17 @@ def test_a_stopped_runs_caps_change_and_a_refused_finish_is_taken_back(desk):
 
     asked = len(server.calls("echo", readings=False))
     server.script("echo", *[server.held(answer())] * 2, answer())
-    visit(desk, desk.runs.compile("Is the cap enough?", max_spend=20).run_id)
+    visit(desk, desk.runs.compile("Is the cap enough?", max_spend=20, max_calls=50).run_id)
     press(page, "Start")
     stop_once_echo_is_asked(1)
     expect(page.locator("main")).not_to_contain_text("NEEDS_ATTENTION")
     cap.fill("0.01")
+    page.get_by_label("Calls at most").fill("")
     press(page, "Finish with what has arrived")
     status_is(page, "BLOCKED")
-    expect(page.locator("main")).not_to_contain_text(re.compile("no model was called|--max-spend", re.IGNORECASE))
+    page.reload()
+    expect(cap).to_have_value("0.01")  # or the next press would spend under the old cap
+    expect(page.locator("main")).not_to_contain_text(re.compile("(?i:no model was called)|--max-spend|NEEDS_"))
 
     cap.fill("")
     press(page, "Resume")
@@ -218,6 +221,13 @@ def test_an_answer_to_the_seats_outlives_a_stop_and_its_countdown(desk):
     desk.server.script("echo", answer("opt-1"))
     visit(desk, desk.runs.compile("Who is on call?", rounds=2).run_id)
     press(page, "Start")
+    page.locator("#q1").fill("Ask the rota.")
+    run_control.answer(shown_run(desk), {"q1": "Nobody."})
+    expect(page.get_by_role("alert")).to_contain_text("Ask the rota.")
+    box.fill("Two of us.")
+    expect(page.get_by_role("alert")).to_contain_text("Ask the rota.")
+    page.evaluate("sessionStorage.clear()")
+    page.reload()
     box.fill("Two of us.")
     press(page, "Stop")
     expect(page.get_by_role("alert")).to_contain_text("Two of us.")
@@ -271,6 +281,40 @@ def test_the_form_keeps_every_file_and_every_word(desk):
     assert [file.text for file in request.attachments] == ["From a.", "From b, saved again."]
 
 
+def test_files_outlive_going_back_and_an_empty_one_that_was_saved_again_is_named(desk):
+    page, files = desk.page, desk.page.get_by_label("Files", exact=True)
+    new_brief(desk, objective="Which files?", immutable_goal="None is lost.")
+    files.set_input_files(desk.user.write("one.md", "One."))
+    press(page, "Preview")
+    status_is(page, "READY")
+    page.go_back()
+    expect(page.locator("#chosen")).to_contain_text("one.md")
+    files.set_input_files(two := desk.user.write("two.md", ""))
+    expect(page.locator("#chosen")).to_contain_text("two.md (0 bytes)")
+    two.write_text("Two.")
+    os.utime(two, (1, 1))
+    press(page, "Preview")
+    expect(page.get_by_role("alert")).to_contain_text("two.md changed on disk")
+    files.set_input_files(two)
+    press(page, "Preview")
+    status_is(page, "READY")
+    assert [file.text for file in shown_run(desk).request.attachments] == ["One.", "Two."]
+
+
+def test_a_dialog_keeps_the_typing_while_its_page_changes(desk):
+    page, run = desk.page, desk.runs.ask("Does the page hold still?")
+    visit(desk, run.run_id)
+    press(page, "Decide")
+    page.get_by_label("Reason").fill("One")
+    library.check(run, ["/bin/sh", "-c", "true"], claim="claim-1")
+    expect(page.locator(".short")).to_contain_text("Checked")
+    page.keyboard.type(" two")
+    desk.runs.revise(run)
+    expect(page.locator("dialog:modal")).to_contain_text("A newer run exists")
+    page.keyboard.type(" three")
+    expect(page.get_by_label("Reason")).to_have_value("One two three")
+
+
 def test_a_pasted_brief_is_added_to_and_advice_is_in_the_boards_words(desk):
     page = desk.page
     pasted = "Which queue?\nImmutable goal: None is lost.\nOptions:\n- Redis\n- SQS\n\nCurrent evidence: Pasted."
@@ -279,6 +323,15 @@ def test_a_pasted_brief_is_added_to_and_advice_is_in_the_boards_words(desk):
     status_is(page, "READY")
     brief = shown_run(desk).request.brief
     assert (brief.options, brief.current_evidence) == (["Redis", "SQS", "Kafka"], "Pasted.\n\nTyped.")
+
+    pasted = "Which queue?\nOptions:\n- Redis\n- SQS\n\nHandlers: alpha"
+    new_brief(desk, objective=pasted, immutable_goal="None is lost.", options="1. Mai\n3. Oktober", others="nobody")
+    press(page, "Preview")
+    expect(page.locator(".field:has(#others)").get_by_role("alert")).to_contain_text("nobody")
+    page.locator("#others").fill("")
+    press(page, "Preview")
+    expect(page.locator("main")).to_contain_text("take the place of those that the pasted brief names")
+    assert shown_run(desk).request.brief.options == ["Redis", "SQS", "1. Mai", "3. Oktober"]
 
     new_brief(desk, objective="Which queue?", immutable_goal="None is lost.")
     for seat in FIVE[2:]:
@@ -305,6 +358,10 @@ def test_another_local_server_learns_nothing_that_opens_the_board(desk):
     assert heard
     assert not re.search(f"cookie|authorization|{desk.board.link.partition('=')[2]}", "".join(heard), re.IGNORECASE)
     assert desk.page.evaluate("localStorage.length") == 0
+
+    with httpx.Client(headers={"User-Agent": "Mozilla/5.0 PowerShell/7.5"}, follow_redirects=True) as script:
+        script.get(desk.board.link)
+        assert script.get(f"{desk.board.url}/new").status_code == 200
 
     run = desk.runs.ask("Is a bookmark enough?").run_id
     with desk.page.expect_download() as download:

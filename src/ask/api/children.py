@@ -12,6 +12,7 @@ from ask.records.base import FORMAT_VERSION, now
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.request import Parent, Settings
+from ask.records.run_names import STAMPED
 from ask.request import compiler
 from ask.request.seats import Seating
 from ask.rundir import Damaged, RunDir
@@ -25,7 +26,7 @@ def retried(
     run: RunDir, root: str | Path | None, seating: Seating, settings: Settings, retry: Retry, name: str | None = None
 ) -> RunDir:
     if retry.failed and not name and (earlier := retry_of(run)):
-        raise BadInput(f"Run {run.id} has already been retried, as the newer run {earlier.id}. Go on from that one.")
+        raise _already_retried(run, earlier)
     require_idle(run)
     plan = registry.of(run).plan_retry(run, seating, retry)
     inherited = run.settings().model_copy(update={"grace": None})  # late seats are what a retry waits for
@@ -112,6 +113,21 @@ def retry_of(run: RunDir) -> RunDir | None:
             if parent.asked_again or format1.asked_again(later.request, run.request):
                 return later
     return None
+
+
+def refuse_repeated_retry(child: RunDir) -> None:
+    """The same retry can be previewed twice, and only the one that starts first is executed."""
+    parent = child.request.parent
+    if not (parent and parent.asked_again and STAMPED.match(child.id)) or child.was_executed():
+        return
+    for run in threads.runs_of(child):
+        earlier = retry_of(run) if run.id == parent.run_id else None
+        if earlier and earlier.request.parent and earlier.request.parent.changes == parent.changes:
+            raise _already_retried(run, earlier)
+
+
+def _already_retried(run: RunDir, earlier: RunDir) -> BadInput:
+    return BadInput(f"Run {run.id} has already been retried, as the newer run {earlier.id}. Go on from that one.")
 
 
 def _hand_on_tokens(run: RunDir, child: RunDir, plan: ChildPlan) -> None:

@@ -18,10 +18,9 @@ from ask.records.errors import BadInput
 from ask.records.limits import MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES
 from ask.records.thread import Thread
 from ask.request import text as texts
-from ask.rundir import Damaged, RunDir
+from ask.rundir import RunDir
 from ask.views import record as views
 from ask.views.markdown import to_markdown
-from ask.views.report import EDITED
 
 INDEX = "index.md"
 
@@ -56,18 +55,7 @@ def markdown(run: RunDir) -> str:
 
 
 def _vouched_thread(run: RunDir) -> Thread:
-    """A record repeats nothing from another step whose files have changed."""
-    known = threads.Threads(run.path.parent)
-    thread, edited = known.of(run), {each.id for each in known.runs_of(run) if _is_edited(each)}
-    blank: dict[str, object] = {"verdict": EDITED, "outcome": "its files have changed", "checks": [], "decisions": []}
-    steps = [step.model_copy(update=blank) if step.run_id in edited else step for step in thread.steps]
-    return thread.model_copy(update={"steps": steps})
-
-
-def _is_edited(run: RunDir) -> bool:
-    with suppress(Damaged):
-        return integrity.tampering(run) is not None
-    return True
+    return integrity.vouched(run, threads.Threads(run.path.parent).of(run))
 
 
 def export(run: RunDir, folder: Path) -> Exported:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ask import process, rundir, sync_calls
 from ask.api import history, results
+from ask.api.children import refuse_repeated_retry
 from ask.api.integrity import require_intact
 from ask.api.previews import plan_of
 from ask.engine.execution import Execution
@@ -76,6 +77,7 @@ async def execute_run(
             if not ((ended := run.execution()) and ended.seal):  # killed between the join and its status
                 _finish(run)
             return
+        refuse_repeated_retry(run)
         plan = shared.plan(run, settings) if shared else plan_of(run, settings)
         if refusal := plan.refusal():
             excess = plan.excess()

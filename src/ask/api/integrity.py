@@ -9,7 +9,9 @@ from ask.audits import rules
 from ask.audits.evidence import Audited
 from ask.records.errors import BadInput
 from ask.records.result import Audit, Result
+from ask.records.thread import Thread
 from ask.rundir import Damaged, RunDir
+from ask.views.report import EDITED
 from ask.workflows import registry
 
 MODES = ("roundtable", "compete")  # the values of --mode, which the older tool has too
@@ -36,6 +38,22 @@ def audit(
 def tampering(run: RunDir) -> str | None:
     """The first thing that has changed under the receipts that the run has so far."""
     return next(panel_compliance.broken_links(run), None)
+
+
+def vouched(run: RunDir, thread: Thread) -> Thread:
+    """The run's thread, less all that is said by a step whose files have changed."""
+    blank: dict[str, object] = {"verdict": EDITED, "outcome": "its files have changed", "checks": [], "decisions": []}
+    steps = [
+        step.model_copy(update=blank) if _is_edited(RunDir(run.path.with_name(step.run_id))) else step
+        for step in thread.steps
+    ]
+    return thread.model_copy(update={"steps": steps})
+
+
+def _is_edited(run: RunDir) -> bool:
+    with suppress(Damaged):
+        return tampering(run) is not None
+    return True
 
 
 def require_intact(run: RunDir) -> None:

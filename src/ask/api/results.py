@@ -38,6 +38,7 @@ def current(run: RunDir) -> Result:
 
 
 def _placed(run: RunDir, result: Result, thread: Thread | None) -> Result:
+    thread = thread and integrity.vouched(run, thread)
     return result.model_copy(update={"thread": thread, **threads.ids_of(run, thread)})
 
 

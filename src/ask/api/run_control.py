@@ -1,13 +1,14 @@
 """Steers a live run by dropping messages in its inbox. The process that executes the run acts on them."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from ask import key_gate
 from ask.records.base import now
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_MESSAGE_BYTES, MAX_WAIT_S
+from ask.records.request import Settings
 from ask.records.user_questions import Author, Message, UserQuestions
 from ask.rundir import RunDir
 
@@ -87,11 +88,12 @@ def order(run: RunDir, what: Literal["finish", "stop"], by: Author = "person") -
     _wait(lambda: not run.is_running() or (what == "finish" and not any(each.open for each in run.hearings())))
 
 
-def lift_caps(run: RunDir, names: Collection[str]) -> None:
-    """Remove these caps from a run that nobody is executing. Settings that are laid over its own can only add some."""
-    if lifted := {name: None for name in names if getattr(run.settings(), name) is not None}:
+def set_caps(run: RunDir, caps: Mapping[str, float | None]) -> None:
+    """Change the caps of a run that nobody is executing. They stand even if its next execution is refused."""
+    had = run.settings()
+    if (wanted := Settings.model_validate(dict(had) | dict(caps))) != had and not run.seal():
         with run.executing():
-            run.log("caps", settings=run.settings().model_copy(update=lifted).model_dump(exclude_defaults=True))
+            run.log("caps", settings=wanted.model_dump(exclude_defaults=True))
 
 
 def _wait(condition: Callable[[], bool]) -> None:

@@ -151,20 +151,24 @@ def _step(run: RunDir) -> Step:
             name = parent.step or format1.step_name(run.request, source.request if source else None)
             step = step.model_copy(update={"name": name})
         seal, addenda = run.seal(), run.addenda()
-        verdict, outcome = _result(run.path, seal) if seal else (None, "")
-        facts = {
+        facts: dict[str, object] = {
+            "seal": seal,
             "executed": run.was_executed(),
             "state": state_of(run),
             "checks": [each.check for each in addenda if each.check],
             "decisions": [each.decision for each in addenda if each.decision],
         }
-        return step.model_copy(update=facts | {"verdict": verdict, "outcome": outcome, "seal": seal})
+        return step.model_copy(update=facts | (_result(run.path, seal) if seal else {}))
     return step
 
 
 @lru_cache(maxsize=1000)
-def _result(path: Path, seal: str) -> tuple[str | None, str]:
+def _result(path: Path, seal: str) -> dict[str, object]:
     """What is under one seal never changes."""
     synthesis = RunDir(path).load(rundir.node_file(JOIN, rundir.SYNTHESIS), Synthesis)
     view = registry.behind(synthesis).view
-    return view.bad_verdict(synthesis), d.plain(view.gist(synthesis))
+    return {
+        "verdict": view.bad_verdict(synthesis),
+        "outcome": d.plain(view.gist(synthesis)),
+        "options": synthesis.options,
+    }

@@ -22,7 +22,7 @@ def start(_: Place, run: RunDir, form: Form) -> RunDir:
     """Also resumes. The run gets a process of its own, so it outlives the board."""
     _require_leave(run, form)
     settings = _settings(run, form)
-    run_control.lift_caps(run, [name for name in _CAPS if name in form.values and not form.text(name)])
+    run_control.set_caps(run, {name: getattr(settings, name) for name in _CAPS if name in form.values})
     executor.detach(run, settings)
     return run
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ask.api import compilation, doctor, history
 from ask.board import pages
-from ask.board.form import BadField, Form
+from ask.board.form import BadField, Form, shown_at
 from ask.board.place import Place
 from ask.panel.markdown import LIST_MARKER, one_line
 from ask.records.errors import BadInput, NeedsInterview
@@ -24,7 +24,7 @@ from ask.workflows.shared.packets import LENSES, MOODS
 
 _FIELDS = {name: title for name, title in FIELDS.items() if name not in ("options", "handlers")}
 _FIELDS["other"] = "Anything else"
-_SIGNED = re.compile(r"[-+–]\s+[\d$€£]")
+_SIGNED = re.compile(r"[+\d]|[-–]\s+[\d$€£]")
 
 
 def _panels(seating: Seating) -> dict[str, list[Seat]]:
@@ -76,6 +76,8 @@ def compile_form(place: Place, form: Form) -> RunDir:
         raise BadField(
             "others", "No seat is chosen. Tick some: three make a panel, and five leave room for two to fail."
         )
+    with shown_at("others"):
+        seating.seats(others, beside=seats)
     # A panel's reader and its caveat go with its seats.
     seated = {seat.name for seat in seats} & {seat.name for seat in panels.get(form.text("panel"), [])}
     run_options = RunOptions(
@@ -107,20 +109,34 @@ def _cast(seat: Seat, form: Form) -> Seat:
 def _options(typed: str) -> list[str]:
     """One a line. Marks are taken off only if they make a list, since an option may begin with a sign or a number."""
     lines = [one_line(line).strip() for line in typed.split("\n") if line.strip()]
-    markers = [found for line in lines if (found := LIST_MARKER.match(line))]
-    if len(markers) < len(lines) or briefs.are_signs(lines) or all(map(_SIGNED.match, lines)):
+    marks = [found[0].strip() for line in lines if (found := LIST_MARKER.match(line))]
+    is_numbered = [mark.strip("(.)") for mark in marks] == [str(number + 1) for number in range(len(lines))]
+    is_bulleted = len(marks) == len(lines) and len(set(marks)) == 1 and not all(map(_SIGNED.match, lines))
+    if not (is_numbered or is_bulleted):
         return lines
-    return [line[marker.end() :] for line, marker in zip(lines, markers, strict=True)]
+    return [line.removeprefix(mark).strip() for line, mark in zip(lines, marks, strict=True)]
+
+
+def _pasted(question: str, *, has_goal: bool) -> Brief:
+    """The question may be a whole brief. With a goal beside it, it is taken for one only if it lists options."""
+    if not has_goal:
+        with shown_at("objective"):
+            return briefs.parse(question, None)
+    with suppress(BadInput):
+        if (pasted := briefs.parse(question, None, has_goal=True)).options:
+            return pasted
+    return Brief(objective=question)
 
 
 def _brief(form: Form) -> Brief:
-    """With no goal beside it, the question may be a whole brief. What the other fields say is then added to it."""
+    """What the other fields say is added to a pasted brief."""
     typed = {name: form.text(name) for name in _FIELDS if form.text(name)}
-    pasted = Brief() if "immutable_goal" in typed else briefs.parse(typed.pop("objective", ""), None)
+    pasted = _pasted(typed.pop("objective", ""), has_goal="immutable_goal" in typed)
     texts = {name: "\n\n".join(filter(None, [getattr(pasted, name), text])) for name, text in typed.items()}
-    known = {option.casefold() for option in pasted.options}
-    options = [*pasted.options, *(each for each in _options(form.text("options")) if each.casefold() not in known)]
-    return pasted.model_copy(update={**texts, "options": options})
+    options: dict[str, str] = {}
+    for option in (*pasted.options, *_options(form.text("options"))):
+        options.setdefault(option.casefold(), option)
+    return pasted.model_copy(update={**texts, "options": list(options.values())})
 
 
 def _subject(place: Place, form: Form) -> Subject:
@@ -130,9 +146,9 @@ def _subject(place: Place, form: Form) -> Subject:
         for file in (*earlier.request.attachments, *earlier.request.evidence):
             if file.path in form.values.get("keep", []):
                 attachments.keep(file.model_copy(update={"key_file": False, "from_round": 1}))
-    try:
+    if brief.handlers:
+        attachments.warnings.append("The seats that you ticked take the place of those that the pasted brief names.")
+    with shown_at("files"):
         for name, data in form.files:
             attachments.add_named(one_line(name), data, may_repeat=True)
-    except BadInput as error:
-        raise BadField("files", str(error)) from error
     return Subject(brief, attachments)

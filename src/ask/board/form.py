@@ -1,5 +1,7 @@
 """A form as it was sent, read into plain values."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from starlette.requests import Request
@@ -15,6 +17,14 @@ class BadField(BadInput):
     def __init__(self, control: str, message: str) -> None:
         super().__init__(message)
         self.control = control
+
+
+@contextmanager
+def shown_at(control: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadField(control, str(error)) from error
 
 
 @dataclass

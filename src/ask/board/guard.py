@@ -71,4 +71,4 @@ def _is_browser(request: Request) -> bool:
 
     A script that opens the launch link with a cookie jar does get one, as it always has.
     """
-    return "sec-fetch-site" in request.headers or request.headers.get("user-agent", "").startswith("Mozilla/")
+    return "sec-fetch-site" in request.headers

@@ -9,13 +9,16 @@ from ask.records.result import Preview, Result
 from ask.records.synthesis import SeatResult
 
 _WORDS = {
-    r"Add seats with --handler": "Edit the brief and tick more seats",
+    r"Add seats with --handler": "In the brief, tick more seats",
     r"name one alone": "tick one alone",
     r"name some with --option": "edit the brief to add some",
     r"Use --attach-file": "Add them under Files",
     r"--max-spend is ": "“Spend at most” is $",
     r"--max-spend": "“Spend at most”",
     r"--max-calls": "“Calls at most”",
+    r"raise --seat-timeout": "raise the seat's `timeout_s` in the roster",
+    r"raise --execution-timeout-seconds": "a retry from the terminal can be given longer",
+    r"--grace ": "",
     r"--panel ([\w-]+)": r"the \1 panel",
     r"`run --retry`": "“Retry what is missing”",
     r"Execute it with `run`": "Start or resume it",

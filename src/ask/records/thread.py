@@ -17,6 +17,7 @@ class Step(Record):
     state: str  # as `runs --json` gives it
     verdict: str | None = None  # a bad result, which a status of PASS would hide
     outcome: str = ""  # its result in one line
+    options: dict[str, str] = {}
     seal: str | None = None
     checks: list[CheckRun] = []
     decisions: list[Decision] = []

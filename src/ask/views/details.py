@@ -47,13 +47,16 @@ def audit(found: Audit) -> d.Document:
 
 def runs(entries: list[tuple[Listing, Thread]], width: int) -> d.Document:
     """A line for each thread, and below it the steps, the latest result and the decision."""
-    ids, states = max(len(row.run_id) for row, _ in entries), max(len(each.latest.label) for _, each in entries)
+    ids, states = (
+        max(len(row.run_id) for row, _ in entries),
+        max(len(threads.label(each.latest)) for _, each in entries),
+    )
     width, lines = min(width, WIDEST), []
     for row, thread in entries:
         title = clipped([f"({row.ruling}) " if row.ruling else "", row.title], max(width - ids - states - 4, 24), 1)
-        lines.append(f"{row.run_id:<{ids}}  {thread.latest.label:<{states}}  {d.plain(title)}")
+        lines.append(f"{row.run_id:<{ids}}  {threads.label(thread.latest):<{states}}  {d.plain(title)}")
         lines += _below("Steps", [threads.names(thread)] if thread.steps[1:] else [], width)
-        lines += _below("Result", [thread.latest.outcome], width)
+        lines += _below("Result", [threads.result(thread)], width)
         lines += _below("Decision", threads.choice(thread), width)
     return [d.Verbatim("\n".join(lines))]
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
-from ask.panel.markdown import fence_for, fenced
+from ask.panel.markdown import LIST_MARKER, fence_for, fenced
 from ask.views import document as d
 
 # Only what could start markup is escaped, so that the source stays readable.
@@ -39,7 +39,7 @@ def _block(block: d.Block) -> str:
             lines = ([f"- {_line(item.line)}", *(f"  - {_line(c)}" for c in item.children)] for item in block.items)
             return "\n".join(line for item in lines for line in item)
         case d.Quotation():
-            return f"{_line(block.by)}\n" + d.joined(f"\n> {line}".rstrip() for line in _quotation(block.text))
+            return f"{_line(block.by)}\n" + d.joined(f"\n> {line}".rstrip() for line in _quotation(block))
         case d.Table():
             rule = ["---"] * (len(block.head) - block.numbers) + ["--:"] * block.numbers
             cells: list[d.Line] = [block.head, *block.rows]
@@ -51,9 +51,12 @@ def _block(block: d.Block) -> str:
             return fenced(d.printable(block.text))
 
 
-def _quotation(text: str) -> Iterator[str]:
-    for part in d.passages(text):
-        if isinstance(part, str):
+def _quotation(block: d.Quotation) -> Iterator[str]:
+    for part, after in pairwise(chain(d.passages(block.text), [""])):
+        if isinstance(part, str) and block.typed:
+            runs_on = part.strip() and isinstance(after, str) and after.strip() and not LIST_MARKER.match(after.strip())
+            yield _line([part]) + ("\\" if runs_on else "")  # which keeps the line break
+        elif isinstance(part, str):
             yield _line(d.inline(part))
         else:
             yield from d.lines_of(f"\n{_block(part)}\n" if isinstance(part, d.Table) else _block(part))

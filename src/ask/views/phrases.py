@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from ask.panel.choices import OTHER
@@ -202,11 +203,13 @@ def check(run: CheckRun, *, with_id: bool = True) -> d.Line:
     ]
 
 
-def decision(made: Decision, *, with_id: bool = True) -> d.Line:
+def decision(made: Decision, options: Mapping[str, str] = {}) -> d.Line:
+    """Given the run's options, it names one by its words, in place of its id and of the advice that was accepted."""
     verbs = {"accepted": "Accepted", "overrode": "Chose", "closed": "Closed with no choice"}
-    what: d.Line = [": ", *d.quoted(made.text)] if made.text else []
-    why: d.Line = [" Reason: ", *d.quoted(made.reason, line_ends=True)] if made.reason else []
-    option = f" {made.option}" if made.option and with_id else ""
+    text, quoted = options.get(made.option or "", made.text), d.quoted if made.action == "accepted" else d.as_typed
+    what: d.Line = [": ", *quoted(text)] if text else []
+    why: d.Line = [" Reason: ", *d.as_typed(made.reason)] if made.reason else []
+    option = f" {made.option}" if made.option and made.option not in options else ""
     return [d.strong(verbs[made.action] + option), *what, "" if what else ".", *why]
 
 

@@ -47,6 +47,7 @@ def record(synthesis: Synthesis, request: Request, thread: Thread, view: Workflo
         *([("Steps", [threads.names(thread)])] if thread.steps[1:] else []),
     ]
     short = view.short_report(synthesis.model_copy(update={"decisions": []}), report.WIDTH)
+    short = report.with_entries(short, synthesis, view)
     outcome = [*report.outcome(synthesis, view), *(("Missing", phrases.absence(seat)) for seat in synthesis.absent)]
     if advice := synthesis.recommendation:
         outcome.append(("Advice", [*phrases.advice(synthesis, advice), ": ", *d.quoted(advice.text)]))

@@ -1,6 +1,7 @@
 """The report. It is useful with no reading at all, and whatever a reader wrote is marked as that reader's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ask.records.result import Result
 from ask.records.synthesis import Remark, Synthesis
@@ -61,6 +62,18 @@ def short(result: Result, width: int, view: WorkflowView) -> d.Document:
     if isinstance(title, d.Title) and title.status == result.synthesis.status:
         title = d.Title(result.status, title.text)
     return [*notice, title, *threads.decided_elsewhere(result.thread, width), *blocks]
+
+
+def with_entries(short: d.Document, synthesis: Synthesis, view: WorkflowView) -> d.Document:
+    """A terminal has a row for each answer. A page or a record has room for their headings, lists and tables."""
+    drawn: d.Document = []
+    for block in short:
+        if isinstance(block, d.Rows) and any(label == view.answers_label for label, _ in block.rows):
+            drawn.append(replace(block, rows=[row for row in block.rows if row[0] != view.answers_label]))
+            drawn += view.entries(synthesis)
+        else:
+            drawn.append(block)
+    return drawn
 
 
 def whole(result: Result, width: int, view: WorkflowView) -> d.Document:

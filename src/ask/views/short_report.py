@@ -86,7 +86,7 @@ def context(synthesis: Synthesis, notes: Sequence[str] = ()) -> list[Group]:
     notes += [f"{seat.answered_by} answered for {seat.seat}." for seat in synthesis.counted if seat.answered_by]
     if warned := [seat.seat for seat in synthesis.counted if seat.warnings]:
         notes.append(f"The whole report has a warning about {phrases.names(list(dict.fromkeys(warned)))}.")
-    decided = phrases.decision(synthesis.decisions[-1], with_id=False) if synthesis.decisions else []
+    decided = phrases.decision(synthesis.decisions[-1], synthesis.options) if synthesis.decisions else []
     return [
         Group.of("Question", d.words(synthesis.question[:QUOTED_CHARS]), lines=2),
         Group.of("Decision", decided, Weight.VITAL),

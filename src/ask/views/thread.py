@@ -31,7 +31,7 @@ def other_decision(thread: Thread | None) -> d.Line:
     if not (thread and thread.decided) or thread.decided[0] is thread.here:
         return []
     step, made = thread.decided
-    return [d.Span(f"Decided {when(thread.here, step, made)}: ", "warn"), *phrases.decision(made, with_id=False)]
+    return [d.Span(f"Decided {when(thread.here, step, made)}: ", "warn"), *phrases.decision(made, step.options)]
 
 
 def decided_elsewhere(thread: Thread | None, width: int) -> d.Document:
@@ -61,12 +61,18 @@ def names(thread: Thread) -> str:
     return " → ".join(step.name + ("" if step.executed else " (not started)") for step in thread.steps)
 
 
+def result(thread: Thread) -> str:
+    """The latest result, for a list. A step that is running or was stopped has none."""
+    step = next((each for each in reversed(thread.steps) if each.outcome), thread.latest)
+    return step.outcome + ("" if step is thread.latest else f" (from: {step.name})")
+
+
 def choice(thread: Thread) -> d.Line:
     """The decision that stands, for a list."""
     if not thread.decided:
         return []
     (step, made), latest = thread.decided, thread.latest
-    said = phrases.decision(made.model_copy(update={"reason": None}), with_id=False)
+    said = phrases.decision(made.model_copy(update={"reason": None}), step.options)
     return [*clipped(said, 100, 1), "" if step is latest else f" (decided on: {step.name})"]
 
 

@@ -15,7 +15,7 @@
       if (name === "open" || name === "aria-busy" || old.getAttribute(name) === fresh.getAttribute(name)) continue;
       fresh.hasAttribute(name) ? old.setAttribute(name, fresh.getAttribute(name)) : old.removeAttribute(name);
     }
-    const key = (node) => `${node.nodeName} ${node.getAttribute?.("id") ?? ""}`;
+    const key = (node) => `${node.nodeName} ${node.getAttribute?.("id") ?? node.classList?.[0] ?? ""}`;
     const spare = Map.groupBy(old.childNodes, key);
     const pairs = [...fresh.childNodes].map((node) => [spare.get(key(node))?.shift(), node]);
     for (const node of [...spare.values()].flat()) if (!node.matches?.(".problem")) node.remove();
@@ -23,9 +23,10 @@
     for (const [kept, node] of pairs) {
       const placed = kept ?? node;
       // Moving an element would take its focus away, so one that is already further on stays there.
-      if (!kept || (before && before.compareDocumentPosition(kept) & Node.DOCUMENT_POSITION_PRECEDING)) {
-        before ? before.after(placed) : old.prepend(placed);
-      }
+      const stays = kept?.nodeType === Node.ELEMENT_NODE
+        ? !before || before.compareDocumentPosition(kept) & Node.DOCUMENT_POSITION_FOLLOWING
+        : kept?.previousSibling === before;
+      if (!stays) before ? before.after(placed) : old.prepend(placed);
       if (kept) morph(kept, node);
       before = placed;
     }
@@ -135,7 +136,8 @@
     if (!button?.hasAttribute("data-keep")) drafts.forget(form);
     const dialog = form.closest("dialog");
     if (form.hasAttribute("data-stay")) return main.dataset.live || location.reload();
-    if (new URL(response.url).pathname !== location.pathname) return location[dialog ? "replace" : "assign"](response.url);
+    const noWayBack = dialog || form.action.endsWith("/delete");
+    if (new URL(response.url).pathname !== location.pathname) return location[noWayBack ? "replace" : "assign"](response.url);
     if (dialog) form.reset(); // or the next decision would open with this one's reason
     dialog?.close();
     follow(); // which sends the page at once

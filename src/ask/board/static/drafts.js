@@ -12,7 +12,7 @@ const drafts = (() => {
   document.addEventListener("input", ({ target: { form } }) => {
     if (form?.method !== "post") return;
     const values = controls(form).map((control) => [name(control), ticks(control) ? control.checked : control.value]);
-    sessionStorage.setItem(key(idOf(form)), JSON.stringify(values));
+    sessionStorage.setItem(key(idOf(form)), JSON.stringify([...new Map([...read(idOf(form)), ...values])]));
   });
 
   return {
@@ -30,13 +30,13 @@ const drafts = (() => {
       }
     },
 
-    // The answers to the seats whose form is no longer on the page, each with that form's id.
+    // The answers to the seats whose boxes are no longer on the page, each with its form's id.
     unsent() {
       const ids = Object.keys(sessionStorage).filter((each) => each.startsWith(key("hearing-")));
       return ids
         .map((each) => each.slice(place.length))
-        .filter((id) => !document.getElementById(id))
-        .map((id) => [id, read(id).map(([, text]) => text.trim()).filter(Boolean).join("\n")])
+        .map((id) => [id, read(id).filter(([box]) => !document.getElementById(id)?.elements.namedItem(box))])
+        .map(([id, typed]) => [id, typed.map(([, text]) => text.trim()).filter(Boolean).join("\n")])
         .filter(([, text]) => text);
     },
   };

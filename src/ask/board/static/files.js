@@ -22,11 +22,13 @@ const chosenFiles = (() => {
   }
 
   document.addEventListener("change", ({ target }) => target.id === "files" && set([...files, ...target.files]));
+  // After Back, the browser puts the files into the input again.
+  addEventListener("pageshow", () => document.getElementById("files") && set([...document.getElementById("files").files]));
 
   return {
     // A browser refuses to read a file that was saved again after it was chosen. This drops those, and names them.
     async dropChanged() {
-      const reads = await Promise.allSettled(files.map((file) => file.slice(0, 1).arrayBuffer()));
+      const reads = await Promise.allSettled(files.map((file) => file.stream().getReader().read()));
       const changed = files.filter((_, place) => reads[place].status === "rejected");
       if (changed.length) set(files.filter((file) => !changed.includes(file)));
       return changed.map((file) => file.name);

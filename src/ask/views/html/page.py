@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from markupsafe import Markup
@@ -11,7 +11,7 @@ from ask.panel.packet import without_check_words
 from ask.panel.round_state import SeatState
 from ask.records.quote import Quote
 from ask.records.result import Result
-from ask.records.synthesis import Claim, SeatResult, Synthesis
+from ask.records.synthesis import Claim, SeatResult
 from ask.rundir import RunDir
 from ask.views import document as d
 from ask.views import phrases, preview, report
@@ -47,18 +47,6 @@ class Answer:
         return prose(self.text, self.statements)
 
 
-def _with_entries(short: d.Document, synthesis: Synthesis, view: WorkflowView) -> d.Document:
-    """A terminal has a row for each answer. A page has room for their headings, lists and tables."""
-    drawn: d.Document = []
-    for block in short:
-        if isinstance(block, d.Rows) and any(label == view.answers_label for label, _ in block.rows):
-            drawn.append(replace(block, rows=[row for row in block.rows if row[0] != view.answers_label]))
-            drawn += view.entries(synthesis)
-        else:
-            drawn.append(block)
-    return drawn
-
-
 class Page:
     def __init__(
         self, run: RunDir, result: Result, tampering: str | None, view: WorkflowView, reword: Callable[[str], str] = str
@@ -74,7 +62,7 @@ class Page:
         self._figures: Rows = []
         alone = result.model_copy(update={"thread": None})  # the page opens with its thread, as links
         if self.synthesis:
-            self._short = _with_entries(report.short(alone, report.WIDTH, view), self.synthesis, view)
+            self._short = report.with_entries(report.short(alone, report.WIDTH, view), self.synthesis, view)
             self._blocks = report.details(self.synthesis, result.run_id, view, self.thread)
         elif self.preview:
             whole = preview.preview(self.preview, result.run_id, view, full=True, reword=reword)

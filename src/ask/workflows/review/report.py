@@ -105,7 +105,7 @@ def _short(synthesis: Synthesis, width: int) -> Blocks:
         )
         rows = [*(("Missing", line) for line in absent), ("Verdict", verdict(synthesis)), *rows]
     rows += [("Condition", line) for line in phrases.conditions(synthesis.standing)]
-    rows += [("Decision", phrases.decision(made, with_id=False)) for made in synthesis.decisions[-1:]]
+    rows += [("Decision", phrases.decision(made, synthesis.options)) for made in synthesis.decisions[-1:]]
     yield d.Rows([(label, clipped(line, width - 14, 2)) for label, line in rows], indent=2)
     lines = min(max(_HEADLINE_LINES // max(len(review.headline), 1), 2), 7)
     headline = [

@@ -215,7 +215,8 @@ def test_its_id_stands_for_its_ruling_and_no_list_calls_a_killed_hypothesis_a_pa
     assert ruled(ask).synthesis["verdict"] == ask("show", "E1", "--json").synthesis["verdict"] == "KILL"
     ask("export", "E1", "adr")
     assert "ruled KILL)" in (ask.cwd / "adr/index.md").read_text()
-    assert re.findall(r"\((.+)\) The signal", ask("runs").out) == ["ruled KILL", "no ruling"]
+    assert re.findall(r"\((.+)\) The signal", ask("runs").out) == ["ruled KILL"]
+    assert [row["ruling"] for row in ask("runs", "--json").json["runs"]] == ["ruled KILL", "no ruling"]
 
 
 def test_a_seat_that_failed_is_itself_asked_again(ask, server):

@@ -95,7 +95,7 @@ def test_no_kill_edit_or_reordering_repeats_a_finished_call(ask, server):
     assert killed(ask, "batch", "cases.jsonl", "--yes", at=6, ending="attempt-1.json")
     saved = [path for run in ask.runs.glob("batches/*/*/") for path in finished_calls(run)]
     assert len(saved) == 5
-    server.received.clear()
+    server.forget()
     briefs(ask, 3, 4, 2, 4, 1)
     ask.roster(server.seats(*THREE, timeout_s=500))
     done = batch(ask)

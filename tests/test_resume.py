@@ -35,7 +35,7 @@ def state(ask):
 
 def assert_resumes_with_two_seats_and_one_reading(ask, server):
     assert state(ask) == ["interrupted"]
-    server.received.clear()
+    server.forget()
     done = ask("run", "latest", "--json")
     assert done.json["status"] == "PASS"
     assert state(ask) == ["PASS"]
@@ -130,7 +130,7 @@ def test_a_full_disk_is_a_clear_error_and_the_run_goes_on_later(ask, server, fiv
     assert "Cannot write the run" in done.err
     assert f"ask run {run.name}" in done.err
     assert not list(run.rglob("*.partial"))
-    server.received.clear()
+    server.forget()
     assert ask("run", run, "--json").json["status"] == "PASS"
     assert [got.model for got in server.calls(readings=False)] == ["echo"]
 

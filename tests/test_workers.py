@@ -101,7 +101,7 @@ def test_a_panel_on_two_workers_survives_its_coordinator_and_then_a_worker(ask, 
     assert server.calls("alpha")[0].headers["authorization"] == f"Bearer {KEY}"
 
     # A worker dies in a call. Another stands ready on its queue, and still nothing is paid for twice.
-    server.received.clear()
+    server.forget()
     server.released.clear()
     server.script("charlie", answer())
     server.script("delta", answer())
@@ -117,7 +117,7 @@ def test_a_panel_on_two_workers_survives_its_coordinator_and_then_a_worker(ask, 
     assert (done.json["status"], outcomes(done)) == ("DEGRADED", {"echo": "failed"})
     assert f"queue {team.queue('gpu')} was lost" in done.receipt("echo")["detail"]
     assert len(server.calls("echo")) == 1
-    server.received.clear()
+    server.forget()
     server.released.set()
     assert ask("run", "latest", "--retry", "--json").json["status"] == "PASS"
     assert called(server) == ["alpha*", "echo"]

@@ -38,7 +38,7 @@ def assert_none_repeated(run, server, kept=0):
 def killed_at_every_node(ask, server, run):
     """Execute a compiled run in processes that each write one receipt and die before the next. Gives the kills."""
     kept, kills = len(finished_calls(run)), 0
-    server.received.clear()
+    server.forget()
     while True:
         before = finished_calls(run)
         died = killed(ask, "run", run, at=2 if kills else 1)

@@ -7,6 +7,7 @@
 
 import json
 import re
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -183,7 +184,8 @@ class ModelServer(ThreadingHTTPServer):
         self.received = []
         self.released = threading.Event()
         self._scripts = {}
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
+        self._unread = set()  # the connections whose request is not yet in `received`
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -213,9 +215,32 @@ class ModelServer(ThreadingHTTPServer):
     def calls(self, model=None, *, readings=None):
         return [got for got in self.received if model in (None, got.model) and readings in (None, got.is_reading)]
 
+    def forget(self):
+        """Empty `received`, also of the calls that a process sent just before it was killed and that are yet unread."""
+        with socket.create_connection(self.server_address) as last:  # connections are accepted in order
+            last.shutdown(socket.SHUT_WR)
+            last.recv(1)
+        with self._lock:
+            assert self._lock.wait_for(lambda: not self._unread, 30)
+            self.received.clear()
+
+    def process_request(self, request, client_address):
+        self._unread.add(request)
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request):
+        self._was_read(request)
+        super().shutdown_request(request)
+
+    def _was_read(self, request):
+        with self._lock:
+            self._unread.discard(request)
+            self._lock.notify_all()
+
     def next_reply(self, got):
         with self._lock:
             self.received.append(got)
+            self._was_read(got.http.request)
             script = self._scripts.get((got.model, got.is_reading)) or [reading() if got.is_reading else answer()]
             return script.pop(0) if len(script) > 1 else script[0]
 

@@ -120,10 +120,10 @@ def refuse_repeated_retry(child: RunDir) -> None:
     parent = child.request.parent
     if not (parent and parent.asked_again and STAMPED.match(child.id)) or child.was_executed():
         return
-    for run in threads.runs_of(child):
-        earlier = retry_of(run) if run.id == parent.run_id else None
-        if earlier and earlier.request.parent and earlier.request.parent.changes == parent.changes:
-            raise _already_retried(run, earlier)
+    if not ((run := threads.beside(child, parent.run_id)) and (earlier := retry_of(run))):
+        return
+    if earlier.request.parent and earlier.request.parent.changes == parent.changes:
+        raise _already_retried(run, earlier)
 
 
 def _already_retried(run: RunDir, earlier: RunDir) -> BadInput:

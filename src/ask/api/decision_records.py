@@ -16,6 +16,7 @@ from ask.files import replacing
 from ask.records.base import Record, sha256
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES
+from ask.records.synthesis import Synthesis
 from ask.records.thread import Thread
 from ask.request import text as texts
 from ask.rundir import RunDir
@@ -46,20 +47,25 @@ class Exported:
 
 
 def markdown(run: RunDir) -> str:
+    return _record(run, *_vouched(run))
+
+
+def _vouched(run: RunDir) -> tuple[Synthesis, Thread]:
     synthesis = results.sealed(run)
     if problem := integrity.audit(run.path).first_problem:
         raise BadInput(f"Run {run.id} fails its audit, so it gets no record: {problem}.")
+    return synthesis, integrity.vouched(run, threads.Threads(run.path.parent).of(run))
+
+
+def _record(run: RunDir, synthesis: Synthesis, thread: Thread) -> str:
     # An earlier release let some keys into a run.
-    synthesis, request, thread = key_gate.masked_within((synthesis, run.request, _vouched_thread(run)))
+    synthesis, request, thread = key_gate.masked_within((synthesis, run.request, thread))
     return to_markdown(views.record(synthesis, request, thread, reports.view_of(synthesis)))
 
 
-def _vouched_thread(run: RunDir) -> Thread:
-    return integrity.vouched(run, threads.Threads(run.path.parent).of(run))
-
-
 def export(run: RunDir, folder: Path) -> Exported:
-    text, request, folder = markdown(run), run.request, folder.expanduser().resolve()
+    synthesis, thread = _vouched(run)
+    text, request, folder = _record(run, synthesis, thread), run.request, folder.expanduser().resolve()
     path = folder / f"{re.sub(r'[^A-Za-z0-9._-]+', '-', run.id)}.md"
     if path.name.lower() == INDEX:
         path = path.with_stem("index-run")
@@ -70,19 +76,10 @@ def export(run: RunDir, folder: Path) -> Exported:
         for file in (*request.attachments, *request.evidence)
         if file.source
     }
-    synthesis = results.sealed(run)
+    entry = key_gate.masked_within(views.entry(synthesis, request, thread, reports.view_of(synthesis)))
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _write(
-            path,
-            _Mark(
-                entry=key_gate.masked_within(
-                    views.entry(synthesis, request, _vouched_thread(run), reports.view_of(synthesis))
-                ),
-                files=files,
-            ),
-            text,
-        )
+        _write(path, _Mark(entry=entry, files=files), text)
         if not _may_replace(index := folder / INDEX):
             return Exported(path, None)
         _write(index, _Mark(), views.index({each.name: mark.entry for each, mark in _records(folder) if mark.entry}))

@@ -103,7 +103,7 @@ def earlier(run: RunDir) -> list[str]:
         if parent.run_id in found or format1.is_follow_up(run, parent, origin.created_at):
             break
         found.insert(0, parent.run_id)
-        if not (source := _beside(run, parent.run_id)):
+        if not (source := beside(run, parent.run_id)):
             break
         run = source
     return found
@@ -120,7 +120,7 @@ def state_of(run: RunDir) -> str:
     return "BLOCKED" if ended or run.compiled.status == "BLOCKED" else "ready"
 
 
-def _beside(run: RunDir, name: str) -> RunDir | None:
+def beside(run: RunDir, name: str) -> RunDir | None:
     """Someone else's run may name anything as its parent, so the name must be that of a folder beside it."""
     with suppress(OSError, ValueError):
         found = RunDir(run.path.parent / name)
@@ -147,7 +147,7 @@ def _step(run: RunDir) -> Step:
     step = Step(run_id=run.id, name=_FIRST, earlier=before, created_at=origin and origin.created_at, state="unreadable")
     with suppress(Damaged):
         if before and origin and (parent := origin.parent):
-            source = _beside(run, parent.run_id)
+            source = beside(run, parent.run_id)
             name = parent.step or format1.step_name(run.request, source.request if source else None)
             step = step.model_copy(update={"name": name})
         seal, addenda = run.seal(), run.addenda()

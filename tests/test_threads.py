@@ -14,6 +14,7 @@ from ask.records.request import Settings
 from ask.request import brief
 from ask.request.seats import Seating
 from ask.rundir import RunDir
+from ask.views import document as d
 from ask.workflows.shared.children import Retry
 from tests.conftest import FIVE
 from tests.support.server import ModelServer, answer, error, reading
@@ -185,6 +186,12 @@ def test_a_list_keeps_the_last_result_while_a_later_step_has_none(ask, ids):
 def test_a_choice_and_its_reason_are_shown_as_typed(ask, ids, typed):
     library.decide(ask.runs / ids[2], choose=typed, reason=typed)
     assert f"Chose: “{typed}” Reason: “{typed}”" in report(ask, ids[2])
+
+
+def test_a_reason_of_very_many_lines_keeps_them_in_no_more_spans_than_a_quote():
+    typed = "a line\n" * 20_000
+    assert d.plain(d.as_typed(typed)).count("a line") == 20_000
+    assert len(d.as_typed(typed)) <= len(d.quoted(typed, line_ends=True)) < 20_000
 
 
 def test_a_record_keeps_the_lines_and_marks_that_were_typed(ask, ids):

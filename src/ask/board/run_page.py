@@ -34,7 +34,7 @@ def page_of(run: RunDir) -> Page:
     result = wording.of_result(results.with_inputs(run, results.current(run)))
     if result.status == "NEEDS_ATTENTION" and not result.seal:
         result = with_status(result, "STOPPED")
-    elif result.status == "BLOCKED":
+    elif result.status == "BLOCKED":  # the synthesis of what it has so far says NEEDS_ATTENTION
         result = with_status(result, "BLOCKED")
     return Page(run, result, integrity.tampering(run), registry.of(run).view, wording.reworded)
 

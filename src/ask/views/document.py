@@ -240,8 +240,8 @@ def quoted(text: str, *, line_ends: bool = False) -> list[Span]:
 
 def as_typed(text: str) -> list[Span]:
     """A person's words in quotes, of which none is taken for Markdown."""
-    marked = [span for line in map(one_line, lines_of(text)) if line for span in (LINE_END, Span(line))]
-    return [Span("“"), *marked[1:], Span("”")]
+    marked = (span for line in map(one_line, lines_of(text)) if line for span in (LINE_END, Span(line)))
+    return [Span("“"), *_limited(islice(marked, 1, None)), Span("”")]
 
 
 def strong(text: str) -> Span:

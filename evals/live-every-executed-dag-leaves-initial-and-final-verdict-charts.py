@@ -60,7 +60,8 @@ def a_run_is_stopped_in_its_reading_and_goes_on(ask, server):
     assert [drawn[f"handler-{seat}"] for seat in seats] == ["PASS"] * 3
     reading = json.loads((run / "node-artifacts/reader-1/node-receipt.json").read_bytes())
     assert reading["served_model"] == GRANITE
-    assert reading["usage"]["output_tokens"] > 0
+    # If the stop came after a first call went out, that call's usage is unknown, and so is the node's total.
+    assert reading["attempts"][-1]["usage"]["output_tokens"] > 0
     assert ask("panel-audit", run).code == 0
     print(f"{done.json['status']}; the reader: {reading['detail']}")
 

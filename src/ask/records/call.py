@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, model_validator
 from ask.records.base import Record
 from ask.records.image import Image
 from ask.records.limits import MAX_WAIT_S
+from ask.records.quota import Quota
 from ask.records.seat import Seat
 
 Outcome = Literal[
@@ -84,6 +85,7 @@ class Route(Record):
     warnings: list[str] = []
     account: str | None = None  # seats that share a login or a quota share this name
     context_window: int | None = None  # the tokens that its model can hold, if that is known
+    quota: Quota | None = None  # of a subscription whose program reports it
     dispatch: dict[str, Any] = {}  # the address or argument list, for the run's command-specs
 
 

@@ -3,6 +3,7 @@
 `server.script("alpha", first, second)` gives alpha's replies to seat prompts in order; the last one repeats.
 `server.readers("alpha", ...)` does the same for its readings. A reply is text, a `Say`, or a function of the
 `Received` request that returns one of those or writes the response itself and returns None.
+`server.listing`, if it is set, is a function that responds to each `Received` GET in place of the list of models.
 """
 
 import json
@@ -182,6 +183,8 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.received = []
+        self.listing = None
+        self.listings = []  # the GET requests, which are not in `received`
         self.released = threading.Event()
         self._scripts = {}
         self._lock = threading.Condition()
@@ -202,6 +205,9 @@ class ModelServer(ThreadingHTTPServer):
 
     def readers(self, model, *replies):
         self._scripts[model, True] = list(replies)
+
+    def list_scripted(self, got):
+        got.respond(200, {"data": [{"id": model} for model, _ in self._scripts]})
 
     def held(self, reply):
         """The reply, but not before `released` is set."""
@@ -249,13 +255,17 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def _received(self, body):
+        return Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body, self)
+
     def do_GET(self):
-        models = [{"id": model} for model, _ in self.server._scripts]
-        Received(self.path, {}, {}, self).respond(200, {"data": models})
+        got = self._received({})
+        self.server.listings.append(got)
+        with suppress(ConnectionError):
+            (self.server.listing or self.server.list_scripted)(got)
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        got = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body, self)
+        got = self._received(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         reply = self.server.next_reply(got)
         with suppress(ConnectionError):
             while callable(reply):

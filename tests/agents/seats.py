@@ -54,6 +54,8 @@ def recording_program(ask, name, *events, code=0):
         ask,
         name,
         f"""
+        if "app-server" in sys.argv:  # it would wait for the end of a conversation that it takes no part in
+            sys.exit(2)
         files = [word.partition("=")[2] for word in sys.argv if word.startswith("--prompt-file=")]
         seen = dict(argv=sys.argv[1:], env=dict(os.environ), cwd=os.getcwd(), found=os.listdir(), group=os.getpgrp())
         seen |= dict(stdin=sys.stdin.buffer.read().decode(), files=[open(f, "rb").read().decode() for f in files])

@@ -145,6 +145,25 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_CONNECT(self):
+        """As a proxy it passes nothing on. With a certificate, it answers in the place of the vendor's own host."""
+        if not self.server.tls:
+            self.send_error(403)
+            return
+        self.send_response(200)
+        self.end_headers()
+        with suppress(OSError, ValueError), self.server.tls.wrap_socket(self.connection, server_side=True) as inner:
+            _Handler(inner, self.client_address, self.server)
+
+    def do_GET(self):
+        got = Arrived(self.path, {name.lower(): value for name, value in self.headers.items()}, {}, self)
+        with suppress(ConnectionError):
+            if self.path.partition("?")[0].endswith("/usage") and got.credential in self.server.usage:
+                self.server.usage_reads.append(got.credential)
+                got.respond(200, self.server.usage[got.credential])
+            else:
+                got.respond(404, {"error": {"message": "no such route"}})
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         got = Arrived(self.path, {name.lower(): value for name, value in self.headers.items()}, body, self)
@@ -168,3 +187,6 @@ class Vendors(ModelServer):
         super().__init__()
         self.RequestHandlerClass = _Handler
         self.root = self.url.removesuffix("/v1")
+        self.tls = None
+        self.usage = {}  # what the usage endpoint says to each login's token
+        self.usage_reads = []

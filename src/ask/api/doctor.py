@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ask.api import compilation, executor, history
+from ask.api import compilation, executor, history, readiness
 from ask.engine.plan import route
 from ask.engine.watcher import Watcher
 from ask.handlers.http import HttpHandler
@@ -41,8 +41,9 @@ def builtin_seats(seating: Seating) -> list[Seat]:
 
 
 def examine(seats: Sequence[Seat], settings: Settings) -> list[SeatHealth]:
-    """Calls nothing."""
+    """Calls no model."""
     handlers, rows = Handlers(settings), []
+    readiness.look_up(seats, handlers, thorough=True)
     for seat in seats:
         try:
             found = route(seat, handlers, settings)
@@ -51,7 +52,7 @@ def examine(seats: Sequence[Seat], settings: Settings) -> list[SeatHealth]:
                 SeatHealth(seat=seat.name, destination="nowhere", billing=None, ready=False, problem=str(error))
             )
         else:
-            facts = found.model_dump(include={"destination", "billing", "problem", "warnings"})
+            facts = found.model_dump(include={"destination", "billing", "problem", "warnings", "quota"})
             rows.append(SeatHealth(seat=seat.name, ready=not found.problem, **facts))
     return rows
 

@@ -6,7 +6,7 @@ Only its thread, the odds of quorum and the likely cost look further, at the run
 from math import prod
 
 from ask import rundir
-from ask.api import stats, threads
+from ask.api import readiness, stats, threads
 from ask.api.likely_cost import Estimator, tokens_in
 from ask.engine.plan import Plan
 from ask.handlers import vision
@@ -31,7 +31,9 @@ _GOOD_ODDS = 0.9
 
 def plan_of(run: RunDir, settings: Settings) -> Plan:
     settings = run.settings().overlaid(settings)
-    return Plan(run, settings, Handlers(settings))
+    handlers = Handlers(settings)
+    readiness.look_up(run.dag.seats.values(), handlers)
+    return Plan(run, settings, handlers)
 
 
 def preview_of(plan: Plan) -> Preview:
@@ -67,6 +69,7 @@ def preview_of(plan: Plan) -> Preview:
                 problem=plan.routes[name].problem,
                 lens=dag.seats[name].lens if name in letters else None,
                 mood=dag.seats[name].mood if name in letters else None,
+                quota=plan.routes[name].quota,
             )
             for name, role in roles.items()
         ],

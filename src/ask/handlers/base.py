@@ -63,6 +63,13 @@ class Handler:
         """
         return Route(destination=f"the {seat.provider} handler")
 
+    def look_up(self, seats: Sequence[Seat], *, thorough: bool) -> None:
+        """Find out what `route` needs and is too slow for it, such as a quota. No model may be called.
+
+        It comes before the user has agreed, and the seats may be those of someone else's run. `thorough` is for
+        `doctor`, whose seats are the user's own, and which wants no remembered answer.
+        """
+
     def image_problem(self, seat: Seat) -> str | None:
         """Why this seat cannot be sent images. A handler that sends `call.images` gives None."""
         return f"ask sends only text to a {seat.provider} seat"

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ask.records.base import Record
 from ask.records.call import Billing
+from ask.records.quota import Quota
 from ask.records.receipt import Attempt
 from ask.records.request import Skipped
 from ask.records.synthesis import Synthesis
@@ -27,6 +28,7 @@ class SeatPreview(Record):
     problem: str | None
     lens: str | None
     mood: str | None
+    quota: Quota | None = None  # None: not reported, or not a subscription
 
 
 class FilePreview(Record):
@@ -211,6 +213,7 @@ class SeatHealth(Record):
     ready: bool
     problem: str | None
     warnings: list[str] = []
+    quota: Quota | None = None  # None: not reported, or not a subscription
     listed: bool | None = None  # whether the provider's own list has its model
     answered: bool | None = None
     detail: str | None = None

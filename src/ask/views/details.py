@@ -4,6 +4,7 @@ from ask.records.call import Usage
 from ask.records.result import Audit, CallRow, Listing, NodeDetail, SeatHealth
 from ask.records.thread import Thread
 from ask.views import document as d
+from ask.views import quota
 from ask.views import thread as threads
 from ask.views.spending import number, seconds
 from ask.views.terminal import WIDEST, clipped
@@ -119,6 +120,7 @@ def health(rows: list[SeatHealth], roster: str | None) -> d.Document:
         d.Table(
             ["seat", "goes to", "billing", "state"], [[r.seat, r.destination, r.billing or "", state(r)] for r in rows]
         ),
+        *([d.Rows(left)] if (left := quota.rows(rows)) else []),
         *(
             [d.Items([d.Item([d.strong(d.listed(seats)), ": ", *d.words(text)]) for text, seats in remarks.items()])]
             if remarks

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from ask.records.request import FIELDS, REST_OF_BRIEF
 from ask.records.result import FilePreview, Preview, SeatPreview
 from ask.views import document as d
+from ask.views import quota
 from ask.views import thread as threads
 from ask.views.terminal import clipped
 from ask.views.workflow_view import WorkflowView
@@ -77,6 +78,7 @@ def preview(
     worst = f"{plan.calls_worst_case} if every repair and fallback is needed"
     facts += [("Steps", [outline])] if outline else []
     facts += [("Calls", [f"{plan.calls_planned} planned; {worst}"]), ("Cost", [cost(plan)])]
+    facts += quota.rows(plan.seats)
     facts += [("Caps", [", ".join(plan.caps)])] if plan.caps else []
     facts += _under("Runs", [[d.Span(unmasked(command), "code")] for command in plan.commands])
     facts += [("Warning", [d.Span("! ", "warn"), _RUNS_CODE])] if plan.commands and view.runs_model_code else []

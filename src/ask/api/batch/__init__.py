@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ask import key_gate
-from ask.api import children, compilation, executor
+from ask.api import children, compilation, executor, readiness
 from ask.api.batch.entries import Entry
 from ask.api.batch.folder import Folder, name_of
 from ask.api.batch.scorer import Scorer
@@ -97,6 +97,7 @@ class Batch:
         self.expected, self.scorer = expected, Scorer([seat.name for seat in panel.seats])
         self._retry_before = now() if retry else None
         handlers = Handlers(panel.settings)
+        readiness.look_up(panel.everyone.values(), handlers)
         self._at_once = _calls_at_once(panel, handlers, parallel)
         self.budget = Budget(panel.settings, folder.spent(panel.everyone), self._at_once)
         self._pool = Pool(handlers, self.budget)

@@ -1,10 +1,13 @@
 """Seats behind a program: the agent CLIs that a subscription pays for, or any command that answers a prompt."""
 
 import codecs
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from ask import process
+from ask import process, sync_calls
 from ask.handlers.agents import command, failures
+from ask.handlers.agents.account import Account, ask_all
 from ask.handlers.agents.child import WORKSPACE, Child, Start, empty_folders, running
 from ask.handlers.agents.login import Login
 from ask.handlers.agents.programs import ASIDE, PROGRAMS, WITH_ACCESS, Program, installed_programs
@@ -27,18 +30,26 @@ class CliHandler(Handler):
     def route(self, seat: Seat) -> Route:
         program = _program(seat)
         login, argv = Login(seat, program), _argv(seat, program)
-        problem = command.problem(argv[0], program.install if program and not seat.command else None) or login.problem
-        if program and program.risk and not seat.accept_risk:
-            problem = f"{program.risk}; if you accept that, give the seat `accept_risk: true` in the roster"
+        account = Account(login) if program else None
         return Route(
             destination=_destination(login),
             # Nothing shows what another command costs, and a cap must not take it to be free.
             billing="subscription" if program and not login.metered else "metered",
-            problem=problem,
-            warnings=_warnings(login),
+            problem=_problem(login) or (account.quota_problem if account else None),
+            warnings=[*_warnings(login), *(account.warnings if account else [])],
+            quota=account.quota if account else None,
             account=login.account,
             dispatch={"command": argv},
         )
+
+    def look_up(self, seats: Sequence[Seat], *, thorough: bool) -> None:
+        accounts = []
+        for seat in seats:
+            with suppress(BadInput):  # its route reports that
+                if (program := _program(seat)) and (program.ask_quota or program.least_version):
+                    accounts.append(Account(Login(seat, program)))
+        if due := [account for account in accounts if account.is_due(thorough=thorough)]:
+            sync_calls.run(ask_all(due))
 
     def image_problem(self, seat: Seat) -> str | None:
         program = _program(seat)
@@ -46,9 +57,11 @@ class CliHandler(Handler):
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:
         seat, program = call.seat, _program(call.seat)
-        if problem := self.route(seat).problem:
-            raise Failure("blocked", problem, unbilled=True)
         login, argv = Login(seat, program), _argv(seat, program)
+        if problem := _problem(login):
+            raise Failure("blocked", problem, unbilled=True)
+        if program and (problem := Account(login).quota_problem):  # another call has found that out
+            raise Failure("rate_limited", problem, unbilled=True)
         heard = program.reader(program.name, emit, program.tools) if program else Transcript("its command", emit)
         with empty_folders(command.located(argv), login.environment(call)) as start:
             start.stdin, start.workspace = call.prompt, _workspace(call)
@@ -67,8 +80,21 @@ class CliHandler(Handler):
                 except Failure as failure:
                     failure.reply = heard.reply()
                     failure.unbilled &= not (heard.pieces or heard.usage)
+                    if heard.quota and (spent := [each for each in heard.quota.windows if each.used_up]):
+                        failure.lasting &= not all(each.model for each in spent)  # its other models can go on
                     raise
+                finally:
+                    if heard.quota and not login.metered:
+                        Account(login).hear(heard.quota)
         return heard.reply()
+
+
+def _problem(login: Login) -> str | None:
+    seat, program = login.seat, login.program
+    if program and program.risk and not seat.accept_risk:
+        return f"{program.risk}; if you accept that, give the seat `accept_risk: true` in the roster"
+    missing = command.problem(_argv(seat, program)[0], program.install if program and not seat.command else None)
+    return missing or login.problem or (Account(login).version_problem if program else None)
 
 
 def _program(seat: Seat) -> Program | None:

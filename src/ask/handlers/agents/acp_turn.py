@@ -18,9 +18,9 @@ from acp.schema import (
 
 from ask import process
 from ask.handlers.agents import failures
-from ask.handlers.agents.child import Child
+from ask.handlers.agents.child import Child, Json
 from ask.handlers.agents.login import Login
-from ask.handlers.agents.readers import Json, Transcript
+from ask.handlers.agents.readers import Transcript
 from ask.handlers.base import AWAITING_TEXT
 from ask.records.call import Failure, token_counts
 from ask.records.image import Image
@@ -140,10 +140,7 @@ class Turn:
         return failures.explained(said, self._login.advice, "cut_off" if self._heard.pieces else "failed")
 
     async def send(self, message: Json) -> None:
-        # Not drained: an agent that dies unread must end the turn through `receive`, with its own reason.
-        assert self._child.process.stdin
-        if not self._child.process.stdin.is_closing():
-            self._child.process.stdin.write(json.dumps(message).encode() + b"\n")
+        self._child.send(message)
 
     async def receive(self) -> Json | None:
         """The next response. None ends the conversation."""
@@ -164,8 +161,7 @@ class Turn:
         return None
 
     async def close(self) -> None:
-        assert self._child.process.stdin
-        self._child.process.stdin.close()
+        self._child.end_input()
 
     async def _hear(self, message: Json) -> None:
         match message:

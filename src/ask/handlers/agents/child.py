@@ -1,6 +1,7 @@
 """One run of an agent program: its empty folder, its process group, and bounded reading of what it prints."""
 
 import asyncio
+import json
 import re
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Iterator
@@ -15,6 +16,8 @@ from ask.handlers import json_numbers
 from ask.key_gate import Origin, masked
 from ask.records.call import Failure
 from ask.records.limits import MIB
+
+Json = dict[str, Any]
 
 # In an argument or a system prompt this stands for the repository that the program may read.
 WORKSPACE = "{workspace}"
@@ -64,7 +67,7 @@ class Child:
                 raise Failure("cut_off", "the program's output went over the limit of 64 MiB; replace the seat")
             yield chunk
 
-    async def events(self) -> AsyncIterator[dict[str, Any]]:
+    async def events(self) -> AsyncIterator[Json]:
         """Each line of output that is a JSON object. Wrappers print banners among them."""
         pending = bytearray()
         async for chunk in self.output():
@@ -75,6 +78,16 @@ class Child:
                     yield event
         for event in _objects([pending]):
             yield event
+
+    def send(self, message: Json) -> None:
+        # Not drained: a program that dies unread must end the conversation through its output, with its own reason.
+        assert self.process.stdin
+        if not self.process.stdin.is_closing():
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    def end_input(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
 
     async def complaint(self) -> str:
         """The last that it said on standard error."""
@@ -117,7 +130,7 @@ async def running(start: Start, *, converse: bool = False, output_to_file: bool 
         yield started
 
 
-def _objects(lines: list[bytearray]) -> Iterator[dict[str, Any]]:
+def _objects(lines: list[bytearray]) -> Iterator[Json]:
     for line in lines:
         if line.lstrip().startswith(b"{"):
             with suppress(ValueError, RecursionError):

@@ -17,6 +17,7 @@ _LOGGED_OUT = re.compile(
     r"|manual authorization|invalid api key|api key not valid|must specify the \w+_KEY|(status|error|code)\W+401\b",
     re.IGNORECASE,
 )
+_UNKNOWN_FLAG = re.compile(r"error: (unknown option|unexpected argument) '--")
 _RATE_LIMITED = re.compile(r"rate.?limit|limiting requests|too many requests|RESOURCE_EXHAUSTED|\b429\b", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context (length|size|window)|prompt is too long|exceeds the maximum length", re.IGNORECASE)
 _PASSING = re.compile(
@@ -32,6 +33,8 @@ def explained(said: str, login: str, otherwise: Outcome = "failed") -> Failure:
     def failure(outcome: Outcome, advice: str, **how: Any) -> Failure:
         return Failure(outcome, f"{' '.join(said.split()).rstrip('.')}; {advice}", **how)
 
+    if _UNKNOWN_FLAG.search(said):
+        return failure("blocked", "it lacks a flag that it was given, so upgrade it", unbilled=True)
     if _OUT_OF_QUOTA.search(said):
         return failure("rate_limited", "wait for the quota to renew, or replace the seat", lasting=True)
     if _RATE_LIMITED.search(said):

@@ -68,13 +68,18 @@ class Login:
         log_in = f"log in with `{self._command}`" if self.program else "log in to the program"
         return f"{log_in}, or check its API key" if self.metered else f"{log_in}, or set keep_keys to use an API key"
 
-    def environment(self, call: Call) -> dict[str, str]:
-        program, key, env = self.program, call.key, dict(os.environ)
+    @property
+    def has_profile_path(self) -> bool:
+        return _is_path(self.seat.profile or "")
+
+    def environment(self, call: Call | None = None) -> dict[str, str]:
+        program, env = self.program, dict(os.environ)
+        key, key_variables = (call.key, call.key_variables) if call else (None, ())
         if not self.seat.keep_keys:
             programs = [program] if program else list(PROGRAMS.values())
             logins = {name: env[name] for each in programs for name in each.login_variables if name in env}
             env = process.without_keys() | logins
-            for name in (*call.key_variables, *(name for each in programs for name in each.billing_variables)):
+            for name in (*key_variables, *(name for each in programs for name in each.billing_variables)):
                 env.pop(name, None)
         if program and (self.seat.profile or key):
             for name in program.login_variables:  # the first login's token would win over either

@@ -2,15 +2,16 @@
 
 import json
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from ask.handlers.agents import gemini, readers
+from ask.handlers.agents import gemini, quotas, readers
 from ask.handlers.agents.child import WORKSPACE, Start
 from ask.records.image import Image
+from ask.records.quota import Quota
 from ask.records.seat import Effort
 
 # In an argument or a variable this stands for a temporary folder that is not the program's working folder.
@@ -34,6 +35,7 @@ class Program:
     install: str  # how to get it
     login: str  # the command that logs in
     arguments: tuple[str, ...]
+    least_version: tuple[int, ...] = ()  # the first that knows all of those arguments
     tools: tuple[str, ...] = ()  # those that it may use, as its events name them
     efforts: tuple[str, ...] = ()
     effort_argument: str = "--effort={}"
@@ -53,6 +55,9 @@ class Program:
     loses_piped_output: bool = False
     furnish: Callable[[Start, Path, bool], None] | None = None  # given also its home, and whether it may use a key
     add_images: Callable[[Start, Sequence[Image]], None] | None = None  # None: it takes only text
+    ask_quota: Callable[[Start], Awaitable[Quota | None]] | None = None  # it gives None if it learned nothing
+    quota_arguments: tuple[str, ...] = ()  # what it is started with for that
+    model_quotas_are_apart: bool = False  # a model with a quota of its own does not draw on the general one
 
 
 def _prompt_in_a_file(start: Start, home: Path, metered: bool) -> None:
@@ -119,6 +124,7 @@ _ROWS = (
         install="run `npm install -g @anthropic-ai/claude-code`",
         login="claude auth login",
         arguments=_claude_arguments(SYSTEM_PROMPT),
+        least_version=(2, 1, 248),
         efforts=("low", "medium", "high", "xhigh", "max"),
         env={
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a brief uploads that file
@@ -137,6 +143,8 @@ _ROWS = (
         home_variable="CLAUDE_CONFIG_DIR",
         home=".claude",
         add_images=_images_in_an_event,
+        ask_quota=quotas.ask_claude,
+        quota_arguments=_claude_arguments(SYSTEM_PROMPT),
     ),
     Program(
         "codex",
@@ -154,6 +162,9 @@ _ROWS = (
         home=".codex",
         instruction_files=("AGENTS.override.md", "AGENTS.md"),
         add_images=_images_in_files,
+        ask_quota=quotas.ask_codex,
+        quota_arguments=("app-server", *(f"--config=features.{name}=false" for name in _CODEX_FEATURES_OFF)),
+        model_quotas_are_apart=True,
     ),
     Program(
         "gemini",
@@ -216,7 +227,7 @@ PROGRAMS = {program.name: program for program in _ROWS}
 
 def _claude_with(tools: tuple[str, ...], system_prompt: str, *grants: str) -> Program:
     arguments = (*_claude_arguments(system_prompt, tools), "--permission-prompts=none", *grants)
-    return replace(PROGRAMS["claude"], tools=tools, arguments=arguments)
+    return replace(PROGRAMS["claude"], tools=tools, arguments=arguments, least_version=(2, 1, 259))
 
 
 def _codex_with(

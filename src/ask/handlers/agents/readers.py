@@ -2,13 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any
 
-from ask.handlers.agents import failures
+from ask.handlers.agents import failures, quotas
+from ask.handlers.agents.child import Json
 from ask.handlers.base import Emit
 from ask.records.call import Reply, Usage, token_counts
-
-Json = dict[str, Any]
+from ask.records.quota import Quota
 
 ANY = "*"  # among the tools of a program that keeps all of its own
 
@@ -28,6 +29,7 @@ class Transcript:
         self.model: str | None = None
         self.effort: str | None = None
         self.usage: Usage | None = None
+        self.quota: Quota | None = None
         self.warnings: list[str] = []
 
     def say(self, text: str, *, replace: bool = False) -> None:
@@ -95,6 +97,11 @@ class Claude(Reader):
         match data:
             case {"type": "stream_event", "event": dict(event)}:
                 self._streamed(event)
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                with suppress(AttributeError, TypeError, ValueError):  # an answer is not lost for a new form of this
+                    self.quota = quotas.from_claude_event(info) or self.quota
+                if info.get("isUsingOverage"):
+                    self.warn("claude's quota was used up, so this call spent paid credits")
             case {"type": "system", "subtype": "init", "apiKeySource": "/login managed key"}:
                 self.warn("claude is logged in to an API account, so this call was billed by the token")
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from ask.views import document as d
-from ask.views import phrases, preview, thread
+from ask.views import phrases, preview, quota, thread
 from ask.views.html import blocks
 from ask.views.html.page import Page
 
@@ -61,6 +61,7 @@ def environment(*more: Path) -> jinja2.Environment:
         "outcome": phrases.outcome,
         "conditions": phrases.conditions,
         "cost": preview.cost,
+        "quota": quota.remaining,
         "command": preview.unmasked,
         "moment": phrases.moment,
         "first_answer": phrases.first_answer,

@@ -4,6 +4,9 @@
 `server.readers("alpha", ...)` does the same for its readings. A reply is text, a `Say`, or a function of the
 `Received` request that returns one of those or writes the response itself and returns None.
 `server.listing`, if it is set, is a function that responds to each `Received` GET in place of the list of models.
+
+Replies, errors and lists have OpenAI's form, or Anthropic's on the Messages wire. Under `server.root_of(provider)` they
+have that provider's quirks. An eval holds them all to the providers' own SDKs.
 """
 
 import json
@@ -13,6 +16,16 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_CREATED = 1_790_000_000
+_ERROR_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
 
 
 def check_line(prompt):
@@ -92,6 +105,16 @@ class Received:
     http: BaseHTTPRequestHandler = field(repr=False)
 
     @property
+    def provider(self):
+        """Whose dialect is wanted, as `ModelServer.root_of` puts it in the path."""
+        return self.path.split("/")[1]
+
+    @property
+    def wire(self):
+        last = self.path.partition("?")[0].rpartition("/")[2]
+        return last if last in ("responses", "messages") else "chat"
+
+    @property
     def model(self):
         return self.body["model"]
 
@@ -122,7 +145,8 @@ class Received:
         self.http.end_headers()
 
     def event(self, data):
-        self.http.wfile.write(f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode())
+        name = f"event: {data['type']}\n" if isinstance(data, dict) and "type" in data else ""
+        self.http.wfile.write(f"{name}data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode())
 
     def stream(self, *events):
         self.begin()
@@ -131,49 +155,144 @@ class Received:
 
 
 def error(status, message="it went wrong", headers=None, **fields):
-    return lambda got: got.respond(status, {"error": {"message": message, **fields}}, headers)
+    return lambda got: got.respond(status, _error_body(got, status, message, fields), headers)
 
 
 def delta(text):
     return {"choices": [{"delta": {"content": text}}]}
 
 
-def _chat(say, model, pieces, tokens):
-    if say.reasoning:
-        yield {"model": model, "choices": [{"delta": {"reasoning_content": say.reasoning}}]}
-    yield from ({"model": model, **delta(piece)} for piece in pieces)
+def reply_events(got, say):
+    size = max(80, len(say.text) // 50)
+    pieces = [say.text[start : start + size] for start in range(0, len(say.text), size)]
+    # No power of two below 131,072 is within 4 of a count that ends in 75, so none reads as a cut prompt.
+    tokens = (len(got.prompt.split()) * 2 // 100 * 100 + 75, len(say.text) // 4)
+    model = say.model or got.model
+    if got.wire == "responses":
+        return (event | {"sequence_number": n} for n, event in enumerate(_responses(say, model, pieces, tokens)))
+    if got.wire == "messages":
+        return _messages(say, model, pieces, tokens)
+    return _chat(say, model, pieces, tokens, got.provider)
+
+
+def _chat(say, model, pieces, tokens, provider):
+    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": _CREATED, "model": model}
+
+    def chunk(delta, finish=None):
+        return head | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": finish}]}
+
+    if say.reasoning and provider == "mistral":
+        yield chunk({"content": [{"type": "thinking", "thinking": [{"type": "text", "text": say.reasoning}]}]})
+    elif say.reasoning:
+        yield chunk({"reasoning" if provider in ("groq", "openrouter") else "reasoning_content": say.reasoning})
+    yield from (chunk({"content": piece}) for piece in pieces)
     if say.finish:
-        yield {"model": model, "choices": [{"delta": {}, "finish_reason": say.finish}]}
-        usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]} if say.usage is None else say.usage
-        yield from [{"choices": [], "usage": usage}] if usage else []
+        counted = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
+        usage = counted if say.usage is None else say.usage
+        if provider == "groq":
+            yield chunk({}, say.finish) | {"x_groq": {"usage": usage} if usage else {}}
+        else:
+            yield chunk({}, say.finish)
+            yield from [head | {"choices": [], "usage": usage}] if usage else []
         yield "[DONE]"
 
 
 def _responses(say, model, pieces, tokens):
-    yield from ({"type": "response.output_text.delta", "delta": piece} for piece in pieces)
+    response = {"id": "resp_1", "object": "response", "created_at": _CREATED, "model": model, "status": "in_progress"}
+    response |= {"output": [], "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+    item = {"id": "msg_1", "type": "message", "role": "assistant", "status": "in_progress", "content": []}
+    part = {"type": "output_text", "text": "", "annotations": []}
+    place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+    yield {"type": "response.created", "response": response}
+    yield {"type": "response.output_item.added", "output_index": 0, "item": item}
+    yield {"type": "response.content_part.added", **place, "part": part}
+    yield from ({"type": "response.output_text.delta", **place, "delta": piece, "logprobs": []} for piece in pieces)
     if say.finish:
         status = "completed" if say.finish == "stop" else "incomplete"
-        response = {
-            "model": model,
-            "status": status,
-            "incomplete_details": None if say.finish == "stop" else {"reason": say.finish},
-            "output": [{"type": "message", "content": [{"type": "output_text", "text": say.text}]}],
-            "usage": {"input_tokens": tokens[0], "output_tokens": tokens[1]} if say.usage is None else say.usage,
+        reason = {"length": "max_output_tokens"}.get(say.finish, say.finish)
+        part = part | {"text": say.text}
+        item = item | {"status": status, "content": [part]}
+        counted = {
+            "input_tokens": tokens[0],
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": tokens[1],
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": sum(tokens),
         }
-        yield {"type": f"response.{status}", "response": response}
+        ending = {
+            "status": status,
+            "incomplete_details": None if say.finish == "stop" else {"reason": reason},
+            "output": [item],
+            "usage": counted if say.usage is None else say.usage,
+        }
+        yield {"type": "response.output_text.done", **place, "text": say.text, "logprobs": []}
+        yield {"type": "response.content_part.done", **place, "part": part}
+        yield {"type": "response.output_item.done", "output_index": 0, "item": item}
+        yield {"type": f"response.{status}", "response": response | ending}
 
 
 def _messages(say, model, pieces, tokens):
     usage = {"input_tokens": tokens[0], "output_tokens": 1} if say.usage is None else say.usage
-    yield {"type": "message_start", "message": {"model": model, "usage": usage}}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "content": [], "model": model, "usage": usage}
+    yield {"type": "message_start", "message": message}
     yield {"type": "ping"}
     if say.reasoning:
-        yield {"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": say.reasoning}}
-    yield from ({"type": "content_block_delta", "delta": {"type": "text_delta", "text": piece}} for piece in pieces)
+        block = {"type": "thinking", "thinking": "", "signature": ""}
+        yield from _block(0, block, [{"type": "thinking_delta", "thinking": say.reasoning}])
+        yield {"type": "content_block_stop", "index": 0}
+    index = 1 if say.reasoning else 0
+    yield from _block(index, {"type": "text", "text": ""}, ({"type": "text_delta", "text": piece} for piece in pieces))
     if say.finish:
-        reason = "end_turn" if say.finish == "stop" else say.finish
+        reason = {"stop": "end_turn", "length": "max_tokens"}.get(say.finish, say.finish)
+        yield {"type": "content_block_stop", "index": index}
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": tokens[1]}}
         yield {"type": "message_stop"}
+
+
+def _block(index, block, deltas):
+    yield {"type": "content_block_start", "index": index, "content_block": block}
+    yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+
+
+def _error_body(got, status, message, fields):
+    if got.provider == "openrouter":
+        return {"error": {"code": status, "message": message, **fields}}
+    kind = _ERROR_TYPES.get(status, "invalid_request_error" if status < 500 else "api_error")
+    body = {"error": {"type": kind, "message": message, **fields}}
+    return {"type": "error", **body} if got.wire == "messages" else body
+
+
+def model_list(got, names):
+    if "anthropic-version" in got.headers:
+        usual = {"type": "model", "created_at": "2026-09-21T00:00:00Z", "lifecycle": "active"}
+        first, last = (names[0], names[-1]) if names else (None, None)
+        models = [{"id": name, "display_name": name, **usual} for name in names]
+        return {"data": models, "has_more": False, "first_id": first, "last_id": last}
+    if got.provider == "openrouter":
+        return {"data": [*map(_on_openrouter, names)], "links": {"next": None}, "total_count": len(names)}
+    usual = {"object": "model", "created": _CREATED, "owned_by": "tests"}
+    if got.provider == "mistral":
+        usual |= {"type": "base", "capabilities": {"completion_chat": True}, "max_context_length": 200_000}
+    return {"object": "list", "data": [{"id": name, **usual} for name in names]}
+
+
+def _on_openrouter(name):
+    return {
+        "id": name,
+        "canonical_slug": name,
+        "name": name,
+        "created": _CREATED,
+        "context_length": 200_000,
+        "architecture": {"modality": None, "input_modalities": ["text", "image"], "output_modalities": ["text"]},
+        "pricing": {"prompt": "0.000001", "completion": "0.000002"},
+        "top_provider": {"is_moderated": False, "max_completion_tokens": 64_000},
+        "endpoints": ["/api/v1/chat/completions"],
+        "links": {"details": f"/api/v1/models/{name}/endpoints"},
+        "supported_parameters": [],
+        "default_parameters": None,
+        "per_request_limits": None,
+        "supported_voices": None,
+    }
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -196,6 +315,10 @@ class ModelServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def root_of(self, provider):
+        """An address under which this server has that provider's own quirks. Any path may follow it."""
+        return f"http://127.0.0.1:{self.server_port}/{provider}"
+
     def seats(self, *names, **settings):
         """Roster entries for seats on this server, each with a model of its own name."""
         return {name: {"base_url": self.url, "model": name, **settings} for name in names}
@@ -207,7 +330,7 @@ class ModelServer(ThreadingHTTPServer):
         self._scripts[model, True] = list(replies)
 
     def list_scripted(self, got):
-        got.respond(200, {"data": [{"id": model} for model, _ in self._scripts]})
+        got.respond(200, model_list(got, [model for model, _ in self._scripts]))
 
     def held(self, reply):
         """The reply, but not before `released` is set."""
@@ -271,10 +394,4 @@ class _Handler(BaseHTTPRequestHandler):
             while callable(reply):
                 reply = reply(got)
             if reply is not None:
-                say = Say(reply) if isinstance(reply, str) else reply
-                size = max(80, len(say.text) // 50)
-                pieces = [say.text[start : start + size] for start in range(0, len(say.text), size)]
-                # No power of two below 131,072 is within 4 of a count that ends in 75, so none reads as a cut prompt.
-                tokens = (len(got.prompt.split()) * 2 // 100 * 100 + 75, len(say.text) // 4)
-                wire = {"responses": _responses, "messages": _messages}.get(got.path.rpartition("/")[2], _chat)
-                got.stream(*wire(say, say.model or got.model, pieces, tokens))
+                got.stream(*reply_events(got, Say(reply) if isinstance(reply, str) else reply))

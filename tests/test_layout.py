@@ -23,6 +23,7 @@ RELEASED = {
     "panel/forms.py": {"critique"},  # a stored node's task, which is a form of reply
     "__init__.py": {"review"},  # ask.review
     "api/review.py": {"review"},  # the same
+    "api/compilation.py": {"flow"},  # ask.compile(dag_file=…)
     "api/doctor.py": {"ping"},  # doctor --live
 }
 

@@ -9,7 +9,8 @@ from ask.records.base import FORMAT_VERSION
 from tests.support.store import STORED
 from tests.support.workflows import JOBS
 
-EACH = [f"format-{version}/{job}" for version in range(1, FORMAT_VERSION + 1) for job in JOBS]
+SINCE = {"flow": 2}  # the first format of a workflow that came later
+EACH = [f"format-{version}/{job}" for job in JOBS for version in range(SINCE.get(job, 1), FORMAT_VERSION + 1)]
 
 
 def opened(ask, name):

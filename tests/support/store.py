@@ -1,4 +1,4 @@
-"""`python -m tests.support.store` keeps a finished run of each workflow, for a format that has none yet."""
+"""`python -m tests.support.store` keeps a finished run of each workflow, where today's format has none yet."""
 
 import shutil
 import tempfile
@@ -23,4 +23,5 @@ def store(name, folder):
 
 if __name__ == "__main__":
     for job in JOBS:
-        store(job, STORED / f"format-{FORMAT_VERSION}" / job)  # it refuses to write over one
+        if not (folder := STORED / f"format-{FORMAT_VERSION}" / job).exists():
+            store(job, folder)

@@ -34,6 +34,18 @@ def _discussion(ask, server):
     return [["discuss", "--new", _seated(ask, server), *_TWO, "--handler", "charlie", "--turns", 1, "--yes"]]
 
 
+FLOW = """nodes:
+  draft:  {seat: alpha, prompt: Write the migration plan.}
+  attack: {seats: [bravo, delta], needs: [draft], prompt: Find what breaks it.}
+  final:  {seat: alpha, needs: [draft, attack], prompt: Revise the plan.}
+"""
+
+
+def _flow(ask, server):
+    server.script("delta", says("Two servers would each allow the whole rate."))
+    return [["tau-dag", _talking(ask, server), "--dag-file", ask.write("flow.yaml", FLOW).name, "--execute"]]
+
+
 def _build(ask, server):
     builders.repository(ask, builders.FILES | {"check.sh": "grep -n 'a + b' calc.py\n"})
     ask.install("grep")
@@ -58,6 +70,7 @@ JOBS = {
     "compete": lambda ask, server: [["compete", _talking(ask, server), *_TWO, "--judge-handler", "charlie", "--yes"]],
     "chain": lambda ask, server: [["tau-dag", _talking(ask, server), *_TWO, "--topology", "sequential", "--execute"]],
     "critique": lambda ask, server: [["critique", _talking(ask, server), *_TWO, "--yes"]],
+    "flow": _flow,
     "build": _build,
     "experiment": _experiment,
 }

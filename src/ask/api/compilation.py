@@ -49,10 +49,11 @@ def compile(
     target: str | None = None,
     run_output_root: str | Path | None = None,
     scillm_base_url: str | None = None,
+    dag_file: str | Path | None = None,
 ) -> Result:
-    """Compile a roundtable on a brief, given as text or as a path. The result has the preview.
+    """Compile a roundtable, or the workflow in `dag_file`, on a brief given as text or as a path.
 
-    Each argument means what the flag of that name does. Raises BadInput.
+    The result has the preview. Each argument means what the flag of that name does. Raises BadInput.
     """
     require_lists(handlers=handlers, options=options, attach_files=attach_files)
     require_lists(synthesizers=synthesizers, evidence=evidence)
@@ -80,7 +81,13 @@ def compile(
         researcher=researcher,
         research_query=research_query,
     )
-    return results.previewed(compile_subject(Subject.of_brief(brief, run_options), run_options, run_output_root))
+    workflow = None
+    if dag_file is not None:
+        from ask.workflows.flow import Flow  # every command imports this module, and few need that one
+
+        workflow = Flow(dag_file)
+    subject = Subject.of_brief(brief, run_options)
+    return results.previewed(compile_subject(subject, run_options, run_output_root, workflow))
 
 
 def compile_subject(

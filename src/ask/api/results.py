@@ -20,7 +20,9 @@ _RAISE_CAP: dict[Cap | None, tuple[str, ...]] = {"max_spend": ("--max-spend", "U
 
 
 def preview(run: RunDir, settings: Settings | None = None) -> Preview:
-    return preview_of(plan_of(run, settings or Settings()))
+    planned = preview_of(plan_of(run, settings or Settings()))
+    texts = {**planned.background, **registry.of(run).instructions(run.request)}
+    return planned.model_copy(update={"background": texts})
 
 
 def previewed(run: RunDir, settings: Settings | None = None) -> Result:

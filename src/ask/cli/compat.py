@@ -81,7 +81,10 @@ competition_flags = options.together(
 )
 
 
-def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool, charts: bool = False) -> int:
+def compile_or_run(
+    brief: str, flags: dict[str, Any], *, ask: bool, charts: bool = False, workflow: Workflow | None = None
+) -> int:
+    """With a `workflow`, the flags that would choose one are taken to be unset."""
     execute, root = flags.pop("execute") | flags.pop("yes"), flags["root"]
     detach, as_json, judge = flags.pop("detach"), flags.pop("as_json"), flags.pop("judge_handler")
     flags["synthesizers"] += (judge,) if judge else ()
@@ -89,7 +92,8 @@ def compile_or_run(brief: str, flags: dict[str, Any], *, ask: bool, charts: bool
     try:
         if not brief.strip():
             raise NeedsInterview("There is no brief. Give it as text, a file or `-`.", "objective", "What is asked?")
-        run = compile_brief(_take_workflow(flags), brief, flags, interview=ask and not execute)
+        chosen = _take_workflow(flags)
+        run = compile_brief(workflow or chosen, brief, flags, interview=ask and not execute)
     except NeedsInterview as gap:
         compilation.save_interview(gap, root)
         raise

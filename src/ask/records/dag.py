@@ -123,6 +123,8 @@ class Dag(Record):
             sources = node.needs
             if len(sources) > 1:  # Tau joins branches only at a gate
                 gate = "join-gate" if node.id == "audit" else f"{node.id}-wait"
+                while gate in self.by_id:  # the user may name a workflow's nodes
+                    gate += "_"
                 policy = {"policy": "all_terminal", "timeout_seconds": min(math.ceil(timeout_s), 86_400)}
                 nodes.append({"id": gate, "agent": gate, "join": {"schema": "tau.dag_join_policy.v1", **policy}})
                 edges += [(source, gate) for source in sources]

@@ -11,6 +11,7 @@ from ask.records.base import FORMAT_VERSION, Record, Strict, sha256
 from ask.records.build import BuildInputs
 from ask.records.command import Source
 from ask.records.experiment import ExperimentInputs
+from ask.records.flow import FlowInputs
 from ask.records.image import Image
 from ask.records.limits import MAX_WAIT_S
 from ask.records.one_shot import OneShotInputs
@@ -195,7 +196,7 @@ class SharedRequest(Record):
         return [seat.name for seat in self.seats]
 
 
-class Request(ReviewInputs, OneShotInputs, CompeteInputs, BuildInputs, ExperimentInputs, SharedRequest):
+class Request(ReviewInputs, OneShotInputs, CompeteInputs, BuildInputs, ExperimentInputs, FlowInputs, SharedRequest):
     """`request.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""
 
     # For any other workflow's inputs, so that it needs no record of its own.

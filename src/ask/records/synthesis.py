@@ -9,6 +9,7 @@ from ask.records.base import Record
 from ask.records.build import BuildResult
 from ask.records.call import Billing, Delivery, Outcome
 from ask.records.experiment import ExperimentResult
+from ask.records.flow import FlowResult
 from ask.records.quote import Quote
 from ask.records.research import Research
 from ask.records.review import ReviewResult
@@ -204,7 +205,7 @@ class PanelResult(Record):
     proof: Remark | None = None
 
 
-class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, PanelResult, SharedResult):
+class Synthesis(ReviewResult, CompeteResult, BuildResult, ExperimentResult, FlowResult, PanelResult, SharedResult):
     """`synthesis.json`. It is stored flat, so each workflow's own fields stand beside the shared ones."""
 
     @property

@@ -26,6 +26,11 @@ class Map(dict[str, Any]):
         self.lines: dict[str, int] = {}
 
 
+class Seq(list[Any]):
+    def __init__(self) -> None:
+        self.lines: list[int] = []
+
+
 def line_of(data: Any, path: Sequence[str | int]) -> int | None:
     """The line of the deepest key on this path."""
     line = None
@@ -99,7 +104,7 @@ class _Builder:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.CollectionStartEvent):
             self._open.append(
-                _Value(Map() if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, line, 1, 1)
+                _Value(Map() if isinstance(event, yaml.MappingStartEvent) else Seq(), event.anchor, line, 1, 1)
             )
             self._count(1, 0)
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -131,8 +136,9 @@ class _Builder:
         parent = self._open[-1]
         parent.size += value.size
         parent.depth = max(parent.depth, value.depth + 1)
-        if isinstance(parent.data, list):
+        if isinstance(parent.data, Seq):
             parent.data.append(value.data)
+            parent.data.lines.append(value.line)
         elif parent.key is None:
             parent.key = value
         else:

@@ -1,7 +1,8 @@
 """The Dag as text, DOT, Mermaid or SVG. Each verdict is read from that node's receipt."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from ask.panel.markdown import one_line
 from ask.records.dag import HUMAN, JOIN, Node
@@ -26,10 +27,12 @@ def text(run: RunDir, *, verdicts: bool) -> str:
     """One line for each node, from top to bottom in the order of execution. Nodes that run at once branch off."""
     rows = []
     layers = run.dag.layers()
-    for layer in layers:
+    for above, layer in pairwise([[], *layers]):
         for node in layer:
-            stem = "├─● " if len(layer) > 1 else "● "
-            rows.append((stem + node.id, box_of(run, node, verdicts)))
+            stem, box = "├─● " if len(layer) > 1 else "● ", box_of(run, node, verdicts)
+            if not verdicts and not {each.id for each in above} <= set(node.needs):  # it would seem to wait for all
+                box = replace(box, note=f"{box.note}, after {', '.join(node.needs)}")
+            rows.append((stem + node.id, box))
     left = max(len(name) for name, _ in rows)
     room = max(_WIDTH - left - 4 - max(len(box.verdict) for _, box in rows), 24)
     middle = min(room, max(len(box.note) for _, box in rows))

@@ -49,11 +49,18 @@ def excerpt(text: str | None) -> d.Line:
 
 
 def compose(
-    synthesis: Synthesis, width: int, answer: tuple[str, d.Line], groups: list[Group], ending: Sequence[d.Block] = ()
+    synthesis: Synthesis,
+    width: int,
+    answer: tuple[str, d.Line],
+    groups: list[Group],
+    ending: Sequence[d.Block] = (),
+    *,
+    reserved: int = 0,
 ) -> d.Document:
     """`answer` is a label and its words. It comes first, unless the run has something wrong to report.
 
-    `ending` has paragraphs and commands of one line, which are never cut.
+    `ending` has paragraphs and commands of one line, which are never cut. So many lines are `reserved` for blocks that
+    the caller adds.
     """
     if synthesis.status == "PASS":
         label, words = answer
@@ -71,7 +78,7 @@ def compose(
         opening = sum(lines for _, lines in shown[pinned[-1]].entry(0)[:2])
         _fit(shown[: pinned[-1]], FIRST_SCREEN - above - opening)
     below = sum(1 + (height(block.line, width) if isinstance(block, d.Paragraph) else 1) for block in ending)
-    _fit(shown, LINES - above + 1 - below)
+    _fit(shown, LINES - above + 1 - below - reserved)
     return [d.Title(label, title), d.Rows([row for each in shown for row in each.rows()], indent=_INDENT), *ending]
 
 

@@ -66,6 +66,27 @@ def height(line: d.Line, width: int) -> int:
     return sum(1 for _ in wrapped(line, width))
 
 
+def lines_in(document: d.Document, width: int) -> int:
+    return sum(1 for _ in _lines(document, width))
+
+
+def opening(text: str, width: int, most: int) -> str:
+    """As much of someone's text as a quotation shows in `most` lines. Where it is cut, it ends in a mark."""
+
+    def fits(start: str) -> bool:
+        return sum(1 for _ in islice(_quotation(start, width - 2), most + 1)) <= most
+
+    if len(text) <= 2 * width * most and fits(text):
+        return text
+    start = text[: width * most]
+    while start and not fits(f"{start}\n…"):
+        start = start[: -width // 4]
+    whole_lines, whole_words = start.rpartition("\n")[0], start.rpartition(" ")[0]
+    start = next((each for each in (whole_lines, whole_words) if each and len(start) - len(each) < width), start)
+    # On the last row of a table or the fence of some code, the mark would spoil it.
+    return start.rstrip() + ("\n…" if start.rstrip().endswith(("|", "```", "~~~")) else " …")
+
+
 def clipped(line: d.Line, width: int, most: int) -> list[d.Span]:
     """The line, cut with a mark if it would take more than `most` lines."""
     whole, room = d.spans(line), width * most

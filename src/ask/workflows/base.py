@@ -76,6 +76,10 @@ class Workflow(ABC):
         """Raise BadInput if the request does not fit this workflow."""
         return
 
+    def instructions(self, request: Request) -> Mapping[str, str]:
+        """The user's texts that the seats get beside the brief, by title, for the whole preview."""
+        return {}
+
     # Its graph.
 
     @abstractmethod

@@ -18,6 +18,7 @@ WORKFLOWS = {
     "critique": "ask.workflows.chain:Critique",
     "build": "ask.workflows.build:Build",
     "experiment": "ask.workflows.experiment:Experiment",
+    "flow": "ask.workflows.flow:Flow",
     "ping": "ask.workflows.ping:Ping",
 }
 DEFAULT = next(iter(WORKFLOWS))

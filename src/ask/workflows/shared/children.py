@@ -78,9 +78,10 @@ def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
         member = _member(members, name)
         # The newcomer takes the seat's lens and mood, which stand in the packet that the others have answered.
         seat = seating.seat(spec).model_copy(update={"lens": member.seat.lens, "mood": member.seat.mood})
-        if any(node.letter == member.letter for node in run.dag.before(member.node.id)):
+        redone = {member.node.id, *run.dag.after(member.node.id)}
+        if any(node.letter == member.letter and node.id not in redone for node in run.dag.nodes):
             seat = distinct([seat], [*old.everyone, *(each.name for each in plan.newcomers)])[0]
-            stand_ins[member.seat.name] = seat.name  # the seat keeps its name, under which it has spoken before
+            stand_ins[member.seat.name] = seat.name  # the seat keeps its name, under which it speaks elsewhere
         else:
             seat = distinct([seat], [each.name for each in seats if each != member.seat])[0]
             seats[old.seats.index(member.seat)] = seat
@@ -89,12 +90,13 @@ def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
         if name in edited:
             plan.changes.append(f"{name} was taken as the roster now has it.")
             continue
-        again = [each for each in again if each is not member]
+        again = [each for each in again if each.letter != member.letter]
         had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
         plan.changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
     plan.asks_again = bool(again)
-    plan.changes += [f"{ASKED_AGAIN}: {', '.join(member.seat.name for member in again)}."] if again else []
-    done = [f"retried {', '.join(member.seat.name for member in again)}"] if again else []
+    retried = ", ".join(dict.fromkeys(member.seat.name for member in again))
+    plan.changes += [f"{ASKED_AGAIN}: {retried}."] if again else []
+    done = [f"retried {retried}"] if again else []
     done += [f"replaced {_member(members, name).seat.name}" for name in retry.replace]
     plan.step = ", ".join(done) or ("read again" if run.seal() else "retried after a stop")
     plan.changes += ["The reader was changed after the answers were in."] if retry.synthesizers and run.seal() else []

@@ -29,7 +29,7 @@ class GraphBuilder:
         self._seats, self._join_task = request.everyone, join_task
         self.names = [seat.name for seat in request.seats]
         self.letters = dict(zip(self.names, letters(len(self.names), request.seed), strict=True))
-        self.ids = dict(zip(self.names, _node_ids(self.names, node_ids), strict=True))
+        self.ids = dict(zip(self.names, slugs(self.names, "handler-", _SLUG_CHARS, node_ids), strict=True))
         self.images = [image.sha256 for image in request.images]  # for a call whose prompt has the attachments
         self.nodes: list[Node] = []
         self.rounds: list[Round] = []
@@ -132,14 +132,14 @@ class GraphBuilder:
         )
 
 
-def _node_ids(names: Iterable[str], kept: Mapping[str, str]) -> list[str]:
+def slugs(names: Iterable[str], prefix: str, chars: int, kept: Mapping[str, str] = {}) -> list[str]:
     """A folder name for each seat, distinct whatever the seats are called."""
     ids: list[str] = []
     for name in names:
-        slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:_SLUG_CHARS].strip("-") or "seat"
-        node_id, repeat = f"handler-{slug}", 1
+        slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:chars].strip("-") or "seat"
+        node_id, repeat = f"{prefix}{slug}", 1
         while node_id in ids or node_id in kept.values():
             repeat += 1
-            node_id = f"handler-{slug}-{repeat}"
+            node_id = f"{prefix}{slug}-{repeat}"
         ids.append(kept.get(name, node_id))
     return ids

@@ -29,9 +29,10 @@ MOODS = {
 }
 
 
-def packet_text(run: RunDir, node: Node, package: str, template: str, **values: Any) -> str:
+def packet_text(run: RunDir, node: Node, package: str, template: str, *, shared_as: str = "", **values: Any) -> str:
+    """Calls that must get the same packet, and are in no round, give it one name in `shared_as`."""
     # Each packet has its own check words, so that one copied from a quoted answer proves nothing.
-    seed = run.request.seed + ("" if node.id == "packet" else node.id)
+    seed = run.request.seed + ("" if node.id == "packet" else shared_as or node.id)
     found = research.gathered(run, upto=node.round)
     text = _filled(run.request, node.round, seed, package, template, research=found, **values)
     return key_gate.outgoing(text, run.request)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.network import Proxy
 from tests.support.server import ModelServer
 from tests.support.user import User
 
@@ -48,6 +49,14 @@ def server():
 @pytest.fixture
 def ask(tmp_path):
     return User(tmp_path)
+
+
+@pytest.fixture
+def proxy(ask, server, tmp_path):
+    """Every https address leads to the scripted server."""
+    with Proxy(server, tmp_path) as running:
+        ask.env |= running.env
+        yield running
 
 
 @pytest.fixture

@@ -268,9 +268,9 @@ def test_each_provider_gets_its_own_key_cap_and_quirks(ask, server):
     keys = {row.key_envs[0]: f"dummy-key-of-{name}" for name, row in PROVIDERS.items() if row.key_envs}
     assert ask.roundtable("--synthesizer", "none", env=keys).json["status"] == "PASS"
 
-    got = {each.model: each for each in server.received}
+    got = {each.model.removeprefix("google/"): each for each in server.received}
     assert {name for name in names if got[name].body.get("max_completion_tokens") == 99} == {
-        *("openai", "openrouter", "xai", "groq", "moonshot")
+        *("openai", "openrouter", "xai", "groq", "moonshot", "azure", "bedrock")
     }
     assert {name for name in names if not {"max_tokens", "max_completion_tokens"} & got[name].body.keys()} == {"scillm"}
     for name in set(names) - {"ollama", "anthropic"}:
@@ -282,7 +282,7 @@ def test_each_provider_gets_its_own_key_cap_and_quirks(ask, server):
     assert (got["anthropic"].path, got["anthropic"].headers["x-api-key"]) == ("/v1/messages", "dummy-key-of-anthropic")
     assert got["openrouter"].body["plugins"] == [{"id": "context-compression", "enabled": False}]
     assert got["together"].body["context_length_exceeded_behavior"] == "error"
-    assert "stream_options" not in got["mistral"].body
+    assert not any("stream_options" in got[name].body for name in ("mistral", "groq", "together"))
     assert got["scillm"].headers["x-caller-skill"] == "ask"
 
 

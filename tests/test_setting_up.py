@@ -15,7 +15,8 @@ from tests.support.server import ModelServer, answer, answer_text, check_line, e
 from tests.support.user import QUEUE, ROOT
 
 
-def test_init_drafts_a_roster_from_keys_programs_and_a_local_server(ask):
+def test_init_drafts_a_roster_from_keys_programs_and_a_local_server(ask, server, proxy):
+    server.listing = error(500)
     ask.install(shutil.which("false"), "claude")
     keys = {"OPENAI_API_KEY": "dummy-secret", "XAI_API_KEY": "dummy-secret"}
     with ModelServer(port=9931) as llama:  # llama.cpp's own port

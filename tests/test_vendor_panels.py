@@ -106,7 +106,7 @@ def test_where_nobody_is_asked_a_key_alone_seats_no_paid_model(ask):
     assert any("--panel gemini" in warning for warning in preview["warnings"])
 
 
-def test_init_with_one_vendors_key_makes_that_panel_the_default(ask):
+def test_init_with_one_vendors_key_makes_that_panel_the_default(ask, proxy):
     ask.env["OPENAI_API_KEY"] = KEY
     no_servers = "from ask.api import roster_draft as d\nasync def none(): return []\nd._servers = none"
     assert ask.finish(ask.start("init", prelude=no_servers)).code == 0

@@ -1,26 +1,25 @@
 """Which seats are ready, and on request whether they really answer."""
 
-import asyncio
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ask.api import compilation, executor, history, readiness
+from ask.api import compilation, executor, history, offered_models, readiness
 from ask.engine.plan import route
 from ask.engine.watcher import Watcher
-from ask.handlers.http import HttpHandler
+from ask.handlers import prices
 from ask.handlers.keys import Keyring
-from ask.handlers.providers import PROVIDERS
 from ask.handlers.registry import Handlers
 from ask.records.base import now
-from ask.records.call import Failure
-from ask.records.errors import BadInput, did_you_mean
+from ask.records.errors import BadInput
 from ask.records.request import Brief, Request, Settings
 from ask.records.result import SeatHealth
 from ask.records.seat import Seat
 from ask.request.seats import SUBSCRIPTIONS, Seating
 from ask.workflows.ping import Ping
+
+_LIST_S, _LIVE_LIST_S = 5, 30
 
 
 def chosen_seats(seating: Seating, handlers: Sequence[str], panel: str | None) -> list[Seat]:
@@ -53,13 +52,29 @@ def examine(seats: Sequence[Seat], settings: Settings) -> list[SeatHealth]:
             )
         else:
             facts = found.model_dump(include={"destination", "billing", "problem", "warnings", "quota"})
+            facts |= {"price": prices.per_million(seat), "context_window": seat.context_window or found.context_window}
             rows.append(SeatHealth(seat=seat.name, ready=not found.problem, **facts))
     return rows
 
 
+async def examine_listed(seats: Sequence[Seat], settings: Settings, keys: Keyring | None = None) -> list[SeatHealth]:
+    """Also looks each model up in its provider's list. A key command may prompt, so it runs only for `keys`."""
+    asked = [seat for seat in seats if offered_models.can_ask(seat) and (keys or not seat.key_command)]
+    found = await offered_models.offers(asked, keys or Keyring(), _LIVE_LIST_S if keys else _LIST_S)
+    offers = {seat.name: offer for seat, offer in zip(asked, found, strict=True)}
+    rows = examine(seats, settings)  # with the prices that the lists have just given
+    return [
+        row.model_copy(update={"listed": offer.lists(seat), "detail": offer.remark(seat)})
+        if (offer := offers.get(seat.name)) and row.billing
+        else row
+        for seat, row in zip(seats, rows, strict=True)
+    ]
+
+
 async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHealth]:
-    """Also looks each ready seat's model up in its provider's list, and makes one tiny call to it."""
-    rows = {row.seat: row for row in examine(seats, settings)}
+    """Also makes one tiny call to each seat that is ready."""
+    keys = Keyring()
+    rows = {row.seat: row for row in await examine_listed(seats, settings, keys)}
     ready = [seat.model_copy(update={"retries": 0, "fallback": None}) for seat in seats if rows[seat.name].ready]
     if not ready:
         return list(rows.values())
@@ -74,27 +89,15 @@ async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHe
         seed="",
         settings=settings,
     )
-    keys, http = Keyring(), HttpHandler(settings)
-    lists = await asyncio.gather(*(_models(seat, keys, http) for seat in ready))
     with tempfile.TemporaryDirectory() as folder:
         run = compilation.save(request, compilation.graph_of(request), Path(folder))
         await executor.execute_run(run, settings, Watcher(), keys)
-        for seat, node, models in zip(ready, run.dag.calls(), lists, strict=True):
+        for seat, node in zip(ready, run.dag.calls(), strict=True):
             receipt, ended = run.call_receipt(node.id), run.execution()
             detail = receipt.detail if receipt else ended.detail if ended else ""
             if receipt and receipt.counted and receipt.served_model not in (None, seat.model):
                 detail += f" as {receipt.served_model}"
-            listed = None if models is None else seat.model in models
-            if models is not None and not listed:
-                detail += f". The provider does not list {seat.model}.{did_you_mean(seat.model or '', models)}"
-            live = {"listed": listed, "answered": bool(receipt and receipt.counted), "detail": detail}
-            rows[seat.name] = rows[seat.name].model_copy(update=live)
+            row = rows[seat.name]
+            detail += f". {row.detail}" if row.detail and row.listed is not None else ""
+            rows[seat.name] = row.model_copy(update={"answered": bool(receipt and receipt.counted), "detail": detail})
     return list(rows.values())
-
-
-async def _models(seat: Seat, keys: Keyring, http: HttpHandler) -> list[str] | None:
-    with suppress(Failure):
-        if seat.provider in PROVIDERS and not seat.queue:
-            names = await http.models(seat, keys.read(seat))
-            return [*names, *(name.removeprefix("models/").removesuffix(":latest") for name in names)]
-    return None

@@ -10,7 +10,7 @@ from statistics import mean
 
 from ask.api import history
 from ask.engine.plan import Plan
-from ask.handlers import prices, vision
+from ask.handlers import prices, seat_defaults, vision
 from ask.records.dag import Node
 from ask.records.seat import Effort, Seat
 from ask.rundir import Damaged, RunDir
@@ -55,9 +55,9 @@ class Estimator:
         read = tokens_in(node.base_bytes) + sum(_reply_tokens(plan, plan.dag.by_id[name]) for name in node.quotes)
         read += vision.likely_tokens(plan.run.request.images) if node.images else 0
         past = self._written.get((seat.model, seat.effort, node.task), {}).values()
-        usual = _reply_tokens(plan, node) + _THINKING_BY_EFFORT.get(seat.effort, _THINKING_TOKENS)
+        usual = _reply_tokens(plan, node) + _THINKING_BY_EFFORT.get(seat_defaults.effort_used(seat), _THINKING_TOKENS)
         written = round(mean(past)) if len(past) >= _FEWEST_CALLS else usual
-        cost = prices.cost_of_tokens(seat, read, min(written, plan.handlers.planned_bound(seat).output_tokens))
+        cost = prices.cost_uncached(seat, read, min(written, plan.handlers.planned_bound(seat).output_tokens))
         return cost.usd if cost else 0.0
 
     @cached_property

@@ -89,6 +89,7 @@ def preview_of(plan: Plan) -> Preview:
         cost_worst_case_usd=sum(c.usd or 0 for c in worst) if is_priced else None,
         cost_likely_usd=Estimator(run.path.parent).usd(plan) if is_priced else None,
         unpriced=list(dict.fromkeys(c.seat.name for c in worst if c.usd is None)),
+        no_ceiling=list(dict.fromkeys(c.seat.name for c in worst if c.usd and c.is_assumed)),
         caps=[
             *([] if caps.max_spend is None else [f"${caps.max_spend:g}"]),
             *([] if caps.max_calls is None else [f"{caps.max_calls} calls"]),

@@ -2,20 +2,18 @@
 
 import asyncio
 import json
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ask import files
+from ask.api import offered_models
+from ask.handlers import seat_defaults
 from ask.handlers.agents import installed_programs
-from ask.handlers.http import HttpHandler
 from ask.handlers.keys import Keyring
-from ask.handlers.providers import PROVIDERS
+from ask.handlers.providers import PROVIDERS, provider_of
 from ask.panel_compliance import ROUNDTABLE_MIN_ANSWERING
-from ask.records.call import Failure
 from ask.records.errors import BadInput
-from ask.records.request import Settings
 from ask.records.seat import Seat
 from ask.request import roster as rosters
 from ask.request import structured
@@ -26,26 +24,27 @@ from ask.workflows.templates import render
 
 _PANEL_SEATS = 5
 _MODELS_A_SERVER = 5
-_PROBE_S = 3
+_PROBE_S, _HOSTED_S = 3, 10
 
 
 @dataclass(frozen=True)
 class Found:
     name: str
-    settings: dict[str, str]
+    settings: dict[str, object]
     why: str
+    is_usable: bool = True  # or it is left off the default panel
 
 
 def write(given: str | None) -> tuple[Path, list[Found]]:
     path = rosters.path_for(given)
     if path.exists():
         raise BadInput(f"{path} already exists, and is left as it is. Edit it, or write another with --roster FILE.")
-    found = list({each.name: each for each in (*_programs(), *_keys(), *asyncio.run(_servers()))}.values())
+    found = list({each.name: each for each in (*_programs(), *asyncio.run(_apis()))}.values())
     # JSON's quoting is also YAML's, so a server's odd model name stays a value.
     lines = [
         (each.name, ", ".join(f"{k}: {json.dumps(v)}" for k, v in each.settings.items()), each.why) for each in found
     ]
-    panel = [each.name for each in found][:_PANEL_SEATS]
+    panel = [each.name for each in found if each.is_usable][:_PANEL_SEATS]
     seating = Seating(rosters.Roster())
     whole = next(iter(panels_at_hand(seating)), None) if len(panel) < ROUNDTABLE_MIN_ANSWERING else None
     ready_made = _default_panel(seating, whole) if whole and whole != SUBSCRIPTIONS else None
@@ -91,35 +90,53 @@ def _programs() -> list[Found]:
     return [Found(name, {"provider": "cli", "program": name}, why) for name in installed_programs()]
 
 
-def _keys() -> list[Found]:
+async def _apis() -> list[Found]:
+    hosted, own = await asyncio.gather(_hosted(), _servers())
+    return [*hosted, *own]
+
+
+async def _hosted() -> list[Found]:
+    """For each key that is set, the suggested models that its provider still lists."""
+    seats, variables = list[Seat](), dict[str, str]()
+    for name, row in PROVIDERS.items():
+        if row.hosted and (variable := seat_defaults.variable_with_key(row)):
+            variables[name] = variable
+            if not row.suggested:
+                seats += [seat for seat in _builtin_seats() if seat.provider == name]
+            elif row.base_url or seat_defaults.own_url(row):
+                model, *later = row.suggested
+                seats.append(Seat(name=f"{name}-api", provider=name, model=model, successors=later))
     found = []
-    for name, provider in PROVIDERS.items():
-        if provider.hosted and os.environ.get(provider.key_envs[0], "").strip():
-            why = f"{provider.key_envs[0]} is set; PAID by the token"
-            if provider.suggested:
-                found.append(Found(f"{name}-api", {"provider": name, "model": provider.suggested}, why))
-            else:
-                seats = Seating(rosters.Roster()).panel(name)[0]
-                found += [Found(seat.name, {"provider": name, "model": seat.model or ""}, why) for seat in seats]
+    for seat, offer in zip(seats, await offered_models.offers(seats, Keyring(), _HOSTED_S), strict=True):
+        chosen = offer.first_of(seat)
+        models = [each.model for each in seat.in_succession]
+        settings = (chosen or seat).model_dump(include={"provider", "model", "price"}, exclude_none=True)
+        later = [
+            each.model for each in seat.in_succession[models.index(settings["model"]) + 1 :] if offer.first_of(each)
+        ]
+        why = f"{variables[seat.provider]} is set; PAID by the token"
+        remark = "".join(filter(str.isprintable, offer.remark(chosen or seat) or ""))  # it goes in a comment
+        settings |= {"successors": later} if later else {}
+        found.append(Found(seat.name, settings, f"{why}. {remark}" if remark else why, is_usable=chosen is not None))
     return found
 
 
-async def _servers() -> list[Found]:
-    async def served_by(name: str) -> list[Found]:
-        seat = Seat(name=name, provider=name)
-        try:
-            models = await asyncio.wait_for(HttpHandler(Settings()).models(seat, Keyring().read(seat)), _PROBE_S)
-        except (Failure, TimeoutError):
-            return []
-        usable = [model for model in models if "embed" not in model and model.isprintable() and 0 < len(model) < 200]
-        return [
-            Found(
-                "-".join(re.findall(r"[a-z0-9]+", f"{name} {model.rpartition('/')[2]}".lower()))[:60],
-                {"provider": name, "model": model},
-                f"served at {PROVIDERS[name].base_url}",
-            )
-            for model in usable[:_MODELS_A_SERVER]
-        ]
+def _builtin_seats() -> list[Seat]:
+    return [seat for seat in rosters.builtin().seats.values() if isinstance(seat, Seat)]
 
-    own = [name for name, provider in PROVIDERS.items() if provider.billing == "local"]
-    return [each for found in await asyncio.gather(*map(served_by, own)) for each in found]
+
+async def _servers() -> list[Found]:
+    seats = [Seat(name=name, provider=name) for name, row in PROVIDERS.items() if row.billing == "local"]
+    found = []
+    for seat, offer in zip(seats, await offered_models.offers(seats, Keyring(), _PROBE_S), strict=True):
+        served = [seat.model_copy(update={"model": model}) for model in (offer.models.models if offer.models else ())]
+        models = [each.model or "" for each in served if provider_of(each).billing == "local"]
+        found += [
+            Found(
+                "-".join(re.findall(r"[a-z0-9]+", f"{seat.name} {model.rpartition('/')[2]}".lower()))[:60],
+                {"provider": seat.provider, "model": model},
+                f"served at {provider_of(seat).base_url}",
+            )
+            for model in [model for model in models if "embed" not in model][:_MODELS_A_SERVER]
+        ]
+    return found

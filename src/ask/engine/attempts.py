@@ -53,10 +53,25 @@ class Attempts:
     def earlier(self, seat: Seat, prompt: Prompt) -> SavedReply | None:
         """What an earlier process got for this same call."""
         for saved in self._unused:
-            if (saved.attempt.seat, saved.attempt.prompt_sha256) == (seat.name, self._measured(prompt)[1]):
+            if self._was_to(seat, saved) and saved.attempt.prompt_sha256 == self._measured(prompt)[1]:
                 self._unused.remove(saved)
                 return saved
         return None
+
+    def worth_asking(self, succession: list[Seat]) -> list[Seat]:
+        """These, from the first that an earlier process asked, or else the first that no call has found retired."""
+        asked = [any(self._was_to(seat, saved) for saved in self._unused) for seat in succession]
+        offered = [self._offered_as(seat) not in self.execution.pool.retired_models for seat in succession[:-1]]
+        return succession[(asked if any(asked) else [*offered, True]).index(True) :]
+
+    def _was_to(self, seat: Seat, saved: SavedReply) -> bool:
+        return (saved.attempt.seat, saved.attempt.model) == (seat.name, self._successor(seat))
+
+    def _successor(self, seat: Seat) -> str | None:
+        return None if seat.model == self.run.dag.seats[seat.name].model else seat.model
+
+    def _offered_as(self, seat: Seat) -> tuple[str, str | None]:
+        return self.execution.plan.routes[seat.name].account or seat.name, seat.model
 
     async def send(self, seat: Seat, prompt: Prompt, purpose: Purpose, timeout_s: float) -> SavedReply:
         """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
@@ -80,6 +95,7 @@ class Attempts:
         attempt = Attempt(
             number=number,
             seat=seat.name,
+            model=self._successor(seat),
             purpose=purpose,
             prompt_sha256=digest,
             images=[image.sha256 for image in images],
@@ -97,6 +113,8 @@ class Attempts:
             execution.budget.settle(charge, attempt)
         if saved.lasting and saved.attempt.failure not in (None, "interrupted"):
             execution.pool.closed_accounts[route.account or seat.name] = Failure(saved.attempt.failure, attempt.detail)
+        if saved.remedy and saved.remedy.another_model:
+            execution.pool.retired_models.add(self._offered_as(seat))
         return saved
 
     def _images(self, purpose: Purpose) -> list[Image]:
@@ -189,9 +207,8 @@ class Attempts:
             "unbilled": failure.unbilled,
         }
         attempt = attempt.model_copy(update=fields)
-        return self._save(
-            SavedReply(attempt=attempt, reply=reply, retry_after=failure.retry_after, lasting=failure.lasting)
-        )
+        next_steps = {"retry_after": failure.retry_after, "lasting": failure.lasting, "remedy": failure.remedy}
+        return self._save(SavedReply(attempt=attempt, reply=reply).model_copy(update=next_steps))
 
     def _save(self, saved: SavedReply) -> SavedReply:
         self.run.write(attempt_file(self.node, saved.attempt.number), saved.to_json())

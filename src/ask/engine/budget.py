@@ -38,13 +38,14 @@ class Charge:
     usd: float | None  # None: metered, at a price or in an amount that is not known
     tokens: int
     known: bool = False  # or `usd` is its worst case
+    is_assumed: bool = False  # nothing holds the call to that worst case
 
     @classmethod
     def at_worst(cls, seat: Seat, billing: Billing, bound: Bound, prompt_bytes: int) -> "Charge":
         read, written = bound.input_tokens(prompt_bytes), bound.output_tokens
-        cost = prices.cost_of_tokens(seat, read, written)
+        cost = prices.cost_uncached(seat, read, written)
         usd = cost.usd if cost else None if billing == "metered" else 0.0
-        return cls(seat, None if usd and bound.doubt else usd, read + written)
+        return cls(seat, None if usd and bound.doubt else usd, read + written, is_assumed=bool(bound.assumption))
 
     def settled(self, attempt: Attempt) -> "Charge":
         if attempt.unbilled:

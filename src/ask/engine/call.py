@@ -1,7 +1,8 @@
-"""The call node: the one place that asks models, with its retries, its one repair and its fallbacks."""
+"""The call node: the one place that asks models, with its retries, its one repair, successors and fallbacks."""
 
 import asyncio
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 from ask import key_gate, rundir
@@ -10,13 +11,15 @@ from ask.engine.budget import OverBudget
 from ask.engine.execution import Execution
 from ask.engine.tasks import Question, Ruling, Verdict
 from ask.records.base import FORMAT_VERSION, sha256
-from ask.records.call import Failure, Prompt, Reply
+from ask.records.call import Failure, Prompt, Remedy, Reply
 from ask.records.receipt import SavedReply, Status
 from ask.records.seat import Seat
 from ask.records.totals import total_cost, total_usage
 from ask.rundir import node_file
 
-_FIRST_PAUSE_S = 0.5
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
+_WAITS_IN_A_RETRY = 5  # where a call waits for the account's others, it may have to outlast each of them
+_NO_REMEDY = Remedy.model_construct()
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class CallNode:
         turns: list[_Turn] = []
         for seat in self.question.candidates()[: self.node.tries]:
             try:
-                turns.append(await self._turn(seat))
+                turns.append(await self._succession(seat))
             except OverBudget as cap:
                 if not any(turn.saved for turn in turns):
                     raise
@@ -67,11 +70,25 @@ class CallNode:
     def _gated(self, text: str) -> Prompt:
         return Prompt("", key_gate.outgoing(text, self.execution.run.request))
 
-    async def _turn(self, seat: Seat) -> _Turn:
+    async def _succession(self, seat: Seat) -> _Turn:
+        """Ask the seat, and then the same with each successor for as long as the provider has no such model."""
         self._time_used = 0.0
+        first, *later = self.attempts.worth_asking(self.execution.plan.succession(self.node, seat))
+        turn = await self._turn(first)
+        for successor in later:
+            if not _remedy(turn.saved).another_model or self.attempts.is_over():
+                break
+            try:
+                turn = await self._turn(successor)
+            except OverBudget as cap:
+                self._write_prompt(turn.seat)
+                return _noted(turn, f"{successor.model} was not asked in its place: {cap}")
+        return turn
+
+    async def _turn(self, seat: Seat) -> _Turn:
         prompt = self._write_prompt(seat)
         try:
-            saved = await self._ask(seat, prompt, "ask")
+            saved, seat = await self._ask(seat, prompt, "ask")
         except Failure as failure:
             return _Turn(seat, Verdict(failure.outcome, failure.detail))
         turn = _Turn(seat, _failed(saved) or self.question.judge(saved.reply), saved)
@@ -80,7 +97,7 @@ class CallNode:
         if not (turn.verdict.repair and (repairable or lacks_vote)):
             return turn
         try:
-            second = await self._ask(seat, self._gated(turn.verdict.repair), "repair")
+            second, _ = await self._ask(seat, self._gated(turn.verdict.repair), "repair")
         except (Failure, OverBudget) as reason:
             return _noted(turn, f"{'it was not asked again' if lacks_vote else 'no repair was tried'}: {reason}")
         repaired = _failed(second) or self.question.judge_repair(turn.verdict, saved.reply, second.reply)
@@ -91,11 +108,14 @@ class CallNode:
             return _noted(turn, f"its repair failed{how}")
         return _Turn(seat, repaired, saved, repaired=True)
 
-    async def _ask(self, seat: Seat, prompt: Prompt, purpose: Purpose) -> SavedReply:
-        """One prompt, sent again while it fails in a way that passes. All tries share the seat's time limit."""
+    async def _ask(self, seat: Seat, prompt: Prompt, purpose: Purpose) -> tuple[SavedReply, Seat]:
+        """One prompt, sent again while it fails in a way that passes. All tries share the seat's time limit.
+
+        It also gives the seat as it was last asked, since a provider may demand a lower cap.
+        """
         execution, limit = self.execution, self.execution.plan.timeout_s(seat)
-        saved, pause = None, 0.0
-        for retry in range(seat.retries + 1):
+        saved, pause, waits_left = None, 0.0, seat.retries * _WAITS_IN_A_RETRY
+        for retry in count():
             if earlier := self.attempts.earlier(seat, prompt):
                 saved = earlier
             else:
@@ -109,18 +129,24 @@ class CallNode:
                     if saved is None:
                         raise
                     detail = f"{saved.attempt.detail}; it was not tried again: {reason}"
-                    return saved.model_copy(update={"attempt": saved.attempt.model_copy(update={"detail": detail})})
+                    saved = saved.model_copy(update={"attempt": saved.attempt.model_copy(update={"detail": detail})})
+                    break
             self._time_used += saved.attempt.seconds or 0
-            pause = saved.retry_after or _FIRST_PAUSE_S * 2**retry
-            if saved.retry_after is None or pause >= min(limit - self._time_used, execution.time_left()):
+            remedy = _remedy(saved)
+            pause = saved.retry_after or min(_FIRST_PAUSE_S * 2**retry, _LONGEST_PAUSE_S)
+            waits_left -= 1 if remedy.patience else _WAITS_IN_A_RETRY
+            may_pass = saved.retry_after is not None or remedy.max_tokens
+            if not may_pass or waits_left < 0 or pause >= min(limit - self._time_used, execution.time_left()):
                 break
             self._time_used += pause
+            seat = seat.model_copy(update={"max_tokens": remedy.max_tokens}) if remedy.max_tokens else seat
         assert saved is not None
-        return saved
+        return saved, seat
 
     def _ruling(self, turns: list[_Turn]) -> Ruling:
         turn, run = turns[-1], self.execution.run
-        verdict, seat = turn.verdict, turn.seat
+        verdict, seat, planned = turn.verdict, turn.seat, run.dag.seats[turn.seat.name]
+        lowered = [f"its provider refused its max_tokens, so it was asked again with {seat.max_tokens}"]
         reply = turn.saved.reply if turn.saved else Reply()
         attempts = [saved.attempt for saved in self.attempts.saved]
         counted = verdict.outcome == "responded"
@@ -141,6 +167,7 @@ class CallNode:
             "prompt_sha256": run.hash(prompt) if run.has(prompt) else None,
             "response_sha256": sha256(verdict.text) if counted else None,
             "requested_model": seat.model,
+            "retired_model": None if seat.model == planned.model else planned.model,
             "served_model": reply.served_model,
             "requested_reasoning": seat.effort,
             "selected_reasoning": reply.selected_reasoning or ("unconfirmed" if seat.effort else None),
@@ -149,7 +176,7 @@ class CallNode:
             "cost_usd": total_cost(attempts),
             "attempts": attempts,
             "passed_over": {lost.seat.name: lost.verdict.detail for lost in turns[:-1]},
-            "warnings": [*reply.warnings, *verdict.warnings],
+            "warnings": [*reply.warnings, *verdict.warnings, *lowered * (seat.max_tokens != planned.max_tokens)],
             "window_id": turn.saved.attempt.window_id if turn.saved else None,
             "resume_token": self.attempts.tokens.get(seat.name),
             "failure": None if counted else verdict.detail,
@@ -163,6 +190,10 @@ class CallNode:
         }
         status: Status = "PASS" if counted else "BLOCKED" if verdict.outcome == "blocked" else "NEEDS_ATTENTION"
         return Ruling(status, verdict.detail, files, stop=self.question.vital and not counted, keys=keys)
+
+
+def _remedy(saved: SavedReply | None) -> Remedy:
+    return (saved and saved.remedy) or _NO_REMEDY
 
 
 def _failed(saved: SavedReply) -> Verdict | None:

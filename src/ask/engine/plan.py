@@ -1,7 +1,7 @@
 """What executing a run would take, worked out without a call. The preview and the engine share it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ask.engine.budget import Budget, Charge, Excess, has_token_cap
@@ -24,6 +24,8 @@ def route(seat: Seat, handlers: Handlers, settings: Settings, *, with_images: bo
     problem = (handlers.image_problem(seat) if with_images else None) or found.problem
     problem = problem or key_problem(seat) or _cap_problem(seat, found, bound, settings)
     doubts = [f"its cost has no worst case, because {bound.doubt}"] if bound.doubt and seat.extra_body else []
+    if bound.assumption and not bound.doubt:
+        doubts.append(f"its cost has no ceiling and can pass a cap, because {bound.assumption}")
     paid = Charge.at_worst(seat, found.billing, bound, 1).usd != 0
     warnings = [*found.warnings, *(doubts if paid and not problem else [])]
     return found.model_copy(update={"problem": problem, "warnings": warnings})
@@ -58,6 +60,7 @@ class Plan:
     settings: Settings
     handlers: Handlers
     shared: Budget | None = None  # it already counts what this run has spent
+    _successions: dict[tuple[str, bool], list[Seat]] = field(default_factory=dict)
 
     @property
     def dag(self) -> Dag:
@@ -99,6 +102,18 @@ class Plan:
     def ready(self, node: Node) -> list[Seat]:
         return [seat for seat in self.dag.candidates(node) if not self.routes[seat.name].problem]
 
+    def succession(self, node: Node, seat: Seat) -> list[Seat]:
+        """The seat, and then the same with each of its successors that takes this node's images and fits the caps."""
+        if not seat.successors or seat.queue:
+            return [seat]
+        if (key := (seat.name, bool(node.images))) not in self._successions:
+            first, *later = seat.in_succession
+            usable = [
+                each for each in later if not route(each, self.handlers, self.settings, with_images=key[1]).problem
+            ]
+            self._successions[key] = [first, *usable]
+        return self._successions[key]
+
     def timeout_s(self, seat: Seat) -> float:
         return self.settings.seat_timeout or seat.timeout_s or self.handlers.of(seat).timeout_s
 
@@ -109,8 +124,12 @@ class Plan:
         )
         size += vision.most_tokens(seat, self.run.request.images) if node.images else 0
         # A seat that speaks on the panel writes prose, and any other may be asked for JSON.
-        bound = self.handlers.planned_bound(seat, with_schema=not node.letter)
-        return Charge.at_worst(seat, self.routes[seat.name].billing, bound, size)
+        billing, with_schema = self.routes[seat.name].billing, not node.letter
+        own, *later = (
+            Charge.at_worst(each, billing, self.handlers.planned_bound(each, with_schema=with_schema), size)
+            for each in self.succession(node, seat)
+        )
+        return own if own.usd is None else max([own, *later], key=lambda charge: charge.usd or 0)
 
     def too_small(self) -> dict[str, int]:
         """The seats whose context window is unlikely to hold their packet and a reply, with those windows."""

@@ -76,7 +76,10 @@ class Handler:
 
     def call_bound(self, seat: Seat, schema: dict[str, Any] | None) -> Bound:
         """The most that a call with this JSON Schema can use. Where no request can be read, it is an estimate."""
-        return Bound(reply_tokens=seat.max_tokens or ASSUMED_MAX_TOKENS)
+        tokens = seat.max_tokens or ASSUMED_MAX_TOKENS
+        return Bound(
+            reply_tokens=tokens, assumption=f"ask cannot limit what it uses ({tokens:,} tokens a reply are assumed)"
+        )
 
     async def prepare(self, seats: Sequence[Seat], progress: Progress) -> None:
         """Do slow set-up, such as a download, before any seat's clock starts.

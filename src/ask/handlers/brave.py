@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from ask.handlers.base import Emit, Handler
-from ask.handlers.http import errors
+from ask.handlers.http import connections, errors
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body
 from ask.handlers.keys import key_variable
@@ -26,8 +26,11 @@ _QUERY_WORDS, _QUERY_CHARS = 50, 400  # Brave rejects a longer query
 # No spellcheck, so that it searches for the words that the preview showed.
 _PARAMETERS = {"count": str(_RESULTS), "result_filter": "web", "text_decorations": "false", "spellcheck": "false"}
 _MAX_BODY_BYTES = 4 * MIB
-_CONNECT_TIMEOUT_S = 30
 _LONGEST_PAUSE_S = 5
+_STORAGE = (
+    "the run stores what Brave Search finds, and Brave allows that only on a plan that grants storage rights; "
+    "check yours, or use another researcher"
+)
 _HIGHLIGHT = re.compile(r"</?strong>")  # and no other tag: `Vec<T>` is text
 
 
@@ -44,6 +47,7 @@ class BraveHandler(Handler):
         key = f"${variable}" if variable else " ".join(seat.key_command or ())
         return Route(
             destination=f"queries to Brave Search at {address.place}, key from {key}",
+            warnings=[_STORAGE],
             account=f"{address.place} {key}",
             dispatch={"method": "GET", "url": address.url(_PATH), "key_env": variable},
         )
@@ -56,10 +60,9 @@ class BraveHandler(Handler):
             raise Failure("blocked", "Brave Search needs a key; give the seat a key_env", unbilled=True)
         sources: list[dict[str, str]] = []
         pause = 0.0
-        async with httpx.AsyncClient(
+        async with connections.client(
+            secure=_address(call.seat).secure,
             headers={"Accept": "application/json", "Accept-Encoding": "gzip", "X-Subscription-Token": call.key},
-            trust_env=_address(call.seat).secure,  # a proxy must not see a key that travels in the clear
-            timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S),
         ) as client:
             for done, query in enumerate(queries):
                 await asyncio.sleep(pause)
@@ -81,7 +84,7 @@ class BraveHandler(Handler):
 
 
 def _address(seat: Seat) -> Address:
-    return Address.of(seat.model_copy(update={"base_url": seat.base_url or _BASE_URL}))
+    return Address.at(seat.base_url or _BASE_URL)
 
 
 def _queries(prompt: str) -> tuple[list[str], list[str]]:
@@ -105,7 +108,7 @@ async def _search(client: httpx.AsyncClient, seat: Seat, query: str) -> tuple[An
         async with client.stream("GET", url) as response:
             body = await Body(response, _MAX_BODY_BYTES, too_long).whole()
     except errors.UNCONNECTED as error:
-        raise errors.unreachable(address.place, error) from error
+        raise errors.unreachable(address, error) from error
     except httpx.HTTPError as error:
         detail = f"the connection to {address.place} broke ({type(error).__name__}); retry later"
         raise Failure("failed", detail, retry_after=0) from error

@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 
 from ask import key_gate, process
 from ask.handlers.providers import PROVIDERS
+from ask.handlers.seat_defaults import variable_with_key
 from ask.records.call import Failure
 from ask.records.errors import BadInput
 from ask.records.seat import HEADER_VARIABLE, Seat, variables_in
@@ -25,8 +27,7 @@ def key_variable(seat: Seat) -> str | None:
         return None if seat.key_command else seat.key_env
     if (provider := PROVIDERS.get(seat.provider)) is None:
         return None
-    present = (name for name in provider.key_envs if os.environ.get(name, "").strip())
-    return next(present, provider.key_envs[0] if provider.hosted else None)
+    return variable_with_key(provider) or (provider.key_envs[0] if provider.hosted else None)
 
 
 def key_problem(seat: Seat) -> str | None:
@@ -74,6 +75,7 @@ def keys_in_environment(seats: Iterable[Seat]) -> list[tuple[str, str]]:
 class Keyring:
     def __init__(self) -> None:
         self._keys: dict[str | tuple[str, ...], str | Failure] = {}
+        self._read_at: dict[str | tuple[str, ...], float] = {}
 
     def read(self, seat: Seat) -> str | None:
         """The seat's key, or None if it needs none. Raises Failure if it needs one that cannot be had."""
@@ -81,10 +83,17 @@ class Keyring:
         if source is None or seat.queue:
             return None
         if source not in self._keys:
-            self._keys[source] = _read(source)
+            self._keys[source], self._read_at[source] = _read(source), time.time()
+        elif self._has_run_out(seat, source):
+            fresh, self._read_at[source] = _read(source), time.time()
+            self._keys[source] = fresh if isinstance(fresh, str) else self._keys[source]  # the old one may yet work
         if isinstance(key := self._keys[source], Failure):
             raise key.with_traceback(None)  # or it keeps the frames of every run that it was raised in
         return key
+
+    def _has_run_out(self, seat: Seat, source: str | tuple[str, ...]) -> bool:
+        lasts_s = PROVIDERS[seat.provider].key_lasts_s if seat.provider in PROVIDERS else None
+        return lasts_s is not None and time.time() - self._read_at[source] > lasts_s
 
     def read_all(self, seats: Iterable[Seat]) -> dict[str, str]:
         """By seat, every key that can be had."""

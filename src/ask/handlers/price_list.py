@@ -20,6 +20,7 @@ class Tier(Record):
     input: Decimal
     output: Decimal
     cache_discount: Decimal
+    cache_surcharge: Decimal
 
 
 class Rates(Record):
@@ -27,9 +28,10 @@ class Rates(Record):
     context_window: int | None
     tiers: list[Tier] = Field(min_length=1)
 
-    def usd(self, read: int, written: int, cached: int) -> Decimal:
+    def usd(self, read: int, written: int, cached: int, stored: int) -> Decimal:
         tier = next(tier for tier in reversed(self.tiers) if read >= tier.start)
-        return tier.per_call + read * tier.input + written * tier.output - cached * tier.cache_discount
+        caching = stored * tier.cache_surcharge - cached * tier.cache_discount
+        return tier.per_call + read * tier.input + written * tier.output + caching
 
 
 class _Cache(Record):
@@ -68,8 +70,8 @@ def _look_up(provider: str, model: str, minute: datetime) -> tuple[Rates | None,
     """The rates, and whether they hold all day. They come from the library's own prices for a few sample calls."""
     from genai_prices import Usage, calc_price, types
 
-    def priced(read: int, written: int = 0, cached: int = 0) -> types.PriceCalculation:
-        usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached)
+    def priced(read: int, written: int = 0, cached: int = 0, stored: int = 0) -> types.PriceCalculation:
+        usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached, cache_write_tokens=stored)
         return calc_price(usage, model, provider_id=provider, genai_request_timestamp=minute)
 
     def tier(start: int) -> Tier:
@@ -82,6 +84,7 @@ def _look_up(provider: str, model: str, minute: datetime) -> tuple[Rates | None,
             input=each,
             output=priced(read, written=1).total_price - base,
             cache_discount=base - priced(read, cached=1).total_price,
+            cache_surcharge=priced(read, stored=1).total_price - base,
         )
 
     try:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from ask.handlers import price_list
-from ask.handlers.providers import PROVIDERS
+from ask.handlers import model_lists, price_list
+from ask.handlers.providers import PROVIDERS, provider_of
 from ask.records.base import now
 from ask.records.call import Usage
-from ask.records.seat import Seat
+from ask.records.seat import Price, Seat
+
+_CACHE_SURCHARGE = 0.25  # on a token that is written to the cache, for a price that has only two figures
 
 
 @dataclass(frozen=True)
@@ -18,29 +20,48 @@ class Cost:
 def cost(seat: Seat, usage: Usage | None, served_model: str | None = None) -> Cost | None:
     if usage is None or usage.input_tokens is None or usage.output_tokens is None:
         return None
-    return cost_of_tokens(seat, usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0, served_model)
+    cached, stored = usage.cached_tokens or 0, usage.cache_write_tokens or 0
+    return cost_of_tokens(seat, usage.input_tokens, usage.output_tokens, cached, stored, served_model)
+
+
+def cost_uncached(seat: Seat, read: int, written: int) -> Cost | None:
+    """Of a call that is yet to be made. Some providers will put all of its prompt in their cache, and charge for it."""
+    is_stored = seat.provider in PROVIDERS and provider_of(seat).writes_cache
+    return cost_of_tokens(seat, read, written, stored=read if is_stored else 0)
 
 
 def cost_of_tokens(
-    seat: Seat, read: int, written: int, cached: int = 0, served_model: str | None = None
+    seat: Seat, read: int, written: int, cached: int = 0, stored: int = 0, served_model: str | None = None
 ) -> Cost | None:
+    cached, stored = min(cached, read), min(stored, max(read - cached, 0))
     if seat.price:
-        return Cost((read * seat.price.input + written * seat.price.output) / 1e6, "the roster")
+        input_usd = (read + stored * _CACHE_SURCHARGE) * seat.price.input
+        return Cost((input_usd + written * seat.price.output) / 1e6, "the roster")
     for model in filter(None, (served_model, seat.model)):
-        rates = _rates(seat, model)
+        rates, source = _rates(seat, model)
         # A model that is listed without prices comes out as zero, which is not the same as free.
-        if rates and ((usd := rates.usd(read, written, min(cached, read))) or model.endswith(":free")):
-            return Cost(float(usd), f"{price_list.source()} for {rates.model_id}")
+        if rates and ((usd := rates.usd(read, written, cached, stored)) or model.endswith(":free")):
+            return Cost(float(usd), f"{source} for {rates.model_id}")
     return None
 
 
+def per_million(seat: Seat) -> Price | None:
+    """Its price for a short prompt."""
+    if seat.price or not (seat.model and cost_of_tokens(seat, 1, 1) and (rates := _rates(seat, seat.model)[0])):
+        return seat.price
+    return Price(input=float(rates.tiers[0].input * 10**6), output=float(rates.tiers[0].output * 10**6))
+
+
 def context_window(seat: Seat) -> int | None:
-    rates = _rates(seat, seat.model) if seat.model else None
-    return rates.context_window if rates else None
+    rates = _rates(seat, seat.model)[0] if seat.model else None
+    return model_lists.listed(seat).context_window or (rates.context_window if rates else None)
 
 
-def _rates(seat: Seat, model: str) -> price_list.Rates | None:
-    if seat.provider not in PROVIDERS or (listed_as := PROVIDERS[seat.provider].prices) is None:
-        return None
+def _rates(seat: Seat, model: str) -> tuple[price_list.Rates | None, str]:
+    """From the provider's own list if that has them, or else from genai-prices; and which it was."""
+    if (own := model_lists.kept(seat)) and (listed := own.models.get(model)) and listed.rates:
+        return listed.rates, f"the provider's list of {own.read_on}"
+    if seat.provider not in PROVIDERS or (row := PROVIDERS[seat.provider]).prices is None:
+        return None, ""
     minute = now().replace(second=0, microsecond=0)  # some prices change with the time of day
-    return price_list.rates(listed_as, model, minute)
+    return price_list.rates(row.prices, model.removeprefix(row.publisher), minute), price_list.source()

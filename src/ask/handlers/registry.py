@@ -35,7 +35,7 @@ class Handlers:
         self._settings = settings
         self._loaded: dict[str, Handler] = {}
         self._queues = QueueHandler(settings)
-        self._bounds: dict[tuple[str, bool], tuple[Seat, Bound]] = {}
+        self._bounds: dict[tuple[str, str | None, bool], tuple[Seat, Bound]] = {}
 
     def of(self, seat: Seat) -> Handler:
         if seat.queue:  # its provider is the worker's affair, and need not be installed here
@@ -67,7 +67,7 @@ class Handlers:
 
     def planned_bound(self, seat: Seat, *, with_schema: bool = False) -> Bound:
         """The most that a call which is not yet written can use. The runs of a batch work it out once between them."""
-        known = self._bounds.get(key := (seat.name, with_schema))
+        known = self._bounds.get(key := (seat.name, seat.model, with_schema))
         if known is None or (known[0] is not seat and known[0] != seat):
             bound = self.of(seat).call_bound(seat, _LARGE_SCHEMA if with_schema else None)
         else:

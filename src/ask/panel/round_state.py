@@ -39,7 +39,7 @@ class SeatState:
             if receipt and receipt.outcome in ("responded", "abstained"):
                 parsed = read_stored(run, node, receipt, text)
         seat = run.dag.seats[node.seats[0]]
-        speaker = run.dag.seats.get(receipt.handler, seat) if receipt else seat
+        speaker = run.dag.seats.get(receipt.handler, seat).asked_as(receipt.requested_model) if receipt else seat
         return cls(node, node.letter or "", seat, speaker, receipt, text, parsed)
 
     @property

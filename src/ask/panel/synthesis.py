@@ -40,7 +40,11 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "quorum": run.dag.quorum,
         "finding": False,
         "parent": request.parent and request.parent.run_id,
-        "notices": [*filter(None, [request.notice]), *(request.parent.changes if request.parent else [])],
+        "notices": [
+            *filter(None, [request.notice]),
+            *(request.parent.changes if request.parent else []),
+            *_retired(run),
+        ],
         "stopped": next((receipt.detail for receipt in gates if receipt and receipt.stop), None),
         "thread": [member.result() for member in thread(run)],
         "hearings": run.hearings(),
@@ -50,6 +54,17 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
     }
     synthesis = Synthesis.model_validate(shared | fields)
     return addenda.with_checks(synthesis.model_copy(update={"warnings": _warnings(synthesis)}), request.checks)
+
+
+def _retired(run: RunDir) -> list[str]:
+    receipts = [run.call_receipt(node.id) for node in run.dag.calls()]
+    return list(
+        dict.fromkeys(
+            f"{each.handler}: {each.retired_model} is not available, so {each.requested_model} was asked instead."
+            for each in receipts
+            if each and each.retired_model
+        )
+    )
 
 
 def _warnings(synthesis: Synthesis) -> list[str]:

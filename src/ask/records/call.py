@@ -99,6 +99,9 @@ class Bound(Record):
     added_bytes: int = 0  # what is sent beside the prompt, such as a JSON Schema
     unknown_tokens: str | None = None  # why the request may use more than these figures say
     unknown_price: str | None = None  # why it may be billed at more than the seat's price
+    assumption: str | None = (
+        None  # what these figures take for granted, where they can be passed although caps use them
+    )
 
     @property
     def doubt(self) -> str | None:
@@ -160,6 +163,7 @@ class Usage(Record):
     output_tokens: int | None = None  # reasoning included
     cached_tokens: int | None = None
     reasoning_tokens: int | None = None
+    cache_write_tokens: int | None = None  # those of the input that were put in the provider's cache
 
     @model_validator(mode="before")
     @classmethod
@@ -169,13 +173,14 @@ class Usage(Record):
         return data if all(_is_count(data.get(name)) for name in cls.model_fields) else {}
 
     @classmethod
-    def counted(cls, read: int, written: int, cached: int = 0, reasoning: int = 0) -> Self | None:
+    def counted(cls, read: int, written: int, cached: int = 0, reasoning: int = 0, stored: int = 0) -> Self | None:
         """From a server's or a program's counts, in which zero means that it did not count."""
         usage = cls(
             input_tokens=read or None,
             output_tokens=written or None,
             cached_tokens=cached or None,
             reasoning_tokens=reasoning or None,
+            cache_write_tokens=stored or None,
         )
         return usage if usage.input_tokens or usage.output_tokens else None
 
@@ -199,6 +204,14 @@ class Reply(Record):
         return self.model_copy(update={"usage": usage, "cost_usd": plausible_cost(self.cost_usd)})
 
 
+class Remedy(Record):
+    """What may get a call through that was turned away, other than waiting and trying again a few times."""
+
+    another_model: bool = False  # this one is retired, or is not offered to the account
+    max_tokens: int | None = None  # a cap that would fit
+    patience: bool = False  # the account's other calls must end first, which can take many tries
+
+
 class Failure(Exception):
     """A call that gave no finished reply. `detail` says what happened and what to change."""
 
@@ -211,6 +224,7 @@ class Failure(Exception):
         retry_after: float | None = None,
         lasting: bool = False,
         unbilled: bool = False,
+        remedy: Remedy | None = None,
     ) -> None:
         super().__init__(detail)
         self.outcome = outcome
@@ -220,3 +234,4 @@ class Failure(Exception):
         self.retry_after = None if retry_after is None else plausible(max(retry_after, 0), MAX_WAIT_S)
         self.lasting = lasting  # out of quota or logged out: the run does not call this account again
         self.unbilled = unbilled  # turned away before any model ran
+        self.remedy = remedy

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from ask.records.base import Record
-from ask.records.call import Billing, Delivery, Outcome, Reply, Usage, plausible_cost
+from ask.records.call import Billing, Delivery, Outcome, Remedy, Reply, Usage, plausible_cost
 
 Status = Literal["PASS", "DEGRADED", "FAIL", "NEEDS_ATTENTION", "BLOCKED", "SKIPPED"]
 
@@ -16,6 +16,7 @@ class Attempt(Record):
 
     number: int
     seat: str
+    model: str | None = None  # only where it is a successor of the seat's own
     purpose: Literal["ask", "repair"]
     prompt_sha256: str
     images: list[str] = []  # the hashes of those that the handler was given
@@ -37,6 +38,7 @@ class SavedReply(Record):
     reply: Reply = Reply()
     retry_after: float | None = None
     lasting: bool = False
+    remedy: Remedy | None = None
 
 
 class Glimpse(Record):
@@ -73,6 +75,7 @@ class CallReceipt(Receipt):
     prompt_sha256: str | None = None
     response_sha256: str | None = None
     requested_model: str | None = None
+    retired_model: str | None = None  # the seat's own, where a successor was asked in its place
     served_model: str | None = None
     requested_reasoning: str | None = None
     selected_reasoning: str | None = None

@@ -11,6 +11,7 @@ from ask.records.call import Billing
 from ask.records.quota import Quota
 from ask.records.receipt import Attempt
 from ask.records.request import Skipped
+from ask.records.seat import Price
 from ask.records.synthesis import Synthesis
 from ask.records.thread import Thread
 from ask.records.user_questions import UserQuestions
@@ -64,6 +65,7 @@ class Preview(Record):
     cost_worst_case_usd: float | None  # of the seats whose price is known
     cost_likely_usd: float | None  # of the same seats
     unpriced: list[str]
+    no_ceiling: list[str] = []  # the paid seats whose part of the worst case is an assumption, which they can pass
     caps: list[str]
     warnings: list[str]
     blocked: str | None  # why executing it now would be refused
@@ -205,7 +207,7 @@ class NodeDetail(Record):
 
 
 class SeatHealth(Record):
-    """A row of `doctor`. The last three are set only by a live check, and None is unknown."""
+    """A row of `doctor`. None is unknown, and only a live check sets `answered`."""
 
     seat: str
     destination: str
@@ -214,6 +216,8 @@ class SeatHealth(Record):
     problem: str | None
     warnings: list[str] = []
     quota: Quota | None = None  # None: not reported, or not a subscription
+    price: Price | None = None
+    context_window: int | None = None
     listed: bool | None = None  # whether the provider's own list has its model
     answered: bool | None = None
     detail: str | None = None

@@ -50,6 +50,7 @@ class Seat(Strict):
     name: Line
     provider: Line = "custom"  # a row of the provider table, or the name of a handler
     model: Line | None = None
+    successors: list[Line] = []  # the models that take over in turn when that one is retired
     effort: Effort | None = None
     lens: Sentence | None = None  # what the seat attends to
     mood: Sentence | None = None  # how it argues
@@ -87,6 +88,19 @@ class Seat(Strict):
     def key_variables(self) -> list[str]:
         """Those that its own settings name."""
         return [*filter(None, [self.key_env]), *variables_in(self.headers)]
+
+    @property
+    def in_succession(self) -> list["Seat"]:
+        """This seat, and then the same with each successor. What was said of its own model does not hold for them."""
+        unknown = dict.fromkeys(("price", "context_window", "vision"))
+        return [
+            self,
+            *(self.model_copy(update=unknown | {"model": each, "successors": []}) for each in self.successors),
+        ]
+
+    def asked_as(self, model: str | None) -> "Seat":
+        """This seat with that successor, if it is one."""
+        return next((each for each in self.in_succession if each.model == model), self)
 
     @model_validator(mode="before")
     @classmethod

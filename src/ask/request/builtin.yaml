@@ -17,30 +17,46 @@ seats:
   local-granite: {provider: local, model: ibm-granite/granite-4.0-micro-GGUF}
   local-ministral: {provider: local, model: mistralai/Ministral-3-3B-Instruct-2512-GGUF}
 
-  or-gpt: {provider: openrouter, model: openai/gpt-6.1-sol}
-  or-claude: {provider: openrouter, model: anthropic/claude-opus-5.5}
-  or-gemini: {provider: openrouter, model: google/gemini-4-argon}
-  or-grok: {provider: openrouter, model: x-ai/grok-4.7}
-  or-deepseek: {provider: openrouter, model: deepseek/deepseek-v4-pro}
+  # A seat's successors are its vendor's, and take over in turn when its model is retired.
+  or-gpt: {provider: openrouter, model: openai/gpt-6.1-sol, successors: [openai/gpt-6-sol, openai/gpt-6.1-terra]}
+  or-claude:
+    provider: openrouter
+    model: anthropic/claude-opus-5.5
+    successors: [anthropic/claude-opus-5.6, anthropic/claude-sonnet-5.6]
+  or-gemini:
+    provider: openrouter
+    model: google/gemini-4-carbon
+    price: {input: 4, output: 20} # Google's own, since genai-prices has none for it at OpenRouter
+    successors: [google/gemini-4-neon, google/gemini-3.8-flash]
+  or-grok: {provider: openrouter, model: x-ai/grok-4.7, successors: [x-ai/grok-4.6, x-ai/grok-4.3]}
+  or-deepseek:
+    provider: openrouter
+    model: deepseek/deepseek-v4-pro
+    successors: [deepseek/deepseek-v4.1-flash, deepseek/deepseek-v4.1-flash-1214]
 
-  # The first seat of a panel is also its reader.
-  api-sol: {provider: openai, model: gpt-6.2-sol, lens: simplicity}
-  api-astra: {provider: openai, model: gpt-6.2-astra, lens: risk}
-  api-sol-6.1: {provider: openai, model: gpt-6.1-sol, lens: operations}
-  api-terra: {provider: openai, model: gpt-6.1-terra, lens: cost}
-  api-luna: {provider: openai, model: gpt-6-luna, lens: user}
+  # The first seat of a panel is also its reader. A first successor is on no other seat, so that five voices remain.
+  api-sol: {provider: openai, model: gpt-6.2-sol, successors: [gpt-6-sol, gpt-6.1-sol], lens: simplicity}
+  api-astra: {provider: openai, model: gpt-6.2-astra, successors: [gpt-6.3-astra, gpt-6.2-sol], lens: risk}
+  api-sol-6.1: {provider: openai, model: gpt-6.1-sol, successors: [gpt-6-sol, gpt-6.2-sol], lens: operations}
+  api-terra: {provider: openai, model: gpt-6.1-terra, successors: [gpt-5.6-terra, gpt-6.2-sol], lens: cost}
+  api-luna: {provider: openai, model: gpt-6-luna, successors: [gpt-5.6-luna, gpt-6.1-terra], lens: user}
 
-  api-sonnet: {provider: anthropic, model: claude-sonnet-5-6, lens: simplicity}
-  api-opus: {provider: anthropic, model: claude-opus-5-6, lens: risk}
-  api-opus-5.5: {provider: anthropic, model: claude-opus-5-5, lens: operations}
-  api-sonnet-5.5: {provider: anthropic, model: claude-sonnet-5-5, lens: cost}
-  api-haiku: {provider: anthropic, model: claude-haiku-5-5, lens: user}
+  api-sonnet:
+    {provider: anthropic, model: claude-sonnet-5-6, successors: [claude-sonnet-5, claude-sonnet-5-5], lens: simplicity}
+  api-opus: {provider: anthropic, model: claude-opus-5-6, successors: [claude-opus-5, claude-opus-5-5], lens: risk}
+  api-opus-5.5:
+    {provider: anthropic, model: claude-opus-5-5, successors: [claude-opus-5, claude-opus-5-6], lens: operations}
+  api-sonnet-5.5:
+    {provider: anthropic, model: claude-sonnet-5-5, successors: [claude-sonnet-5, claude-sonnet-5-6], lens: cost}
+  api-haiku: {provider: anthropic, model: claude-haiku-5-5, successors: [claude-haiku-4-5, claude-sonnet-5-6], lens: user}
 
-  api-neon: {provider: gemini, model: gemini-4-neon, lens: simplicity}
-  api-carbon: {provider: gemini, model: gemini-4-carbon, lens: risk}
-  api-hydrogen: {provider: gemini, model: gemini-4-hydrogen, lens: operations}
-  api-flash: {provider: gemini, model: gemini-3.8-flash, lens: cost}
-  api-flash-lite: {provider: gemini, model: gemini-3.5-flash-lite, lens: user}
+  api-neon: {provider: gemini, model: gemini-4-neon, successors: [gemini-3.1-pro-preview, gemini-4-hydrogen], lens: simplicity}
+  api-carbon: {provider: gemini, model: gemini-4-carbon, successors: [gemini-3.1-pro-preview, gemini-4-neon], lens: risk}
+  api-hydrogen:
+    {provider: gemini, model: gemini-4-hydrogen, successors: [gemini-3.6-flash, gemini-3.8-flash], lens: operations}
+  api-flash: {provider: gemini, model: gemini-3.8-flash, successors: [gemini-3.7-flash, gemini-4-hydrogen], lens: cost}
+  api-flash-lite:
+    {provider: gemini, model: gemini-3.5-flash-lite, successors: [gemini-3.1-flash-lite, gemini-3.8-flash], lens: user}
 
 panels:
   starter:

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote_plus
 import httpx
 
 from ask import key_gate, sync_calls
+from ask.handlers.http import connections
 from ask.handlers.http.address import is_private
 from ask.handlers.http.bodies import Body
 from ask.records.call import Failure
@@ -69,7 +70,7 @@ def _shown(url: httpx.URL) -> str:
 
 async def _get(visited: list[httpx.URL]) -> tuple[httpx.Response, bytes]:
     """Gets the one address in `visited`, and adds to that list each one that it is redirected to."""
-    async with asyncio.timeout(MAX_FETCH_S), httpx.AsyncClient(headers=_HEADERS, timeout=None) as client:
+    async with asyncio.timeout(MAX_FETCH_S), connections.client(headers=_HEADERS, timeout=None) as client:
         request, was_public = client.build_request("GET", visited[0]), False
         for _ in range(_MOST_REDIRECTS + 1):
             private = [_is_private(each) for each in await _addresses_of(request.url.raw_host.decode())]

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ask.handlers.providers import PROVIDERS
+from ask.handlers import seat_defaults
 from ask.handlers.registry import provider_names
 from ask.records.errors import BadInput, did_you_mean
 from ask.records.limits import MAX_SEATS
@@ -38,8 +38,6 @@ _VENDORS = {
     "moonshot": r"(kimi|moonshot)-",
 }
 _EFFORT = re.compile(r"(.+?)(?<!mistral)(?:-(low|medium|high|xhigh))?")  # mistral-medium is a model
-_MAX_TOKENS = 16_000
-_MAX_TOKENS_WHEN_THINKING_HARD = 32_000
 _RESEARCH_CLIS = ("claude", "codex", "gemini")  # after web: or repo:, `gemini` is the program and not the site
 _SUBSCRIPTION_LENSES = ("risk", "simplicity", "operations", "cost", "user")
 
@@ -77,13 +75,7 @@ class Seating:
             seat = self.roster.routed(self._named(self.roster, spec) or self._unnamed(spec))
         except ValidationError as error:
             raise BadInput(f"{spec[:80]!r} cannot name a seat: {error.errors()[0]['msg']}.") from error
-        provider = PROVIDERS.get(seat.provider)
-        capped = {seat.name, seat.provider} & self.roster.token_caps.keys()
-        if seat.max_tokens or not provider or not (provider.hosted or seat.price or capped):
-            return seat
-        # Without a cap on its output, a paid call has no worst case.
-        hard = seat.effort in ("high", "xhigh", "max")
-        return seat.model_copy(update={"max_tokens": _MAX_TOKENS_WHEN_THINKING_HARD if hard else _MAX_TOKENS})
+        return seat_defaults.completed(seat, is_capped=bool({seat.name, seat.provider} & self.roster.token_caps.keys()))
 
     def researcher(self, spec: str) -> Seat:
         """`brave`, `web:SEAT`, `repo:SEAT`, `command:COMMAND`, or any seat. A bare agent CLI searches the web."""

@@ -111,15 +111,17 @@ def health(rows: list[SeatHealth], roster: str | None) -> d.Document:
             return d.Span("ready", "good") if row.ready else d.Span("not ready", "bad")
         return d.Span("answers", "good") if row.answered else d.Span("no answer", "bad")
 
+    def billing(row: SeatHealth) -> str:
+        return f"${row.price.input:g} / ${row.price.output:g}" if row.price else row.billing or ""
+
     remarks: dict[str, list[str]] = {}
     for row in rows:
         for remark in filter(None, [row.problem, row.detail, *row.warnings]):
             remarks.setdefault(remark, []).append(row.seat)
     return [
         d.Verbatim(f"Roster: {roster}" if roster else "No roster yet; `init` drafts one."),
-        d.Table(
-            ["seat", "goes to", "billing", "state"], [[r.seat, r.destination, r.billing or "", state(r)] for r in rows]
-        ),
+        d.Table(["seat", "goes to", "billing", "state"], [[r.seat, r.destination, billing(r), state(r)] for r in rows]),
+        *[d.Paragraph([d.faint("A price is for a million tokens read / written.")])] * any(r.price for r in rows),
         *([d.Rows(left)] if (left := quota.rows(rows)) else []),
         *(
             [d.Items([d.Item([d.strong(d.listed(seats)), ": ", *d.words(text)]) for text, seats in remarks.items()])]

@@ -25,7 +25,7 @@ from ask.rundir import Damaged, RunDir
 
 # Fixing one of these in the roster must not have finished briefs asked again.
 _HOW_IT_IS_CALLED = {"timeout_s", "retries", "max_tokens", "price", "notes", "key_env", "key_command", "accept_risk"}
-_HOW_IT_IS_CALLED |= {"headers", "context_window"}
+_HOW_IT_IS_CALLED |= {"headers", "context_window", "successors"}
 
 
 class Folder:

@@ -18,7 +18,7 @@ HELP_ORDER = 150
 
 
 @help_layout.command(unfit=("--grace",))
-@click.option("--live", is_flag=True, help="Check each model's id, and make one tiny call to each seat.")
+@click.option("--live", is_flag=True, help="Make one tiny call to each seat.")
 @click.option("--browser", is_flag=True, help="Open each chat site, send nothing, and say which selectors were found.")
 @click.option("--report", is_flag=True, help="Write a file for a bug report, with no prompt, answer, key or path.")
 @options.dry_run
@@ -28,7 +28,8 @@ HELP_ORDER = 150
 def doctor(live: bool, browser: bool, report: bool, as_json: bool, **flags: Any) -> int:
     """List seats, where each one goes, and what it lacks.
 
-    It looks at the seats that you name, or else at your roster. Without --live no model is called.
+    It looks at the seats that you name, or else at your roster, and finds each model in its provider's own list.
+    Without --live no model is called.
     """
     settings = take_settings(flags)
     if browser and report:
@@ -59,7 +60,8 @@ def doctor(live: bool, browser: bool, report: bool, as_json: bool, **flags: Any)
     if live and options.is_dry_run():
         output.say("Nothing is called. Without --dry-run, each seat that is ready gets one tiny call.")
         live = False
-    rows = asyncio.run(checks.examine_live(seats, settings)) if live else checks.examine(seats, settings)
+    examine = checks.examine_live if live else checks.examine_listed
+    rows = checks.examine(seats, settings) if options.is_dry_run() else asyncio.run(examine(seats, settings))
     wrote = {"report": str(diagnosis.write(seats, rows, roster_loads=True))} if report else {}
     ok = not live or all(row.answered for row in rows)
     roster = str(seating.roster.path) if seating.roster.path else None

@@ -16,8 +16,8 @@ HELP_ORDER = 610
 def init(roster: str | None, as_json: bool) -> None:
     """Draft a roster from what this machine has.
 
-    It looks for key variables, agent CLIs and local servers. No model is called,
-    and an existing roster is never overwritten.
+    It looks for key variables, agent CLIs and local servers, and asks providers which models they still offer.
+    No model is called, and an existing roster is never overwritten.
     """
     path, found = roster_draft.write(roster)
     if as_json:

@@ -2,31 +2,28 @@
 
 import asyncio
 import math
-import ssl
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import httpx
 from httpx_sse import EventSource
 
 from ask.clock import TimeLimit
-from ask.handlers import prices
+from ask.handlers import model_lists, prices, seat_defaults
 from ask.handlers.base import AWAITING_TEXT, Emit, Handler, SilentEmit
-from ask.handlers.http import errors
+from ask.handlers.http import connections, errors
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body, parsed
 from ask.handlers.http.request_body import RequestBody
 from ask.handlers.http.wires import Wire, wire_for
 from ask.handlers.keys import key_variable, own_headers
-from ask.handlers.providers import PROVIDERS
+from ask.handlers.providers import provider_of
 from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.seat import Seat
 
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_BYTES  # room for the largest reply with every character escaped
-_CONNECT_TIMEOUT_S = 30
 _AFTER_FINISH_S = 1.5  # the wait for the usage, which may follow the finish reason on a stream that never closes
 
 
@@ -38,11 +35,15 @@ class HttpHandler(Handler):
             raise BadInput("it names no model. Add `model` to the seat, or write it as PROVIDER:MODEL.")
         if taken := {"model", "messages", "input", "system", "instructions", "stream"} & seat.extra_body.keys():
             raise BadInput(f"extra_body may not set {min(taken)!r}: every seat must be sent the same packet.")
+        if (row := provider_of(seat)).unusable:
+            raise BadInput(f"{row.unusable}. Seat that model at another provider.")
         address, wire, variable = Address.of(seat), wire_for(seat), key_variable(seat)
+        place = f"{row.relays_to}, by way of {address.place}" if row.relays_to else address.place
         key = f"${variable}" if variable else " ".join(seat.key_command or ())
         return Route(
-            destination=f"{seat.model} at {address.place}" + (f", key from {key}" if key else ""),
-            billing=PROVIDERS[seat.provider].billing,
+            destination=f"{seat.model} at {place}" + (f", key from {key}" if key else ""),
+            billing=row.billing,
+            warnings=[*filter(None, [seat_defaults.effort_warning(seat)])],
             account=f"{address.place} {key}" if key else None,
             context_window=prices.context_window(seat),
             dispatch={"method": "POST", "url": address.url(wire.path), "model": seat.model, "key_env": variable},
@@ -60,12 +61,12 @@ class HttpHandler(Handler):
         headers = _with_own(call.seat, wire.headers() | body.headers)
         try:
             async with (
-                self._client(address) as client,
+                _client(address) as client,
                 client.stream("POST", address.url(wire.path), headers=headers, content=body) as response,
             ):
                 await _listen(response, wire, emit)
         except errors.UNCONNECTED as error:
-            raise errors.unreachable(address.place, error) from error
+            raise errors.unreachable(address, error) from error
         except asyncio.CancelledError:
             if not (wire.ending.reason and call.is_out_of_time()):  # a reply that has finished is never late
                 raise
@@ -77,38 +78,28 @@ class HttpHandler(Handler):
                 raise Failure("failed", detail, retry_after=0) from error
         return wire.finished()
 
-    async def models(self, seat: Seat, key: str | None) -> list[str]:
-        """The ids in the provider's own list of models. No model is called."""
-        address, headers = Address.of(seat), _with_own(seat, wire_for(seat).auth(seat, key))
-        try:
-            async with (
-                self._client(address) as client,
-                client.stream("GET", address.url("/models"), headers=headers, timeout=_CONNECT_TIMEOUT_S) as response,
-            ):
-                too_long = Failure("failed", f"{address.place} sent over 8 MiB as its list of models")
-                if response.status_code != 200:
-                    raise await _refusal(seat, response)
-                listed = await Body(response, _MAX_EVENT_BYTES, too_long).whole()
-            return [str(model["id"]) for model in (listed["data"] if isinstance(listed, dict) else listed)]
-        except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
-            raise Failure("failed", f"{address.place} gave no list of models ({type(error).__name__})") from error
 
-    def _client(self, address: Address) -> httpx.AsyncClient:
-        # A client for each call, sharing one TLS context: a shared pool slows down with the square of its size.
-        return httpx.AsyncClient(
-            headers={"Accept-Encoding": "identity"},
-            verify=self._tls if address.secure else self._no_tls,
-            trust_env=address.secure,  # a proxy must not see a key that travels in the clear
-            timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S),
-        )
+async def fetch_models(seat: Seat, key: str | None) -> model_lists.ModelList:
+    """The provider's own list of models, which is also kept for later runs. No model is called."""
+    address, headers = Address.of(seat), _with_own(seat, wire_for(seat).auth(seat, key))
+    url = httpx.URL(address.url("/models")).copy_merge_params(provider_of(seat).list_query)
+    try:
+        async with _client(address) as client, client.stream("GET", url, headers=headers) as response:
+            too_long = Failure("failed", f"{address.place} sent over 8 MiB as its list of models")
+            if response.status_code != 200:
+                raise await _refusal(seat, response)
+            models = model_lists.read(seat, await Body(response, _MAX_EVENT_BYTES, too_long).whole())
+    except errors.UNCONNECTED as error:
+        raise errors.unreachable(address, error) from error
+    except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
+        raise Failure("failed", f"{address.place} gave no list of models ({type(error).__name__})") from error
+    model_lists.keep(seat, models)
+    return models
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return httpx.create_ssl_context()
 
-    @cached_property
-    def _no_tls(self) -> ssl.SSLContext:
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nothing, and spares loading the certificates
+def _client(address: Address) -> httpx.AsyncClient:
+    """A client for each call, since a shared pool slows down with the square of its size."""
+    return connections.client(secure=address.secure, headers={"Accept-Encoding": "identity"})
 
 
 def _with_own(seat: Seat, usual: dict[str, str]) -> httpx.Headers:

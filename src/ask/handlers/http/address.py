@@ -7,11 +7,13 @@ from functools import lru_cache
 
 import httpx
 
-from ask.handlers.providers import PROVIDERS
+from ask.handlers.providers import provider_of
+from ask.handlers.seat_defaults import address_variables
 from ask.records.errors import BadInput
-from ask.records.seat import Seat
+from ask.records.seat import Seat, Wire
 
 _PRIVATE_NAME = re.compile(r"[a-z][\w-]*|.+\.(localhost|local|internal|lan|home\.arpa)")
+_ENDPOINT = re.compile(r"/chat/completions$|(?<=/v1)/(responses|messages)$")  # pasted with the address
 _SECRET_PARAMETER = re.compile(r"key|token|secret|password|sig", re.IGNORECASE)
 
 
@@ -21,13 +23,18 @@ class Address:
 
     @classmethod
     def of(cls, seat: Seat) -> "Address":
-        return cls._parsed(seat.provider, seat.base_url or PROVIDERS[seat.provider].base_url)
+        row = provider_of(seat)
+        if text := seat.base_url or row.base_url:
+            pattern, endings = row.path_ending or ("$", dict[Wire, str]())
+            return cls.at(text, pattern, endings.get(seat.wire or row.wire, ""))
+        if variables := address_variables(row):
+            raise BadInput(f"its address is not known. Set {variables[0]}, or give the seat a base_url.")
+        raise BadInput("it has neither a provider nor a base_url. Add one of them.")
 
     @classmethod
     @lru_cache(maxsize=256)  # a batch asks for each seat's address many times for each brief
-    def _parsed(cls, provider: str, text: str | None) -> "Address":
-        if not text:
-            raise BadInput("it has neither a provider nor a base_url. Add one of them.")
+    def at(cls, text: str, pattern: str = "$", ending: str = "") -> "Address":
+        """`ending` takes the place of what `pattern` finds in its path."""
         try:
             url = httpx.URL(text)
         except httpx.InvalidURL as error:
@@ -38,9 +45,7 @@ class Address:
             raise BadInput("its base_url holds a secret, which the run would store. Use key_env or key_command.")
         if url.scheme == "http" and not is_private(url.host):
             raise BadInput(f"plain http would show the packet and key to anyone on the way to {url.host}. Use https.")
-        path = url.path.rstrip("/").removesuffix("/chat/completions")
-        if provider == "scillm" and not path.endswith("/v1"):
-            path += "/v1"
+        path = re.sub(pattern, ending, _ENDPOINT.sub("", url.path.rstrip("/")), count=1)
         return cls(url.copy_with(path=path or "/"))
 
     @property

@@ -51,12 +51,14 @@ def bound_of(body: dict[str, Any], cap_fields: Collection[str], seat: Seat) -> B
         ):
             unknown_price = f"`{name}` in its extra_body can change the model or the price"
 
-    assumed = []
+    assumed, assumption = [], None
     if not any(name in body for name in cap_fields):
         assumed = [ASSUMED_MAX_TOKENS, seat.max_tokens or 0]
         if cap_fields:
             removed = next((name for name in sorted(cap_fields) if name in seat.extra_body), None)
             unknown_tokens = f"its extra_body removes `{removed}`" if removed else "it has no max_tokens"
+        else:
+            assumption = f"its server is sent no cap ({max(assumed):,} tokens a reply are assumed)"
     return Bound(
         caps=caps,
         reply_tokens=min(max(caps + assumed, default=ASSUMED_MAX_TOKENS), MOST_TOKENS),
@@ -65,6 +67,7 @@ def bound_of(body: dict[str, Any], cap_fields: Collection[str], seat: Seat) -> B
         added_bytes=len(json.dumps(body, ensure_ascii=False, default=str).encode(errors="replace")),
         unknown_tokens=unknown_tokens,
         unknown_price=unknown_price,
+        assumption=assumption,
     )
 
 

@@ -3,25 +3,45 @@
 import json
 import math
 import re
+import ssl
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.request import getproxies
 
 import httpx
 
+from ask.handlers.http.address import Address
+from ask.handlers.http.bodies import parsed
 from ask.handlers.keys import key_variable
+from ask.handlers.providers import PROVIDERS
+from ask.handlers.seat_defaults import cap_sent
 from ask.records.base import now
-from ask.records.call import Failure, Outcome
+from ask.records.call import Failure, Outcome, Remedy
 from ask.records.seat import Seat
 
 UNCONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
 _LONGEST_WAIT_S = 120
+_SMALLEST_CAP = 2000  # below this, an answer is unlikely to fit
 _OUT_OF_QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|_spend_limit_exceeded|organization_usage_limit_exceeded"
     r"|enforced_spend_limit_reached|exceeded_current_quota_error|\"quotaId\": \"[^\"]*(PerDay|Daily)"
     r"|credit balance is too low|reached your specified API usage limits"
 )
+_OTHER_CALLS_FIRST = re.compile(r"in_flight_budget|current in-flight requests")
+_CALL_TOO_DEAR = re.compile(r"weight_exceeds_budget|can only afford|fewer max_tokens")
+_NO_SUCH_MODEL = re.compile(
+    r"model_(not_found|decommissioned|not_available)|not a valid model|invalid[ _]model|model not exist"
+    r"|model\b.{0,120}\b(is|was|has been) (now )?(deprecated|retired|decommissioned|no longer (available|supported))",
+    re.IGNORECASE,
+)
+_PAST_A_MINUTES_TOKENS = re.compile(r"Request too large.*Limit:? (\d{1,9}), Requested:? (\d{1,9})")
+_HIGHEST_CAP = re.compile(
+    r"max_\w*tokens\W+(?:must be less than or equal to \W?|\d+ > |is too large.{0,40} at most |is \[1, "
+    r"|\d+\W+exceeds .{0,40}\()(\d{1,9})"
+)
+_RETRY_DELAY = re.compile(r'"retryDelay\\?": ?\\?"(\d{1,9}(?:\.\d+)?)s')
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
 _NO_IMAGES = re.compile(
     r"support\w* (image|vision|multimodal)|(image|vision)[\w ]{0,20} (not|only) supported|not a multimodal"
@@ -41,9 +61,19 @@ _STATUS_OF_TYPE = {
 }
 
 
-def unreachable(place: str, error: Exception) -> Failure:
-    detail = f"cannot reach {place} ({str(error) or 'no answer'}); check the address and that it is up"
-    return Failure("failed", detail, retry_after=0, unbilled=True)
+def unreachable(address: Address, error: Exception) -> Failure:
+    said = f"cannot reach {address.place} ({str(error) or 'no answer'})"
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if cause:
+        advice = "if your company signs its own certificates, add its root to the system's store or set SSL_CERT_FILE"
+        return Failure("failed", f"{said}; {advice}", unbilled=True)
+    if address.secure and {"https", "all"} & getproxies().keys():
+        advice = "check the proxy in HTTPS_PROXY or ALL_PROXY and its password, or name this host in NO_PROXY"
+    else:
+        advice = "check the address and that it is up"
+    return Failure("failed", f"{said}; {advice}", retry_after=0, unbilled=True)
 
 
 def from_response(seat: Seat, response: httpx.Response, body: Any) -> Failure:
@@ -55,7 +85,7 @@ def from_response(seat: Seat, response: httpx.Response, body: Any) -> Failure:
     failure = _classify(seat, status, f"HTTP {status}", _unwrapped(body) or body)
     failure.unbilled = status < 500 or status in (503, 529)
     if failure.retry_after is not None:
-        wait = _retry_after(response.headers)
+        wait = _retry_after(response.headers) or _retry_delay(body)
         if wait > _LONGEST_WAIT_S:
             failure.detail += f" (it asks for a wait of {wait:.0f} s)"
         hopeless = wait > _LONGEST_WAIT_S or response.headers.get("x-should-retry") == "false"
@@ -71,7 +101,8 @@ def inside(seat: Seat, body: Any) -> Failure | None:
     kind = f"{fields.get('code')} {fields.get('type')}"
     status = int(match[0]) if (match := re.match(r"[45]\d\d\b", kind)) else 0
     status = status or next((status for word, status in _STATUS_OF_TYPE.items() if word in kind), 0)
-    return _classify(seat, status, f"an error in the reply ({status})" if status else "an error in the reply", error)
+    marks = ", ".join(map(str, filter(None, [status, isinstance(body, dict) and body.get("native_finish_reason")])))
+    return _classify(seat, status, f"an error in the reply ({marks})" if marks else "an error in the reply", error)
 
 
 def _unwrapped(body: Any) -> Any:
@@ -85,31 +116,79 @@ def _unwrapped(body: Any) -> Any:
 
 def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
     whole = json.dumps(error)
-    reason = error.get("message") or whole if isinstance(error, dict) else error
-    said = f"{what}: {' '.join(str(reason).split()) or 'no reason given'}"
+    reason, vendor = _reason(error)
+    said = f"{what}: {reason}"
 
     def failure(outcome: Outcome, advice: str, **how: Any) -> Failure:
         return Failure(outcome, f"{said.rstrip('.')}; {advice}", **how)
 
+    ours = not vendor  # what a vendor behind a gateway says does not close the account at the gateway
+    if _OTHER_CALLS_FIRST.search(whole):
+        advice = "the balance does not cover so many calls at once, so add credit or lower max_tokens"
+        return failure("rate_limited", advice, retry_after=0, remedy=Remedy(patience=True))
+    if status == 402 and _CALL_TOO_DEAR.search(whole):
+        return failure("blocked", "the balance does not cover this one call, so add credit or lower max_tokens")
     if _OUT_OF_QUOTA.search(whole):
-        return failure("rate_limited", "the quota is used up, so raise it or replace the seat", lasting=True)
+        return failure("rate_limited", "the quota is used up, so raise it or replace the seat", lasting=ours)
+    if (cap := _cap_that_fits(seat, reason)) is not None:
+        if cap < _SMALLEST_CAP:
+            return failure(
+                "failed", "the prompt and max_tokens count together, so attach less or raise your plan's limit"
+            )
+        return failure("failed", f"lower the seat's max_tokens to {cap}", remedy=Remedy(max_tokens=cap))
+    if status in (400, 403, 410, 422) and (status == 410 or _NO_SUCH_MODEL.search(whole)):
+        status = 404
     if status == 429:
         return failure("rate_limited", "retry later", retry_after=0)
     if status == 402:
-        return failure("blocked", "add credit with the provider, or replace the seat", lasting=True)
+        return failure("blocked", "add credit with the provider, or replace the seat", lasting=ours)
     if status in (401, 403):
         variable = key_variable(seat)
         source = f"the key in {variable}" if variable else "the seat's key_env or key_command"
-        return failure("blocked", f"check {source}, and that it may use {seat.model}", lasting=status == 401)
+        return failure("blocked", f"check {source}, and that it may use {seat.model}", lasting=ours and status == 401)
     if _NO_IMAGES.search(said):
         return failure("failed", f"if {seat.model} reads no images, replace the seat or give it `vision: false`")
     if status == 404:
-        return failure("failed", f"{seat.model} may be retired or misspelt, so check the seat's model and base_url")
+        advice = f"{seat.model} may be retired or misspelt, so check the seat's model and base_url"
+        return failure("failed", advice, remedy=Remedy(another_model=True))
     if status in (408, 409) or status >= 500:
         return failure("failed", "retry later", retry_after=0)
     if status == 413 or _TOO_LONG.search(whole):
         return failure("failed", "attach less, or seat a model with a larger context")
     return failure("failed", "check the seat's settings, or replace it")
+
+
+def _reason(error: Any) -> tuple[str, str | None]:
+    """The provider's own words, and the vendor that they came from if a gateway is passing them on."""
+    if not isinstance(error, dict):
+        return " ".join(str(error).split()) or "no reason given", None
+    reason, more = str(error.get("message") or json.dumps(error)), error.get("metadata")
+    vendor = None
+    if isinstance(more, dict) and error.get("message"):
+        vendor, raw = more.get("provider_name"), more.get("raw")
+        raw = parsed(raw) if isinstance(raw, str) else raw
+        inner = _unwrapped(raw) or raw
+        words = inner.get("message") or json.dumps(inner) if isinstance(inner, dict) else inner
+        marks = ", ".join(str(each) for each in (vendor, more.get("error_type"), more.get("provider_code")) if each)
+        reason += (f" ({marks})" if marks else "") + (f": {words}" if words else "")
+    return " ".join(reason.split()), vendor and str(vendor)
+
+
+def _cap_that_fits(seat: Seat, reason: str) -> int | None:
+    """Where a call was refused for the size of its cap, the highest that the refusal leaves room for."""
+    if seat.provider not in PROVIDERS or not (sent := cap_sent(seat)):
+        return None
+    if allowance := _PAST_A_MINUTES_TOKENS.search(reason):
+        limit, requested = map(int, allowance.groups())
+        fitting = sent - (requested - limit)
+    else:
+        fitting = int(highest[1]) if (highest := _HIGHEST_CAP.search(reason)) else sent
+    return fitting if fitting < sent else None
+
+
+def _retry_delay(body: Any) -> float:
+    """Google names the wait in the error's details."""
+    return float(found[1]) if (found := _RETRY_DELAY.search(json.dumps(body))) else 0
 
 
 def _retry_after(headers: httpx.Headers) -> float:

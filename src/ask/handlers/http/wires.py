@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+from ask.handlers import seat_defaults
 from ask.handlers.base import Emit
 from ask.handlers.http import endings, errors
 from ask.handlers.http.bounds import bound_of
 from ask.handlers.http.request_body import DataUrl
-from ask.handlers.providers import PROVIDERS
-from ask.records.call import Bound, Call, Failure, Reply, Usage, token_counts
+from ask.handlers.providers import provider_of
+from ask.records.call import Bound, Call, Failure, Reply, Usage, plausible_cost, token_counts
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.seat import Seat
 
 Json = dict[str, Any]
 
 _LONGEST_EFFORT = 40
+_REASONING_ALLOWANCE = 32_000  # the tokens that are set aside for reasoning which no cap covers
 
 
 class Wire(ABC):
@@ -25,8 +27,8 @@ class Wire(ABC):
 
     def __init__(self, call: Call, emit: Emit) -> None:
         self.call, self.seat, self.emit = call, call.seat, emit
-        self.provider = PROVIDERS[call.seat.provider]
-        self.effort = self.provider.efforts.get(call.seat.effort or "", call.seat.effort)
+        self.provider = provider_of(call.seat)
+        self.effort, self.cap = seat_defaults.effort_sent(call.seat), seat_defaults.cap_sent(call.seat)
         self.schema = call.schema if self.provider.structured == "json_schema" else None
         self.pieces: list[str] = []
         self.refusal = bytearray()
@@ -56,18 +58,25 @@ class Wire(ABC):
 
     @classmethod
     def auth(cls, seat: Seat, key: str | None) -> dict[str, str]:
-        return PROVIDERS[seat.provider].headers | ({"Authorization": f"Bearer {key}"} if key else {})
+        return provider_of(seat).headers | ({"Authorization": f"Bearer {key}"} if key else {})
 
     def headers(self) -> dict[str, str]:
         return self.auth(self.seat, self.call.key)
 
     def body(self) -> Json:
-        body = {"model": self.seat.model, "stream": True} | self.question() | self.provider.body | self.seat.extra_body
+        model = self.seat.model or ""
+        model = model if "/" in model else self.provider.publisher + model
+        body = {"model": model, "stream": True} | self.question() | self.provider.body | self.seat.extra_body
         return {name: value for name, value in body.items() if value is not None}
 
     def bound(self) -> Bound:
         beside_prompt = {name: value for name, value in self.body().items() if name != self.prompt_field}
-        return bound_of(beside_prompt, self.cap_fields(), self.seat)
+        bound = bound_of(beside_prompt, self.cap_fields(), self.seat)
+        if self.provider.caps_reasoning or self.effort == "none":
+            return bound
+        assumption = f"max_tokens does not limit its reasoning ({_REASONING_ALLOWANCE:,} tokens a call are assumed)"
+        thinking = max(bound.thinking_tokens, _REASONING_ALLOWANCE)
+        return bound.model_copy(update={"thinking_tokens": thinking, "assumption": assumption})
 
     def hear(self, data: Any, *, whole: bool = False) -> None:
         self.raise_error_in(data)
@@ -100,8 +109,7 @@ class Wire(ABC):
 
     def reply(self) -> Reply:
         warnings = ["the gateway answered with a fallback model that it does not name"] if self.substituted else []
-        if self.effort != self.seat.effort:
-            warnings.append(f"effort {self.seat.effort} was sent as {self.effort}, the nearest that it takes")
+        warnings += filter(None, [seat_defaults.effort_warning(self.seat)])
         return Reply(
             text="".join(self.pieces) or self.refusal.decode(),
             served_model=str(self.model) if self.model and not self.substituted else None,
@@ -127,8 +135,10 @@ class Chat(Wire):
         images = [{"type": "image_url", "image_url": {"url": DataUrl(image)}} for image in self.call.images]
         content = [{"type": "text", "text": self.call.parts}, *images] if images else self.call.parts
         body: Json = {"messages": [{"role": "user", "content": content}], "reasoning_effort": self.effort}
+        if self.effort == "none" and self.provider.no_thinking:
+            body |= {"reasoning_effort": None} | self.provider.no_thinking
         if self.provider.cap_field:
-            body[self.provider.cap_field] = self.seat.max_tokens
+            body[self.provider.cap_field] = self.cap
         if self.provider.asks_for_usage:
             body["stream_options"] = {"include_usage": True}
         if self.schema:
@@ -167,15 +177,29 @@ class Chat(Wire):
     whole = event
 
     def _used(self, usage: Json) -> None:
-        details = ("prompt_tokens_details.cached_tokens", "completion_tokens_details.reasoning_tokens")
-        read, written, total, cached, reasoning = token_counts(
+        details = _details("prompt_tokens_details", "completion_tokens_details")
+        read, written, total, *parts = token_counts(
             usage, "prompt_tokens", "completion_tokens", "total_tokens", *details
         )
         if read:  # xAI and Gemini count reasoning only in the total
             written = max(written, total - read)
-        self.usage = Usage.counted(read, written, cached, reasoning)
-        if self.seat.provider == "openrouter":
-            self.cost_usd = usage.get("cost", self.cost_usd)
+        self.usage = Usage.counted(read, written, *parts)
+        if self.provider.reports_cost and "cost" in usage:
+            self.cost_usd = _bill(usage)
+
+
+def _details(of_input: str, of_output: str) -> tuple[str, str, str]:
+    """In the order that `Usage.counted` takes them."""
+    return f"{of_input}.cached_tokens", f"{of_output}.reasoning_tokens", f"{of_input}.cache_write_tokens"
+
+
+def _bill(usage: Json) -> float | None:
+    """With the user's own key to the vendor, `cost` is only the gateway's fee."""
+    fee = plausible_cost(usage["cost"])
+    if not usage.get("is_byok"):
+        return fee
+    vendors = plausible_cost((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    return None if fee is None or vendors is None else fee + vendors
 
 
 class Responses(Wire):
@@ -189,7 +213,7 @@ class Responses(Wire):
         return {
             "input": [{"role": "user", "content": content}] if images else self.call.parts,
             "store": False,
-            "max_output_tokens": self.seat.max_tokens,
+            "max_output_tokens": self.cap,
             "reasoning": {"effort": self.effort} if self.effort else None,
             "text": {"format": schema} if self.schema else None,
         }
@@ -213,7 +237,7 @@ class Responses(Wire):
         self.ended, self.model = True, data.get("model")
         effort = (data.get("reasoning") or {}).get("effort")
         self.selected_effort = effort if isinstance(effort, str) and len(effort) <= _LONGEST_EFFORT else None
-        details = ("input_tokens_details.cached_tokens", "output_tokens_details.reasoning_tokens")
+        details = _details("input_tokens_details", "output_tokens_details")
         self.usage = Usage.counted(*token_counts(data.get("usage"), "input_tokens", "output_tokens", *details))
         self.raise_error_in(data)
         # The final output replaces the deltas, which do not say whether they are commentary or the answer.
@@ -241,13 +265,16 @@ class Messages(Wire):
 
     @classmethod
     def auth(cls, seat: Seat, key: str | None) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        own = {"x-api-key": key} if key else {}
+        return {"anthropic-version": "2023-06-01"} | (
+            super().auth(seat, key) if provider_of(seat).always_bearer else own
+        )
 
     def question(self) -> Json:
         config: Json = {"format": {"type": "json_schema", "schema": self.schema}} if self.schema else {}
         thinking = {"type": "disabled" if self.effort == "none" else "adaptive"} if self.effort else None
         if self.effort not in (None, "none"):
-            config["effort"] = self.effort = "low" if self.effort == "minimal" else self.effort
+            config["effort"] = self.effort
         images = [
             {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image}}
             for image in self.call.images
@@ -255,7 +282,7 @@ class Messages(Wire):
         content = [*images, {"type": "text", "text": self.call.parts}] if images else self.call.parts
         return {
             "messages": [{"role": "user", "content": content}],
-            "max_tokens": self.seat.max_tokens or self._DEFAULT_MAX_TOKENS,
+            "max_tokens": self.cap or self._DEFAULT_MAX_TOKENS,
             "thinking": thinking,
             "output_config": config or None,
         }
@@ -289,6 +316,7 @@ class Messages(Wire):
                 max(read + cached + stored, known.input_tokens or 0),
                 written if self.ending.reason else 0,  # the count that opens a stream is not the bill for a cut one
                 cached or known.cached_tokens or 0,
+                stored=stored or known.cache_write_tokens or 0,
             )
 
     def _block(self, block: Json) -> None:
@@ -302,6 +330,4 @@ _WIRES: dict[str, type[Wire]] = {"chat": Chat, "responses": Responses, "messages
 
 
 def wire_for(seat: Seat) -> type[Wire]:
-    words = set((seat.model or "").split("-"))
-    responses_only = seat.provider == "openai" and words & {"pro", "codex", "research"}
-    return _WIRES[seat.wire or ("responses" if responses_only else PROVIDERS[seat.provider].wire)]
+    return _WIRES[seat.wire or provider_of(seat).wire]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ask import extras
 from ask.handlers.base import Emit, Handler
-from ask.handlers.providers import PROVIDERS
+from ask.handlers.providers import PROVIDERS, provider_of
 from ask.records.call import Billing, Bound, Call, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.request import Settings
@@ -44,7 +44,7 @@ class QueueHandler(Handler):
             place = f" at {self._server.place}"
         except BadInput as error:
             problem = str(error)
-        provider = PROVIDERS.get(seat.provider)
+        provider = provider_of(seat) if seat.provider in PROVIDERS else None
         return Route(
             destination=f"a worker's {seat.worker_seat}, on queue {seat.queue}{place}",
             billing=provider.billing if provider else _BILLING.get(seat.provider, "metered"),

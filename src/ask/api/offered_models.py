@@ -24,19 +24,19 @@ class Offer:
     failure: str | None = None  # why it gave none
 
     def lists(self, seat: Seat) -> bool | None:
-        return self.models and model_lists.find(self.models, seat.model) is not None
+        return None if self.models is None else model_lists.find(self.models, seat.model) is not None
 
-    def first_of(self, seat: Seat) -> Seat | None:
-        """The seat with the first of its models that is offered. Without a list, its own is taken on trust."""
-        return next((each for each in seat.in_succession if self.lists(each) is not False), None)
+    def offered(self, seat: Seat) -> list[Seat]:
+        """The seat with each of its models that is listed. Without a list, all are taken on trust."""
+        return [each for each in seat.in_succession if self.lists(each) is not False]
 
     def remark(self, seat: Seat) -> str | None:
         if self.models is None:
             return self.failure and f"Its provider's list of models could not be read: {self.failure}"
         if listed := model_lists.find(self.models, seat.model):
             return f"The provider retires {seat.model} on {listed.ends}." if listed.ends else None
-        if successor := self.first_of(seat):
-            return f"The provider does not list {seat.model}. If it refuses it, {successor.model} is asked instead."
+        if successors := self.offered(seat):
+            return f"The provider does not list {seat.model}. If it refuses it, {successors[0].model} is asked instead."
         return f"The provider does not list {seat.model}.{did_you_mean(seat.model or '', list(self.models.models))}"
 
 

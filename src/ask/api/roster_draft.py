@@ -106,19 +106,17 @@ async def _hosted() -> list[Found]:
             elif row.base_url or seat_defaults.own_url(row):
                 model, *later = row.suggested
                 seats.append(Seat(name=f"{name}-api", provider=name, model=model, successors=later))
-    found = []
-    for seat, offer in zip(seats, await offered_models.offers(seats, Keyring(), _HOSTED_S), strict=True):
-        chosen = offer.first_of(seat)
-        models = [each.model for each in seat.in_succession]
-        settings = (chosen or seat).model_dump(include={"provider", "model", "price"}, exclude_none=True)
-        later = [
-            each.model for each in seat.in_succession[models.index(settings["model"]) + 1 :] if offer.first_of(each)
-        ]
-        why = f"{variables[seat.provider]} is set; PAID by the token"
-        remark = "".join(filter(str.isprintable, offer.remark(chosen or seat) or ""))  # it goes in a comment
-        settings |= {"successors": later} if later else {}
-        found.append(Found(seat.name, settings, f"{why}. {remark}" if remark else why, is_usable=chosen is not None))
-    return found
+    offers = await offered_models.offers(seats, Keyring(), _HOSTED_S)
+    return [_suggestion(seat, offer, variables[seat.provider]) for seat, offer in zip(seats, offers, strict=True)]
+
+
+def _suggestion(seat: Seat, offer: offered_models.Offer, variable: str) -> Found:
+    offered = offer.offered(seat)
+    first, *later = offered or [seat]
+    settings = first.model_dump(include={"provider", "model", "price"}, exclude_none=True)
+    settings |= {"successors": [each.model for each in later]} if later else {}
+    remark = "".join(filter(str.isprintable, offer.remark(first) or ""))  # it goes in a comment
+    return Found(seat.name, settings, f"{variable} is set; PAID by the token. {remark}".strip(), bool(offered))
 
 
 def _builtin_seats() -> list[Seat]:

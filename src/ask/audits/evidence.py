@@ -118,7 +118,8 @@ class Audited:
         with suppress(Damaged):
             prompt = self.run.data(node_file(name, rundir.PROMPT))
             speaker = receipt.handler if receipt and receipt.handler in node.seats else node.seats[0]
-            block = addressing(dag, node, dag.seats[speaker].asked_as(receipt and receipt.requested_model)).encode()
+            asked = dag.seats[speaker].asked_as(receipt.requested_model if receipt else None)
+            block = addressing(dag, node, asked).encode()
             packet, rightly = self.run.hash_of(prompt.removesuffix(block)), prompt.endswith(block)
         answer = self.text(node_file(name, rundir.RESPONSE)) if receipt and receipt.counted else ""
         status = receipt.status if receipt else None

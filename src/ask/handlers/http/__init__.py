@@ -82,7 +82,7 @@ class HttpHandler(Handler):
 async def fetch_models(seat: Seat, key: str | None) -> model_lists.ModelList:
     """The provider's own list of models, which is also kept for later runs. No model is called."""
     address, headers = Address.of(seat), _with_own(seat, wire_for(seat).auth(seat, key))
-    url = httpx.URL(address.url("/models")).copy_merge_params(provider_of(seat).list_query)
+    url = httpx.URL(address.url("/models")).copy_merge_params(provider_of(seat).list_query or {})
     try:
         async with _client(address) as client, client.stream("GET", url, headers=headers) as response:
             too_long = Failure("failed", f"{address.place} sent over 8 MiB as its list of models")

@@ -27,14 +27,14 @@ def installed(ask, folder, requirement):
 
 
 def a_newcomer_follows_the_first_screen(program, server, folder):
-    """With one key, an empty home and a gateway, the README's two commands give a report on a PDF and a screenshot."""
+    """With one key, an empty home and a gateway, the README's first commands give a report on a PDF and a screenshot."""
     ask = User(folder)
     ask.program = program
     del ask.env["ASK_RUN_ROOT"]
     (roster := ask.home / ".config/ask/roster.yaml").parent.mkdir(parents=True)
     roster.write_text(f"providers:\n  anthropic: {{base_url: '{server.url}'}}\n")
     screen = "\n".join((ROOT / "README.md").read_text(encoding="utf-8").splitlines()[:24])
-    export, question = (shlex.split(line, comments=True) for line in screen.split("```")[1].splitlines()[1:])
+    _, export, _, question = (shlex.split(line, comments=True) for line in screen.split("```")[1].splitlines()[1:])
     ask.env[export[1].partition("=")[0]] = "dummy-key-for-a-newcomer"
     pdf, shot = (word for word in question if word.endswith((".pdf", ".png")))
     ask.write(pdf, (DOCUMENTS / "report.pdf").read_bytes())

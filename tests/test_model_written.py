@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support import replay
+from tests.support.user import ROOT
 
 
 @pytest.mark.parametrize("folder", sorted(replay.DECISIONS.iterdir()), ids=lambda folder: folder.name)
@@ -28,3 +29,10 @@ def test_the_short_report_says_what_to_do_how_sure_and_who_disagrees(ask, server
     else:
         assert all(" ".join(camp["stance"].split()[:3]) in words for camp in told["camps"] if not told["options"])
         assert all(seat["seat"] in words.partition(" Camps ")[2] for seat in told["seats"] if told["options"])
+
+
+def test_the_readme_shows_what_a_decision_prints_and_opens_with_lines_of_its_reports(ask, server):
+    replay.replay(ask, server, replay.DECISIONS / "q2")
+    excerpts, *reports = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert ask("show", "latest").out in reports
+    assert set(excerpts.splitlines()) <= set("".join(reports).splitlines())

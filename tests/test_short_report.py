@@ -118,7 +118,9 @@ def test_every_form_has_the_same_words_in_the_same_order(ask, server):
 
 def test_the_manual_shows_what_is_printed(ask, server):
     story.seat(ask, server)
-    assert f"```text\n{ask('roundtable', QUEUE, '--yes').out}```" in (ROOT / "docs/first-decision.md").read_text("utf-8")
+    assert f"```text\n{ask('roundtable', QUEUE, '--yes').out}```" in (ROOT / "docs/first-decision.md").read_text(
+        "utf-8"
+    )
 
 
 def test_a_split_vote_shows_each_camp_and_calls_nobody_a_dissenter(ask, server, five):

@@ -9,7 +9,7 @@ from ask.records.base import FORMAT_VERSION
 from tests.support.store import STORED
 from tests.support.workflows import JOBS
 
-SINCE = {"flow": 2}  # the first format of a workflow that came later
+SINCE = {"flow": 2, "documents": 2, "review": 2}  # the first format of which each later job has a run
 EACH = [f"format-{version}/{job}" for job in JOBS for version in range(SINCE.get(job, 1), FORMAT_VERSION + 1)]
 
 
@@ -36,7 +36,7 @@ def test_a_stored_run_is_shown_audited_and_resumed(ask, name):
     assert ask("panel-audit", run, "--seal", seal).code == 0
     assert run.name in ask("runs", "--all", "--json").out
     for form in ("md", "html"):
-        assert "PASS" in ask("show", run, "--format", form).out
+        assert "PASS" in ask("show", run, "--format", form, "--full").out
     shown = ask("show", run, "--json")
     assert shown.json["seal"] == seal
     assert keeps(shown.synthesis, sealed)

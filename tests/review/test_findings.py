@@ -154,6 +154,23 @@ def test_revise_asks_the_seats_to_confirm_or_withdraw_and_ids_stay(ask, server):
     assert ask("panel-audit", "latest").code == 0
 
 
+@pytest.mark.parametrize(
+    ("words", "voices"),
+    [
+        ("finding-1, finding-2 Both are real.", [2, 2]),
+        ("`finding-1` and `finding-2`: both are real.", [2, 2]),
+        ("finding-1, finding-2 is another matter.", [2, 1]),
+    ],
+)
+def test_one_line_can_confirm_several_findings(ask, server, words, voices):
+    seat(server, alpha=says(FALSE), bravo=says(BUG[0]))
+    review(ask)
+    seat(server, charlie=says(f"- [confirm] {words}"))
+    found = findings(ask("revise", "latest", "--yes", "--json"))
+    assert sorted(brief(found, "id", "voices")) == list(zip(("finding-1", "finding-2"), voices, strict=True))
+    assert ask("panel-audit", "latest").code == 0
+
+
 def test_a_word_on_a_finding_that_does_not_exist_breaks_no_later_round(ask, server):
     seat(server, alpha=says("- [confirm] finding-9 Keys repeat.", "- [withdraw] finding-8 I was wrong."))
     review(ask)

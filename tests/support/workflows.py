@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from tests.review import changes
 from tests.support import builders
+from tests.support.files import DOCUMENTS, picture
 from tests.support.server import answer
 from tests.support.user import QUEUE
 from tests.test_experiments import registered
@@ -28,6 +30,19 @@ def _talking(ask, server):
 def _roundtable(ask, server):
     server.script("delta", answer("opt-1", "Keep Redis, and turn on persistence."))
     return [["roundtable", _seated(ask, server), "--attach-file", "redis.conf", "--rounds", 2, "--yes"]]
+
+
+def _documents(ask, server):
+    files = {name: (DOCUMENTS / name).read_bytes() for name in ("report.pdf", "report.docx")} | {"shot.png": picture()}
+    flags = [word for name, data in files.items() for word in ("--attach-file", ask.write(name, data).name)]
+    return [["roundtable", _seated(ask, server), *flags, "--yes"]]
+
+
+def _review(ask, server):
+    changes.start(ask)
+    changes.usual(server)
+    ask.roster(server.seats("alpha", "bravo", "charlie", "delta"))
+    return [["review", "--yes"]]
 
 
 def _discussion(ask, server):
@@ -65,6 +80,8 @@ def _experiment(ask, server):
 # Each sets up a user and a server, and gives the commands that take the job to its end.
 JOBS = {
     "roundtable": _roundtable,
+    "documents": _documents,
+    "review": _review,
     "discussion": _discussion,
     "one-shot": lambda ask, server: [["one-shot", _talking(ask, server), *_TWO]],
     "compete": lambda ask, server: [["compete", _talking(ask, server), *_TWO, "--judge-handler", "charlie", "--yes"]],

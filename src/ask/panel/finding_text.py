@@ -66,6 +66,10 @@ _STANCE = re.compile(
     rf"|finding(?! \d+\W+\w+ \w)[- ](\d{{1,5}})(?: \([^()]{{1,80}}\))?[\W_]+{_VERB})[\])`*_]*",
     re.IGNORECASE,
 )
+# More ids under the same stance, unless they open a sentence, as in "[withdraw] finding-2, finding-3 is the real one".
+_MORE_IDS = re.compile(
+    r"(?:(?:, and |, ?| and | & )[`*_]*(?i:finding)[- ]\d{1,5}[`*_]*){1,20}(?=[\]).:]|\s*$|\s+[A-Z—–-])[\])`*_]*"
+)
 _CODE_LINE = re.compile(
     r"\s*+(?:[-*>]\s+)?(?:[*_]*(?i:code|quote)[*_]*:[*_]*\s*)?(`++)"
     r"((?:(?!\1).)+|[^`]*[\s(=]`.*(?=`))\1\s*"  # the second has backticks of its own, as JavaScript may
@@ -88,6 +92,7 @@ class Raised:
     end_line: int | None = None
     code: list[str] = field(default_factory=list)
     stance: tuple[Literal["confirm", "withdraw"], str] | None = None  # on an earlier round's finding, with its id
+    more_ids: list[str] = field(default_factory=list)  # of findings on which it takes the same stance
     statement: str = ""
 
     @property
@@ -134,7 +139,9 @@ def _take_stance(raised: Raised, text: str) -> int:
         return 0
     confirms = (stance[1] or stance[4]).lower() in ("confirm", "agree")
     raised.stance = ("confirm" if confirms else "withdraw", f"finding-{int(stance[2] or stance[3])}")
-    return stance.end()
+    more = _MORE_IDS.match(text, stance.end()) if stance[1] else None
+    raised.more_ids = [f"finding-{int(number)}" for number in re.findall(r"\d+", more[0])] if more else []
+    return (more or stance).end()
 
 
 def _row(raised: Raised, row: str) -> Iterator[tuple[str, bool]]:

@@ -79,17 +79,19 @@ class Ledger:
         # Each seat's first finding, then each one's second, so that no seat can crowd the others out of the comparison.
         for item in filter(None, (item for row in zip_longest(*by_seat) for item in row)):
             kind, name = item.raised.stance or ("", "")
-            if not (group := named.get(name)):
+            meant = [named[each] for each in dict.fromkeys([name, *item.raised.more_ids]) if each in named]
+            if not meant:
                 if kind != "withdraw":  # with no such id, what a seat confirms is a finding of its own
                     loose.append(replace(item, raised=replace(item.raised, stance=None)))
                 continue
-            homes[item.raised.statement] = group
-            if kind == "confirm":
-                group.items.append(item)
-            else:
-                group.withdrawn[item.seat] = Doubt(
-                    by=item.seat, reason=item.raised.text, statement=item.quote.statement
-                )
+            homes[item.raised.statement] = meant[0]
+            for group in meant:
+                if kind == "confirm":
+                    group.items.append(item)
+                else:
+                    group.withdrawn[item.seat] = Doubt(
+                        by=item.seat, reason=item.raised.text, statement=item.quote.statement
+                    )
         items = [*(item for group in self.groups for item in group.items if not item.raised.stance), *loose]
         places = {item: index for index, item in enumerate(items)}
         settled = [[places[item] for item in group.items if item in places] for group in self.groups]

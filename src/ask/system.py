@@ -1,6 +1,7 @@
 """All that differs between Linux, macOS and Windows."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -29,6 +30,7 @@ BROWSER_PLACES = (
     r"%LocalAppData%\Chromium\Application\chrome.exe",
 )
 _POLL_S = 0.02
+_IN_SNAP_BIN = r"\S*/snap/bin/([a-z0-9][\w-]*)"
 
 if sys.platform == "win32":
     OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -40,6 +42,25 @@ def user_folder(kind: Literal["config", "data", "cache"]) -> Path:
     from platformdirs import PlatformDirs
 
     return Path(getattr(PlatformDirs("ask", appauthor=False), f"user_{kind}_dir"))
+
+
+def snap_behind(program: str) -> str | None:
+    """The snap that a program starts: as the snap's own command, a link to that, or a script such as Ubuntu's."""
+    path = Path(program)
+    with suppress(OSError):
+        while not (found := re.search(rf"{_IN_SNAP_BIN}[\w.-]*$", str(path))) and path.is_symlink():
+            path = path.parent / path.readlink()
+        if not found:
+            with path.open(encoding="latin-1") as file:
+                script = file.read(64 * 1024) if file.read(2) == "#!" else ""
+            found = re.search(rf"^[ \t]*exec {_IN_SNAP_BIN}", script, re.MULTILINE)
+        return found[1] if found else None
+    return None
+
+
+def is_open_to_snaps(folder: Path) -> bool:
+    """A snap may write in the user's home, but not in the hidden folders at its top."""
+    return folder.is_relative_to(Path.home()) and not str(folder.relative_to(Path.home())).startswith(".")
 
 
 def sync_folder(folder: str | Path) -> None:

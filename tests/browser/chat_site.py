@@ -104,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
         site, (name, _, rest) = self.server, self.path[1:].partition("/")
         site.visits.append((self.path, self.headers["Cookie"]))
         if name.endswith(".js"):
-            folder = PAGES if name == "chat.js" else installs.editors()
+            folder = PAGES if (PAGES / name).exists() else installs.editors()
             return self.respond((folder / name).read_text(encoding="utf-8"), "text/javascript")
         if name in site.walls:
             html, status, headers = site.walls[name]

@@ -68,3 +68,9 @@ def test_a_label_confirms_only_the_model_that_it_names(model, label, same):
 def test_extra_high_does_not_confirm_high():
     seat = Seat(name="webgpt", provider="browser", effort="high")
     assert picker.confirmed({"effort_picker": "Extra high"}, seat, row_of(seat)).selected_reasoning is None
+
+
+def test_a_button_for_both_that_shows_only_a_tier_names_no_model():
+    row, unread = row_of(Seat(name="webclaude", provider="browser")), dict.fromkeys(PICKERS)
+    shown = [picker.combined(dict.fromkeys(PICKERS, label), unread, row) for label in ("Extra high", "Opus 5 High")]
+    assert [labels["model_picker"] for labels in shown] == [None, "Opus 5 High"]

@@ -106,6 +106,7 @@ def test_a_mapping_changes_only_what_it_gives_of_a_built_in_row(given):
         ({"site": OWN | {"url": "http://127.0.0.1:port"}}, "must look like"),
         ({"site": OWN | {"url": "http://me:secret@127.0.0.1"}}, "holds a password"),
         ({"site": OWN | {"efforts": {"huge": "Huge"}}}, "'huge'"),
+        ({"site": OWN | {"effort_slider": "#tier"}}, "no slider_stops"),
         ({"site": OWN, "profile": "../elsewhere"}, "not a plain name"),
     ],
 )

@@ -32,9 +32,16 @@ class Site(Strict):
     limit: Selector | None = None
     error: Selector | None = None
 
+    wrong_mode: Selector | None = None  # shows while the site is in a mode other than plain chat
+    chat_mode: Selector | None = None  # the button that leaves such a mode
+
     model_picker: Selector | None = None  # shows the model's name, and opens the menu of models
     effort_picker: Selector | None = None  # the same for the reasoning tier, or a switch
     option: Selector | None = None  # an item of either menu
+    submenu: Selector | None = None  # an item that opens more of them
+    chosen_model: Selector | None = None  # the menu's checked item, where the button does not name the model
+    effort_slider: Selector | None = None  # a slider in the menu that sets the tier
+    slider_stops: list[str] | None = None  # the site's name for each of its positions, from the lowest
     efforts: dict[str, str] | None = None  # a tier to its name on this site, or to "on" or "off" for a switch
 
     quiet_s: float | None = Field(None, gt=0)  # how long a finished answer must stay the same

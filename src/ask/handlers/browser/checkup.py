@@ -6,7 +6,7 @@ from typing import Literal
 
 from playwright.async_api import Error
 
-from ask.handlers.browser import BrowserHandler, prompt_entry
+from ask.handlers.browser import BrowserHandler, picker, prompt_entry
 from ask.handlers.browser.chromium import reason
 from ask.handlers.browser.page import POLL_S, ChatPage, WindowLost
 from ask.handlers.browser.page_problems import ProblemWatcher
@@ -35,7 +35,7 @@ class SiteCheck(Record):
     ok: bool
     problem: str | None = None
     editor: str | None = None
-    model: str | None = None  # the label that the model picker shows
+    model: str | None = None  # the model that the page shows as chosen
     selectors: tuple[Finding, ...] = ()
 
 
@@ -61,7 +61,8 @@ async def _inspect(page: ChatPage, seat: Seat) -> SiteCheck:
     try:
         await prompt_entry.check_selectors(page)
         editor = (await prompt_entry.wait_for_composer(page, ProblemWatcher(seat, page.row.place))).editor
-        model = (await page.do("labels"))["model_picker"]
+        in_menus = await picker.read_menus(page, seat)
+        model = picker.combined(await page.do("labels"), in_menus, page.row)["model_picker"]
     except Failure as failure:
         problem = failure.detail.removesuffix(f"; {prompt_entry.HOW_TO_FIX}")
     counts: dict[str, int | None] = await page.do("count")

@@ -141,6 +141,11 @@ async ({ verb, site, args }) => {
   const labels = () => ({ model_picker: label("model_picker"), effort_picker: label("effort_picker") });
   const select = (key) => shown(site[key]).find((el) => el.matches("select"));
   const options = (key) => (select(key) ? [...select(key).options] : shown(site.option));
+  const title = (el) => (el.matches("option") ? el.text : words(el)).split("\n")[0].trim();
+  // A slider's thumb may be hidden, and then the item that holds it is what shows and takes the keys.
+  const holder = (thumb) => thumb.closest('[role="menuitem"]') ?? thumb.parentElement;
+  const slider = () =>
+    site.effort_slider && [...document.querySelectorAll(site.effort_slider)].find((el) => visible(holder(el)));
 
   const verbs = {
     // For each selector, how many elements it finds, or null if it is not CSS.
@@ -171,6 +176,7 @@ async ({ verb, site, args }) => {
         like_a_chat: Boolean(editor) || shown("textarea, [contenteditable]").length > 0,
         has_draft: Boolean(editor && (editor.value ?? editor.textContent).trim()),
         can_send: Boolean(sendButton()),
+        wrong_mode: shown(site.wrong_mode).length > 0,
         attachments: shown(site.attachment).length,
         before: { users: users().length, answers: answers().map(gist) },
         message: Boolean(message),
@@ -224,10 +230,12 @@ async ({ verb, site, args }) => {
     draft,
     labels,
 
-    // One step, so that neither the draft nor the labels can change between being read and being sent.
+    leaveMode: () => shown(site.chat_mode).slice(0, 1).forEach(press),
+
+    // One step, so that the draft, the mode and the labels cannot change between being read and being sent.
     send() {
       const [button, seen] = [sendButton(), labels()];
-      if (!button || draft() !== args.draft) return null;
+      if (!button || draft() !== args.draft || shown(site.wrong_mode).length) return null;
       press(button);
       return seen;
     },
@@ -250,11 +258,23 @@ async ({ verb, site, args }) => {
       return Promise.race([copied, pause(1000).then(() => null)]);
     },
 
-    options: () =>
-      options(args.key).map((el) => ({
-        title: (el.matches("option") ? el.text : words(el)).split("\n")[0].trim(),
-        submenu: Boolean(el.closest('[aria-haspopup]:not([aria-haspopup="false"])')),
-      })),
+    menu() {
+      const thumb = slider();
+      const [stop, last] = ["now", "max"].map(
+        (name) => thumb && parseInt(thumb.getAttribute(`aria-value${name}`)) - (thumb.ariaValueMin ?? 0),
+      );
+      return {
+        options: options(args.key).map((el) => ({ title: title(el), submenu: within(el, site.submenu) })),
+        checked: shown(site.chosen_model).map((el) => title(el).slice(0, 200)),
+        slider: Number.isInteger(stop) && Number.isInteger(last) ? { stop, last } : null,
+      };
+    },
+
+    focusSlider() {
+      const thumb = slider();
+      const takers = !thumb ? [] : thumb.ariaHidden === "true" ? [holder(thumb), thumb] : [thumb, holder(thumb)];
+      return takers.some((el) => (el.focus(), document.activeElement === el));
+    },
 
     open() {
       if (!select(args.key)) shown(site[args.key]).slice(0, 1).forEach(press);

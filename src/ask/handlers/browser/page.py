@@ -35,6 +35,7 @@ class Look(Record):
     like_a_chat: bool  # it has an editor, even if the `composer` selector does not find it
     has_draft: bool
     can_send: bool
+    wrong_mode: bool
     attachments: int
     before: dict[str, Any]  # the conversation so far, in the form that a later look takes to leave it out
     message: bool  # a new message of the user's shows
@@ -94,8 +95,8 @@ class ChatPage:
     async def look(self, **turn: Any) -> Look:
         return Look.model_validate(await self.do("look", **turn))
 
-    async def escape(self) -> None:
-        await self._page.keyboard.press("Escape")
+    async def press_key(self, key: str) -> None:
+        await self._page.keyboard.press(key)
 
     async def screenshot(self) -> bytes | None:
         try:

@@ -3,8 +3,10 @@
 import asyncio
 import re
 import time
+from collections.abc import Callable
 from typing import get_args
 
+from ask.handlers.browser import menus
 from ask.handlers.browser.page import POLL_S, ChatPage
 from ask.handlers.browser.sites import Row
 from ask.records.call import Reply
@@ -12,17 +14,50 @@ from ask.records.seat import Effort, Seat
 
 Labels = dict[str, str | None]  # a picker's key to the label that it shows
 
-_MENU_S = 3
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _TIER_NAMES = {tier: tier for tier in get_args(Effort)} | {"xhigh": "extra high"}
 
 
 async def choose(page: ChatPage, seat: Seat) -> None:
-    """Do what the site allows. Whether it worked is read from the labels when the prompt is sent."""
+    """Do what the site allows. Whether it worked is read from the page when the prompt is sent."""
     tier = seat.effort and (_TIER_NAMES | page.row.efforts)[seat.effort]
     for key, wanted in (("model_picker", seat.model), ("effort_picker", tier)):
         if wanted and key in page.row.selectors:
             await _Picker(page, seat, key, wanted).choose()
+
+
+async def read_menus(page: ChatPage, seat: Seat) -> Labels:
+    """The checked model and the slider's tier, on a site that shows them only while a menu is open."""
+    row = page.row
+    found: Labels = {"model_picker": None, "effort_picker": None}
+    wanted = {
+        "model_picker": "chosen_model" in row.selectors,
+        "effort_picker": "effort_slider" in row.selectors and seat.effort,
+    }
+    for key in found:
+        if found[key] or not (wanted[key] and key in row.selectors and await _label(page, key)):
+            continue
+        async with menus.opened(page, key) as menu:
+            async for shown in menu.explore():
+                if shown.slider:
+                    found["effort_picker"] = dict(enumerate(row.slider_stops)).get(shown.slider.stop)
+                if models := [title for title in shown.checked if not _is_tier(title, row)]:
+                    found["model_picker"] = models[0]
+                if found[key]:
+                    break
+    return found
+
+
+def combined(labels: Labels, in_menus: Labels, row: Row) -> Labels:
+    """The model and the tier that the page showed. The buttons were read last, so a tier that one names wins."""
+    model, effort = labels.get("model_picker"), labels.get("effort_picker")
+    if "chosen_model" in row.selectors:
+        model = in_menus["model_picker"]
+    elif model and model == effort and _is_tier(model, row):
+        model = None
+    if not _tier_in(effort or "", row):
+        effort = in_menus["effort_picker"] or effort
+    return {"model_picker": model, "effort_picker": effort}
 
 
 def confirmed(labels: Labels, seat: Seat, row: Row) -> Reply:
@@ -50,10 +85,20 @@ def _is_model(label: str, wanted: str) -> bool:
     return asked.endswith(shown) or bool(re.search(rf"{re.escape(asked)}([0-9.]+ )*$", shown))
 
 
+def _tier_in(label: str, row: Row) -> str:
+    """The words of the tier that a label names, or nothing."""
+    names = map(_words, [*(_TIER_NAMES | row.efforts).values(), *row.slider_stops])
+    return max((name for name in names if name in _words(label)), key=len, default="")  # "extra high" holds "high"
+
+
+def _is_tier(label: str, row: Row) -> bool:
+    """As "Pro" and "Instant 5.5" are, and "GPT-5 Pro" is not."""
+    return bool(tier := _tier_in(label, row)) and _words(label).startswith(tier)
+
+
 def _shows(labels: Labels, key: str, seat: Seat, row: Row) -> bool:
     label = labels.get(key) or ""
-    names = [_words(name) for name in (_TIER_NAMES | row.efforts).values() if _words(name) in _words(label)]
-    tier = max(names, key=len, default="")  # "extra high" holds "high"
+    tier = _tier_in(label, row)
     if key == "effort_picker":
         return seat.effort is not None and tier == _words((_TIER_NAMES | row.efforts)[seat.effort])
     # One button may show both, as in "Opus 4.5 High".
@@ -61,52 +106,51 @@ def _shows(labels: Labels, key: str, seat: Seat, row: Row) -> bool:
     return seat.model is not None and (_is_model(label, seat.model) or _is_model(bare, seat.model))
 
 
+async def _labels_once(page: ChatPage, ready: Callable[[Labels], object]) -> Labels:
+    """The labels once they are ready, or else whatever they are after a while."""
+    end = time.monotonic() + menus.WAIT_S
+    while not ready(labels := await page.do("labels")) and time.monotonic() < end:
+        await asyncio.sleep(POLL_S)
+    return dict(labels)
+
+
+async def _label(page: ChatPage, key: str) -> str | None:
+    return (await _labels_once(page, lambda labels: labels[key]))[key]
+
+
 class _Picker:
     def __init__(self, page: ChatPage, seat: Seat, key: str, wanted: str) -> None:
         self._page, self._seat, self._key, self._wanted = page, seat, key, wanted
+        self._label_tells = key == "effort_picker" or "chosen_model" not in page.row.selectors
 
     async def choose(self) -> None:
-        labels = await self._labels(until_right=False)
-        if not labels[self._key] or _shows(labels, self._key, self._seat, self._page.row):
+        labels = await _labels_once(self._page, lambda labels: labels[self._key])
+        if not labels[self._key] or (self._label_tells and self._is_right(labels)):
             return
         is_switch = labels[self._key] in ("on", "off")
         if is_switch and self._wanted not in ("on", "off"):
             return
-        await self._page.once("open", key=self._key)
-        if is_switch or await self._pick():
-            await self._labels(until_right=True)
-        await self._page.escape()
+        async with menus.opened(self._page, self._key) as menu:
+            if (is_switch or await self._pick(menu)) and self._label_tells:
+                await _labels_once(self._page, self._is_right)
 
-    async def _labels(self, *, until_right: bool) -> Labels:
-        """The labels once this picker has one, or the wanted one; else whatever they are after a while."""
-        end = time.monotonic() + _MENU_S
-        while True:
-            labels: Labels = await self._page.do("labels")
-            ready = _shows(labels, self._key, self._seat, self._page.row) if until_right else labels[self._key]
-            if ready or time.monotonic() > end:
-                return labels
-            await asyncio.sleep(POLL_S)
+    def _is_right(self, labels: Labels) -> bool:
+        return _shows(labels, self._key, self._seat, self._page.row)
 
-    async def _pick(self) -> bool:
-        """Press the wanted item of the open menu, looking into each submenu in turn."""
-        opened: set[str] = set()
-        end = time.monotonic() + _MENU_S
-        while True:
-            await asyncio.sleep(POLL_S)
-            options = list(enumerate(await self._page.do("options", key=self._key)))
+    async def _pick(self, menu: menus.Menu) -> bool:
+        """Move the menu's slider, or press the wanted item. Says whether an item was pressed."""
+        stops = [_words(name) for name in self._page.row.slider_stops]
+        async for shown in menu.explore():
+            if self._key == "effort_picker" and shown.slider:
+                if _words(self._wanted) in stops:
+                    await menu.slide_to(stops.index(_words(self._wanted)))
+                break
             fitting = [
-                (_words(option["title"]) != _words(self._wanted), index)
-                for index, option in options
-                if not option["submenu"] and _shows({self._key: option["title"]}, self._key, self._seat, self._page.row)
+                (_words(option.title) != _words(self._wanted), index)
+                for index, option in enumerate(shown.options)
+                if not option.submenu and self._is_right({self._key: option.title})
             ]
             if fitting:
-                await self._page.once("pick", key=self._key, index=min(fitting)[1])
+                await menu.pick(min(fitting)[1])
                 return True
-            if submenus := [
-                (i, item["title"]) for i, item in options if item["submenu"] and item["title"] not in opened
-            ]:
-                opened.add(submenus[0][1])
-                await self._page.once("pick", key=self._key, index=submenus[0][0])
-                end = time.monotonic() + _MENU_S
-            elif time.monotonic() > end:
-                return False
+        return False

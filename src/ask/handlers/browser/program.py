@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from filelock import AsyncFileLock, Timeout
@@ -40,7 +40,12 @@ def find_browser() -> str:
 
 
 def home() -> Path:
-    return system.user_folder("data") / "browser"
+    """The folder of the profiles, which must be one that the browser may write in."""
+    folder = system.user_folder("data") / "browser"
+    with suppress(Failure):  # a missing browser is reported where one is needed
+        if (snap := system.snap_behind(find_browser())) and not system.is_open_to_snaps(folder):
+            return Path.home() / "snap" / snap / "common" / "ask" / "browser"
+    return folder
 
 
 def profile_of(seat: Seat) -> Path:

@@ -12,6 +12,8 @@ HOW_TO_FIX = "`doctor --browser` shows which selectors to fix in the roster"
 
 _LOAD_S = 5  # a page with a request that hangs never counts as loaded
 _SETTLE_S = 3
+_MODE_S = 1
+_MODE_PRESSES = 5  # a page that is still starting up ignores the first
 _PLACEHOLDER_CHARS = 60  # such as "[Pasted text #1]"
 
 
@@ -22,12 +24,27 @@ async def check_selectors(page: ChatPage) -> None:
         raise Failure("failed", detail)
 
 
+def wrong_mode(page: ChatPage) -> Failure:
+    return Failure(
+        "blocked",
+        f"{page.row.place} is in a mode other than plain chat, which may spend another quota, so nothing was sent; "
+        "switch it back in the window that `login` opens, or fix its `chat_mode` selector, then `run --retry`",
+    )
+
+
 async def wait_for_composer(page: ChatPage, problems: ProblemWatcher) -> Look:
-    end, usable_since = time.monotonic() + page.row.wait_s, None
+    """Until the page takes text as a plain chat. A site that opens in another mode is switched back."""
+    end, usable_since, presses = time.monotonic() + page.row.wait_s, None, 0
     while True:
         look, now = await page.look(), time.monotonic()
         clear = problems.clear(look)
-        if clear and look.editor:
+        if clear and look.wrong_mode:
+            if presses == _MODE_PRESSES:
+                raise wrong_mode(page)
+            await page.do("leaveMode")
+            usable_since, presses = None, presses + 1
+            await asyncio.sleep(_MODE_S)
+        elif clear and look.editor:
             # Only from the second look on, so that the page's scripts have taken the composer over.
             if usable_since and (look.loaded or now - usable_since > _LOAD_S):
                 return look

@@ -14,7 +14,8 @@ SELECTORS = (
     *REQUIRED,
     *("busy", "user", "copy_button", "thinking", "attachment"),
     *("signed_out", "challenge", "limit", "error"),
-    *("model_picker", "effort_picker", "option"),
+    *("wrong_mode", "chat_mode"),
+    *("model_picker", "effort_picker", "option", "submenu", "chosen_model", "effort_slider"),
 )
 
 # What the roster's `webgpt` is renamed with when it is given a tier, or sits twice.
@@ -24,11 +25,12 @@ _ANY_SITE: dict[str, Any] = {
     "attachment": '[data-testid*="attachment" i], [data-testid="file-thumbnail"], [class*="attachment" i], '
     '[class*="pasted" i], [aria-label^="Remove file" i]',
     "option": '[role="menuitem"], [role="menuitemradio"], [role="option"]',
+    "submenu": '[aria-haspopup]:not([aria-haspopup="false"])',
     "quiet_s": 1.5,
     "wait_s": 45.0,
 }
 
-_CHATGPT_PICKER = '[data-testid="model-switcher-dropdown-button"], button.__composer-pill'
+_CHATGPT_PILL = 'button.__composer-pill, button[data-codex-intelligence-trigger], form button[aria-label*="model" i]'
 _CLAUDE_PICKER = '[data-testid="model-selector-dropdown"]'
 
 # Each address opens an ordinary chat: a temporary one could not be collected after its window is lost.
@@ -44,8 +46,19 @@ SITES: dict[str, dict[str, Any]] = {
         "user": '[data-message-author-role="user"], [data-chatgpt-search-unit-key$=":user"]',
         "copy_button": '[data-testid="copy-turn-action-button"], .turn-action-controls button[aria-label*="Copy" i]',
         "signed_out": '[data-testid="login-button"]',
-        "model_picker": f'{_CHATGPT_PICKER}, form button[aria-label*="model" i]',
-        "effort_picker": "button.__composer-pill",
+        # Its Work mode has the same editor, and spends the account's Codex quota.
+        "wrong_mode": '[data-tpp-toggle-value="work"][aria-checked="true"], '
+        '[contenteditable][aria-label="Work with ChatGPT"]',
+        "chat_mode": '[data-tpp-toggle-value="chatgpt"], '
+        'button[role="radio"]:has(+ button[role="radio"][aria-checked="true"])',
+        "model_picker": f'[data-testid="model-switcher-dropdown-button"], {_CHATGPT_PILL}',
+        "effort_picker": _CHATGPT_PILL,
+        "submenu": '[role="menuitem"]:is([aria-haspopup="menu"], [aria-expanded="false"]), '
+        "[data-model-picker-view-toggle]",
+        "chosen_model": '[role="menuitemradio"][aria-checked="true"]',
+        "effort_slider": ':is([data-model-picker-power-slider], [data-model-reasoning-effort-slider]) [role="slider"]',
+        "slider_stops": ["Instant", "Medium", "High", "Extra High", "Pro"],
+        "efforts": {"none": "Instant", "low": "Instant", "max": "Pro"},
     },
     "webclaude": {
         "url": "https://claude.ai/new",
@@ -125,6 +138,7 @@ class Row:
     editor: str | None
     selectors: dict[str, str]  # only those that the site has
     efforts: dict[str, str]
+    slider_stops: list[str]
     quiet_s: float
     wait_s: float
 
@@ -158,8 +172,17 @@ def row_of(seat: Seat) -> Row:
     for tier in row.get("efforts", ()):
         if tier not in get_args(Effort):
             raise BadInput(f"its site's efforts name the tier {tier!r}. The tiers are {', '.join(get_args(Effort))}.")
-    selectors = {key: row[key] for key in SELECTORS if row.get(key)}
-    return Row(row["url"], row.get("editor"), selectors, row.get("efforts", {}), row["quiet_s"], row["wait_s"])
+    if row.get("effort_slider") and not row.get("slider_stops"):
+        raise BadInput("its site has an effort_slider and no slider_stops. List the name of each position, in order.")
+    return Row(
+        url=row["url"],
+        editor=row.get("editor"),
+        selectors={key: row[key] for key in SELECTORS if row.get(key)},
+        efforts=row.get("efforts", {}),
+        slider_stops=row.get("slider_stops", []),
+        quiet_s=row["quiet_s"],
+        wait_s=row["wait_s"],
+    )
 
 
 def login_name(seat: Seat) -> str:

@@ -85,7 +85,8 @@ class Turn:
         self._emit.status("pasting")
         draft = await prompt_entry.fill(page, self._call.prompt, empty)
         self._attached = not readback.same_draft(self._call.prompt, draft)
-        labels = await self._press_send(draft)
+        in_menus = await picker.read_menus(page, seat)
+        labels = picker.combined(await self._press_send(draft), in_menus, self._row)
         self._reply = picker.confirmed(labels, seat, self._row)
         if self._attached:
             self._reply.warnings.append(_ATTACHED)
@@ -108,6 +109,8 @@ class Turn:
         if labels is None:
             self._sent = False
             self._emit.resume_token("")
+            if (await self._page.look()).wrong_mode:
+                raise prompt_entry.wrong_mode(self._page)
             raise Failure("failed", "the page changed the draft or its button, so nothing was sent; `run --retry`")
         return labels
 

@@ -5,6 +5,8 @@ import os
 import subprocess
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +19,13 @@ _QUIET_S = 0.25
 _CHUNK_BYTES = 64 * 1024
 # Reads a group's id, then waits for the end of its input, which comes only when this process has died.
 _WATCHDOG = f'read -r id || exit; read -r _; kill -s TERM -- "-$id" && sleep {_GRACE_S:g}; kill -s KILL -- "-$id"'
+
+
+@dataclass(frozen=True)
+class ShellLine:
+    """A command for the system's shell. As one word of a list, its quotation marks would reach `cmd` escaped."""
+
+    text: str
 
 
 def without_keys(named: Collection[str] = ()) -> dict[str, str]:
@@ -32,7 +41,7 @@ def capture(
 
 
 async def printed(
-    argv: Sequence[str], limit_s: float, keep: int, echo: Callable[[bytes], object] = len, **options: Any
+    argv: Sequence[str] | ShellLine, limit_s: float, keep: int, echo: Callable[[bytes], object] = len, **options: Any
 ) -> tuple[int | None, bytes]:
     """Run a program to its end. Gives its exit code, unless it was killed, and the last `keep` bytes of its output."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -49,27 +58,29 @@ async def printed(
     return (None if code is None or code < 0 else code), bytes(output)
 
 
-def detach(argv: Sequence[str], log: Path) -> subprocess.Popen[bytes]:
-    """Start a program that outlives this one and its terminal."""
+def detach(argv: Sequence[str], log: Path) -> tuple[subprocess.Popen[bytes], bool]:
+    """Start a program that outlives this one and its terminal. Also says whether the system let it break away."""
     with log.open("ab") as output:
-        return subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **system.OWN_GROUP)
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        try:
+            return subprocess.Popen(argv, **streams, **system.BREAK_AWAY), True
+        except PermissionError:
+            return subprocess.Popen(argv, **streams, **system.OWN_TERMINAL), False
 
 
 @asynccontextmanager
-async def group(argv: Sequence[str], **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
+async def group(argv: Sequence[str] | ShellLine, **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
     """Run a program in its own process group, all of which ends with the block, or if this process is killed."""
     with _watchdog() as enlist:
         # This is what create_subprocess_exec does, but it keeps the transport, which alone can close unread pipes.
         loop = asyncio.get_running_loop()
         streams: dict[str, Any] = {"stdin": None, "stdout": None, "stderr": None}
-        transport, protocol = await loop.subprocess_exec(
-            lambda: asyncio.subprocess.SubprocessStreamProtocol(_CHUNK_BYTES, loop),
-            argv[0],
-            *argv[1:],
-            preexec_fn=enlist,
-            **streams | options,
-            **system.OWN_GROUP,
-        )
+        options = streams | options | system.OWN_GROUP | {"preexec_fn": enlist}
+        reader = partial(asyncio.subprocess.SubprocessStreamProtocol, _CHUNK_BYTES, loop)
+        if isinstance(argv, ShellLine):
+            transport, protocol = await loop.subprocess_shell(reader, argv.text, **options)
+        else:
+            transport, protocol = await loop.subprocess_exec(reader, argv[0], *argv[1:], **options)
         child = asyncio.subprocess.Process(transport, protocol, loop)
         try:
             yield child

@@ -34,8 +34,12 @@ _IN_SNAP_BIN = r"\S*/snap/bin/([a-z0-9][\w-]*)"
 
 if sys.platform == "win32":
     OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    # A process ends with the console that it shares, and may end with its parent's job. Not every job can be left.
+    OWN_TERMINAL: dict[str, Any] = {"creationflags": OWN_GROUP["creationflags"] | subprocess.CREATE_NO_WINDOW}
+    BREAK_AWAY: dict[str, Any] = {"creationflags": OWN_TERMINAL["creationflags"] | subprocess.CREATE_BREAKAWAY_FROM_JOB}
 else:
     OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+    OWN_TERMINAL = BREAK_AWAY = OWN_GROUP
 
 
 def user_folder(kind: Literal["config", "data", "cache"]) -> Path:
@@ -131,10 +135,6 @@ def typed_line(terminal: IO[bytes], wanted: Callable[[], bool]) -> str | None:
                 termios.tcflush(terminal, termios.TCIFLUSH)
                 return None
     return line.decode(errors="replace").strip() if (line := terminal.readline()) else None
-
-
-def through_shell(command: str) -> list[str]:
-    return ["cmd", "/d", "/s", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
 
 
 def end_group(pid: int, *, force: bool) -> None:

@@ -20,7 +20,7 @@ class Agent:
 
     def raw(self, tool, **arguments):
         result = self.portal.call(self.client.call_tool, tool, arguments)
-        assert sum(len(part.text.encode()) for part in result.content) <= 20_000
+        assert sum(len(part.text.encode()) for part in result.content) < 9_900  # Codex adds a heading
         return result
 
     def __call__(self, tool, **arguments):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import tomllib
 
 import pytest
@@ -10,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ask.api.setup.configs import Json
-from tests.agents.vendors import UseTool, events
+from tests.agents.clients import CODEX, client, in_namespace
+from tests.agents.mcp_client import BRIEF, connected
+from tests.agents.vendors import UseTool
 from tests.support.server import answer
 from tests.support.user import QUEUE
 
@@ -99,7 +100,7 @@ def test_what_the_user_edited_is_kept_and_what_ask_wrote_is_brought_up_to_date(a
 
 
 def test_a_file_that_cannot_be_changed_safely_is_named_and_left_and_links_stay_links(ask, tmp_path):
-    for client, name, content, why in [
+    for agent, name, content, why in [
         ("gemini", ".gemini/settings.json", '/* a\nb */ {\n"a": 1,\n}', "line 4"),
         ("gemini", ".gemini/settings.json", "{}".encode("utf-16"), "not UTF-8"),
         ("claude", ".claude.json", '{"mcpServers": []}', "should be a mapping"),
@@ -108,7 +109,7 @@ def test_a_file_that_cannot_be_changed_safely_is_named_and_left_and_links_stay_l
         ("codex", ".codex/config.toml", '[mcp_servers.ask]\ncommand = "other"', "not as ask wrote it"),
     ]:
         before = (path := ask.write(ask.home / name, content)).read_bytes()
-        part = (done := setup(ask, client=client)).json["parts"][-1]
+        part = (done := setup(ask, client=agent)).json["parts"][-1]
         assert (done.code, part["path"], path.read_bytes()) == (1, str(path), before)
         assert why in part["detail"]
 
@@ -156,46 +157,25 @@ def test_an_entry_goes_in_and_out_of_json_however_it_is_laid_out(gaps, names, co
 def test_the_real_clients_list_the_server_find_the_skills_and_start_runs_that_outlive_them(
     ask, real, server, launcher_tools
 ):
-    def client(*argv):
-        done = subprocess.run(
-            argv, cwd=ask.cwd, env=ask.env, input="", capture_output=True, text=True, timeout=200, check=False
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    def in_namespace(tool):
-        def reply(got):
-            said = list(events(got, tool))
-            said[1]["item"]["namespace"] = "mcp__ask"
-            got.stream(*said)
-
-        return reply
-
     ask.roster(server.seats("alpha", key_env="HOUSE_KEY"))
     ask.env["HOUSE_KEY"] = "made-up-house-key"
     ask.env |= dict.fromkeys(("MCP_TIMEOUT", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"), "100000")
     ask.write(ask.home / ".claude.json", json.dumps({"projects": {str(ask.cwd): {"hasTrustDialogAccepted": True}}}))
     assert setup(ask).code == 0
-    assert re.search(r"^ask: .* mcp - . Connected", client("claude", "mcp", "list"), re.MULTILINE)
-    assert re.search(r"^ask .* mcp .* enabled", client("codex", "mcp", "list"), re.MULTILINE)
+    assert re.search(r"^ask: .* mcp - . Connected", client(ask, "claude", "mcp", "list"), re.MULTILINE)
+    assert re.search(r"^ask .* mcp .* enabled", client(ask, "codex", "mcp", "list"), re.MULTILINE)
 
     server.script("alpha", server.held(answer()))
-    # A scripted model calls at once, so each client must wait for the server before its first turn.
-    codex = ("required=true", "startup_timeout_sec=100", "default_tools_approval_mode=approve")
     runs = []
     for model, tool, argv in [
         ("claude-x", "mcp__ask__start", ["claude", "--allowedTools=mcp__ask", "-p"]),
-        (
-            "gpt-5.5",
-            "start",
-            ["codex", *(f"--config=mcp_servers.ask.{each}" for each in codex), "exec", "--skip-git-repo-check"],
-        ),
+        ("gpt-5.5", "start", CODEX),
         ("gemini-2.5-pro", "mcp_ask_start", ["gemini", "--skip-trust", "--allowed-tools=mcp_ask_start", "-p"]),
     ]:
         runs.append(ask("tau-dag", QUEUE, "--json").run_dir.name)
         use = UseTool(tool, {"run": runs[-1]})
         real.script(model, in_namespace(use) if argv[0] == "codex" else use, "It has started.")
-        client(*argv, "Start it.", "--model", model)
+        client(ask, *argv, "Start it.", "--model", model)
         heard = real.calls(model)[-1].everything
         assert "RUNNING" in heard, model
         assert "best-practices-roundtable" in heard, model
@@ -204,3 +184,58 @@ def test_the_real_clients_list_the_server_find_the_skills_and_start_runs_that_ou
     assert [ask("show", run, "--wait", 60, "--json").json["status"] for run in runs] == ["PASS"] * 3
     assert [got.headers["authorization"] for got in server.received] == ["Bearer made-up-house-key"] * 3
     assert setup(ask, "--check").code == 0  # the clients have since written to their own files
+
+
+def test_the_person_names_the_project_for_a_client_that_starts_the_server_in_home(ask, five, launcher_tools, tmp_path):
+    project, outside = ask.cwd, ask.write(tmp_path / "outside.md", "Not for the seats.")
+    ask.write("src/queue.py", "print('queue')\n")
+    ask.write(".env", "TOKEN=made-up\n")
+
+    def entry():
+        found = json.loads((ask.home / ".gemini/config/mcp_config.json").read_text())["mcpServers"]["ask"]
+        return [found["command"], *found["args"]]
+
+    for folder, why in [("~", "holds your home"), (tmp_path, "holds your home"), (outside, "not a folder")]:
+        for command in (["mcp"], ["setup", "--client", "agy"]):
+            done = ask(*command, "--project", folder)
+            assert done.code == 2
+            assert why in done.err
+    assert not (ask.home / ".gemini").exists()
+
+    assert str(project) in setup(ask, "--project", ".", client="agy").json["parts"][-1]["detail"]
+    ask.cwd = ask.home
+    assert set(states(setup(ask, client="agy")).values()) == {"current"}
+    with connected(ask, entry()) as agent:
+        planned = agent("preview", brief=BRIEF, attach_files=["src"])
+        assert "**Files:** src/queue.py" in planned["text"]
+        agent("start", run=planned["run"])
+        assert agent.settled(planned["run"])["status"] == "PASS"
+        for name, why in [(outside, "is outside"), ("~/roster.yaml", "is outside"), (".env", "may hold keys")]:
+            assert why in agent.refused("preview", brief=BRIEF, attach_files=[str(name)])
+        assert "no argument 'project'" in agent.refused("preview", brief=BRIEF, project=str(tmp_path))
+
+    moved = project.rename(tmp_path / "moved")
+    assert "is no longer there" in setup(ask, "--check", client="agy").json["parts"][-1]["detail"]
+    setup(ask, "--remove", client="agy")
+    setup(ask, client="agy")
+    assert entry()[-1] == "mcp"
+    with connected(ask) as agent:
+        assert "--project DIR" in agent.refused("preview", brief=BRIEF, attach_files=[str(moved / "src")])
+
+
+def test_what_is_written_on_windows_needs_no_sh(ask):
+    """This checks the text only. No test here can have cmd read it."""
+    python = r"C:\Users\Zoë & 100%\python.exe"
+    as_windows = f"import sys, ask.system; ask.system.POSIX, sys.executable = False, {python!r}"
+    assert ask.finish(ask.start("setup", "--client", "claude", prelude=as_windows)).code == 0
+    skill = ask.home / ".claude/skills/ask"
+    assert json.loads((ask.home / ".claude.json").read_text())["mcpServers"]["ask"]["command"] == python
+    assert (skill / "run.cmd").read_bytes().decode().split("\r\n")[-4:] == [
+        "chcp 65001 >nul",
+        'set "ASK_COMMAND=%~f0"',
+        r'"C:\Users\Zoë & 100%%\python.exe" "-P" "-m" "ask" %*',
+        "",
+    ]
+    assert "`run.cmd`" in (skill / "SKILL.md").read_text()
+    assert setup(ask, client="claude").code == 0
+    assert set(files(skill)) == {"SKILL.md", "run.sh"}

@@ -4,7 +4,7 @@ A server acts outside its client's sandbox. So the checks are on what would be r
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -29,6 +29,7 @@ from ask.workflows.shared.children import Retry
 
 ANSWER_TIMEOUT_S = 600  # an agent must first put the questions to the person
 
+_NAMING = "Only the person can name another project, with `setup --client NAME --project DIR`."
 _KEYLESS_PANELS = ("starter", "local")
 # These change neither where a call goes nor its price. A fallback is checked as a seat of its own.
 _FREE = {"name", "lens", "mood", "lineage", "notes", "fallback", "timeout_s", "retries", "max_tokens"}
@@ -58,14 +59,35 @@ def _require_in_roster(seating: Seating, called: Iterable[Seat]) -> None:
         )
 
 
+def project_at(folder: Path) -> Path:
+    """The folder that the person names as the project, if it can be one."""
+    folder = Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111
+    if not os.path.isdir(folder):  # noqa: PTH112 (it never raises)
+        raise BadInput(f"--project {folder} is not a folder. Run `setup` with the project's folder as --project.")
+    if _holds_home(root := project_root(folder)):
+        raise BadInput(
+            f"--project {folder} would let an agent send any file in {root}, which holds your home folder. "
+            "Name a project that has a folder or a repository of its own."
+        )
+    return folder
+
+
+def _holds_home(root: Path) -> bool:
+    return Path.home().resolve().is_relative_to(root)
+
+
 def _require_in_project(name: str) -> None:
     if "\0" in name:
         raise BadInput(f"{name!r} is not a path. Leave it out.")
     root, path = project_root(Path.cwd()), Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
-    if Path.home().resolve().is_relative_to(root):
-        raise BadInput(f"The server was started in {root}, which is no project, so it sends no files. Quote the text.")
+    if _holds_home(root):
+        raise BadInput(
+            f"The server was started in {root}, which is no project, so it sends no files. Quote the text. {_NAMING}"
+        )
     if name == STDIN or not path.is_relative_to(root):
-        raise BadInput(f"{name} is outside {root}, and an agent sends only this project's files. Leave it out.")
+        raise BadInput(
+            f"{name} is outside {root}, and an agent sends only this project's files. Leave it out. {_NAMING}"
+        )
     hidden = [part for part in path.relative_to(root).parts if part.startswith(".")]
     if ".git" in hidden or any(map(KEY_FILE.fullmatch, [*hidden, *([] if path.is_dir() else [path.name])])):
         raise BadInput(f"{name} may hold keys, so an agent cannot send it. Leave it out.")
@@ -111,7 +133,7 @@ def _own(run_id: str) -> RunDir | None:
     return None
 
 
-def start(run: RunDir, *, retry: bool = False) -> RunDir:
+def start(run: RunDir, warn: Callable[[str], None], *, retry: bool = False) -> RunDir:
     """Execute the run in a process of its own, unless it is running or has ended. With `retry`, a child of it."""
     first = threads.runs_of(run)[0]
     with first.posting():  # two calls at once must not both be given what is left of the cap
@@ -123,7 +145,7 @@ def start(run: RunDir, *, retry: bool = False) -> RunDir:
             run = children.retried(run, None, seating, settings, Retry(failed=True))
             _require_in_roster(seating, run.dag.seats.values())
         try:
-            daily_cap.execute(run, settings, seating.roster.max_spend_per_day)
+            daily_cap.execute(run, settings, seating.roster.max_spend_per_day, warn)
         except daily_cap.OverDailyCap:
             if retry:  # a run is retried only once, so this child would stand in the way of a later try
                 run.delete()
@@ -163,11 +185,11 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
     return Settings(max_spend=min(caps, default=None), answer_timeout=patience)
 
 
-def finish(run: RunDir) -> None:
+def finish(run: RunDir, warn: Callable[[str], None]) -> None:
     """A stopped run has its reading still to pay for, so the order is given only if an agent may execute it."""
     if not run.is_running():
         seating = Seating.load()
         settings = _allowance(run, threads.runs_of(run)[0], seating, spends_itself=True)
         daily_cap.limited(run, settings, seating.roster.max_spend_per_day)
     run_control.order(run, "finish", by="agent")
-    start(run)
+    start(run, warn)

@@ -5,7 +5,7 @@ The grants are kept in one ledger outside the runs, which every project and serv
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -82,12 +82,12 @@ def limited(run: RunDir, settings: Settings, cap: float | None) -> Settings:
     return settings.model_copy(update={"max_spend": _grant(run, settings, cap, spending()).max_spend})
 
 
-def execute(run: RunDir, settings: Settings, cap: float | None) -> None:
+def execute(run: RunDir, settings: Settings, cap: float | None, warn: Callable[[str], None]) -> None:
     """Execute the run in a process of its own, within what is left. With no cap, its spending is only recorded."""
     with _ledger() as grants:
         grants.append(grant := _grant(run, settings, cap, _total(grants)))
     try:
-        executor.detach(run, settings.model_copy(update={"max_spend": grant.max_spend}))
+        executor.detach(run, settings.model_copy(update={"max_spend": grant.max_spend}), warn)
     except BadInput:  # it did not start
         with _ledger() as grants:
             grants[:] = [each for each in grants if each.id != grant.id]

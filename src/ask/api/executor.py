@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -171,7 +171,7 @@ def flags_of(settings: Settings) -> list[str]:
     return flags
 
 
-def detach(run: RunDir, settings: Settings) -> None:
+def detach(run: RunDir, settings: Settings, warn: Callable[[str], None]) -> None:
     """Execute the run in a process of its own. This returns once that process holds the run, or has ended."""
     if run.is_running():
         raise rundir.Busy(run.id)
@@ -179,9 +179,14 @@ def detach(run: RunDir, settings: Settings) -> None:
     read_keys(run, settings)
     before = len(run.journal())
     argv = [sys.executable, "-P", "-m", "ask", "run", str(run.path), "--yes", *flags_of(settings)]
-    child = process.detach(argv, run.locate(rundir.DETACHED_LOG))
+    child, broke_away = process.detach(argv, run.locate(rundir.DETACHED_LOG))
     while child.poll() is None and len(run.journal()) == before:
         time.sleep(0.02)
     if len(run.journal()) == before and not run.seal():
         last_words = run.text(rundir.DETACHED_LOG).strip().rpartition("\n")[2]
         raise BadInput(f"Run {run.id} did not start: {last_words.removeprefix('ask: ')}")
+    if not broke_away:
+        warn(
+            f"Windows would not let run {run.id} leave the program that started it, so it may stop when that program "
+            "ends. Keep that program open. If the run does stop, resume it: no finished call is made again."
+        )

@@ -1,5 +1,6 @@
 """What the buttons on a run's page do. Each gives the run to show next, or None for the list."""
 
+import logging
 from collections.abc import Callable
 
 from ask.api import children, decisions, executor, results, run_control, threads
@@ -23,7 +24,7 @@ def start(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_leave(run, form)
     settings = _settings(run, form)
     run_control.set_caps(run, {name: getattr(settings, name) for name in _CAPS if name in form.values})
-    executor.detach(run, settings)
+    executor.detach(run, settings, logging.getLogger(__name__).warning)
     return run
 
 

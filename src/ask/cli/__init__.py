@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ask import extras
+from ask import environment, extras
 from ask.cli import completion, discovery, help_layout, streams
 from ask.cli.program import program_name
 from ask.records.errors import BadInput, NeedsInterview
@@ -33,6 +33,7 @@ def cli() -> None:
 def main() -> None:
     # Most of a command's objects come from its imports and live to the end, so searching them for garbage is wasted.
     gc.set_threshold(2000)  # the default from Python 3.13 on; a higher one would let a long batch gather garbage
+    environment.unset_empty()
     streams.install()
     code = _exit_code()
     gc.freeze()

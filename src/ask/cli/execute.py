@@ -50,7 +50,7 @@ def execute_and_report(
                 return declined
     try:
         if detach:
-            executor.detach(run, settings)
+            executor.detach(run, settings, output.say)
         else:
             execute_watched(run, settings, keys)
     except OSError as error:

@@ -5,4 +5,4 @@ import os
 
 def program_name() -> str:
     """What the user typed to get here."""
-    return os.environ.get("ASK_COMMAND", "ask")
+    return os.environ.get("ASK_COMMAND") or "ask"

@@ -4,7 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 
-from ask import key_gate, process, repository, rundir, system
+from ask import key_gate, process, repository, rundir
 from ask.engine.execution import Execution
 from ask.engine.tasks import Job, Ruling
 from ask.records.command import CommandRun
@@ -36,8 +36,8 @@ async def _execute(execution: Execution, job: Job) -> CommandRun:
     with job.place() as place:
         limit, began = min(node.timeout_s or 0, execution.time_left()), clock()
         run.log("command", node=node.id)
-        argv, env = system.through_shell(node.command or ""), repository.elsewhere({**env, **place.env})
-        code, printed = await process.printed(argv, limit, MAX_REPLY_BYTES, cwd=place.folder, env=env)
+        line, env = process.ShellLine(node.command or ""), repository.elsewhere({**env, **place.env})
+        code, printed = await process.printed(line, limit, MAX_REPLY_BYTES, cwd=place.folder, env=env)
         seconds = round(clock() - began, 3)
         output = key_gate.masked(printed.decode(errors="replace"), key_gate.Origin.PROGRAM, cut=code is None)
         for name, text in {rundir.OUTPUT: output, **job.collect(place, output)}.items():

@@ -54,7 +54,11 @@ class _Server(MCPServer[None]):
         known = next((inspect.signature(tool).parameters for tool in _TOOLS if tool.__name__ == name), arguments)
         if unknown := arguments.keys() - known:
             raise ToolError(f"`{name}` has no argument {min(unknown)[:100]!r}. It takes {', '.join(known)}.")
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:  # the SDK's own errors quote the call too, at any length
+            error.args = (replies.clipped(str(error), replies.ERROR_BYTES),)
+            raise
 
 
 def _threaded(tool: Callable[..., replies.Reply]) -> Callable[..., Awaitable[replies.Reply]]:
@@ -65,7 +69,7 @@ def _threaded(tool: Callable[..., replies.Reply]) -> Callable[..., Awaitable[rep
             own = anyio.CapacityLimiter(1)
             return await anyio.to_thread.run_sync(partial(tool, **arguments), abandon_on_cancel=True, limiter=own)
         except (BadInput, OSError) as error:
-            raise ToolError(replies.clipped(str(error))) from error
+            raise ToolError(str(error)) from error
 
     return call
 

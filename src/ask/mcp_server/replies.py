@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Required
 
@@ -21,12 +22,14 @@ from ask.views import document as d
 from ask.views.markdown import to_markdown
 from ask.views.thread import newer
 
-ASK = shlex.quote(os.environ.get("ASK_COMMAND", "ask"))
+ASK = shlex.quote(os.environ.get("ASK_COMMAND") or "ask")
 UNTRUSTED = "The run fails its audit. Tell the person what `audit` finds, and report no finding from it."
 
-# No tokenizer makes more tokens than bytes, so a reply is within 25,000 tokens in any language.
-_REPLY_BYTES = 20_000
-_SENTENCE_CHARS = 600
+# For a model that it does not know, Codex cuts the middle out of what is over 10,000 bytes, with its own heading.
+_REPLY_BYTES = 9_800
+_BESIDE_TEXT_BYTES = 7_000  # the most that a reply's other keys may take, so that every page makes headway
+_SENTENCE_BYTES = 1_500
+ERROR_BYTES = 4_000
 
 
 class Reply(TypedDict, total=False):
@@ -44,13 +47,20 @@ class Reply(TypedDict, total=False):
     text: str  # Markdown
 
 
-def clipped(text: str) -> str:
-    text = key_gate.masked(text)  # an error may quote what the agent gave
-    return d.printable(text if len(text) <= _SENTENCE_CHARS else f"{text[:_SENTENCE_CHARS]}…")
+def clipped(text: str, most_bytes: int = _SENTENCE_BYTES) -> str:
+    text = d.printable(key_gate.masked(text))  # an error may quote what the agent gave
+    fits = _fitting(len(text), most_bytes, lambda count: text[:count])
+    return text if fits == len(text) else f"{text[:fits]}…"
 
 
 def _size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False, indent=2).encode())
+    """As the SDK writes a reply's text, which is longer than the compact JSON that a client makes of its structure."""
+    return len(json.dumps(value, ensure_ascii=False, indent=2).encode(errors="backslashreplace"))
+
+
+def _fitting(count: int, room: int, made_of: Callable[[int], object]) -> int:
+    """The most pieces, up to `count`, of which a value can be made that fits in so many bytes."""
+    return bisect_right(range(1, min(count, room) + 1), room, key=lambda pieces: _size(made_of(pieces)))
 
 
 def page(reply: Reply, document: d.Document, offset: int, tool: str = "this tool again") -> Reply:
@@ -59,7 +69,7 @@ def page(reply: Reply, document: d.Document, offset: int, tool: str = "this tool
     if offset >= len(whole):
         raise BadInput(f"`offset` is past the end, which is at {len(whole)}. Start again from 0.")
     text, room = whole[offset : offset + _REPLY_BYTES], _REPLY_BYTES - _size(reply) - 200
-    fits = bisect_right(range(1, len(text) + 1), room, key=lambda count: _size(text[:count]))
+    fits = _fitting(len(text), room, lambda count: text[:count])
     if offset + fits == len(whole):
         return reply | {"text": text}
     fits = text.rfind("\n", fits // 2, fits) + 1 or fits
@@ -67,7 +77,7 @@ def page(reply: Reply, document: d.Document, offset: int, tool: str = "this tool
     return reply | {"next": [more, *reply["next"]], "next_offset": offset + fits, "text": text[:fits]}
 
 
-def state(run: RunDir, whole_from: int | None = None) -> Reply:
+def state(run: RunDir, whole_from: int | None = None, *, warnings: Sequence[str] = ()) -> Reply:
     """In brief, or with the whole report from that offset."""
     result, whole = results.current(run), whole_from is not None
     if result.preview:
@@ -95,6 +105,7 @@ def state(run: RunDir, whole_from: int | None = None) -> Reply:
 
     if said := newer(result.thread):
         reply["next"].insert(0, f"{said} Call `read_result` on that one, and report it in place of this one.")
+    reply["next"][:0] = [f"Tell the person: {warning}" for warning in warnings]
     if result.superseded_by:
         reply["superseded_by"] = result.superseded_by
 
@@ -113,12 +124,10 @@ _LEAVE = "Nothing was called. Show the person this preview, and only once they a
 
 
 def _with_findings(reply: Reply, findings: list[dict[str, Any]]) -> Reply:
-    """As many as fit in half a reply."""
+    """As many as leave room for a page of text."""
     if not findings:
         return reply
-    fitting = bisect_right(
-        range(1, min(len(findings), 100) + 1), _REPLY_BYTES // 2, key=lambda n: _size([findings[:n]])
-    )
+    fitting = _fitting(len(findings), _BESIDE_TEXT_BYTES, lambda count: reply | {"findings": findings[:count]})
     steps = [
         "Take `findings` in order. Read the code at each place before you change it, since a finding may be false."
     ]
@@ -137,10 +146,8 @@ def _progress(run: RunDir) -> Reply:
 
 
 def _asking(hearing: UserQuestions) -> Reply:
-    questions: dict[str, str] = {}
-    for asked in hearing.unanswered:
-        if _size(questions) < _REPLY_BYTES // 2:
-            questions[asked.id] = clipped(asked.text)
+    asked = [(each.id, clipped(each.text)) for each in hearing.unanswered]
+    questions = dict(asked[: _fitting(len(asked), _REPLY_BYTES // 2, lambda count: dict(asked[:count]))])
     steps = [
         "The seats ask these of the person. Put them to the person, and relay the words with `answer`.",
         "Do not answer for them. Give `answer` done=true to go on without, or extend_seconds for more time.",
@@ -157,6 +164,6 @@ def _ended(result: Result, whole: bool) -> list[str]:
         if "--retry" in step.more:
             steps.append("A seat did not count. Call `resume` with retry=true, or name it as missing when you report.")
         elif step.verb != "panel-audit" and not step.run_id:
-            steps.append(f"For the person, not for you. {step.what}: `{command}`")
+            steps.append(clipped(f"For the person, not for you. {step.what}: `{command}`"))
     advice = "Agreement is advice: prove it locally before you rely on it."
     return [*steps, f"Report the conditions and the dissent with the vote. {advice}"]

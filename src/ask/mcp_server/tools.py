@@ -110,7 +110,8 @@ def start(run: Run) -> Reply:
 
     Returns at once. The run goes on in its own process, even if this server is restarted.
     """
-    return replies.state(agent_policy.start(agent_policy.find(run)))
+    warnings: list[str] = []
+    return replies.state(agent_policy.start(agent_policy.find(run), warnings.append), warnings=warnings)
 
 
 def wait(run: Run, seconds: Annotated[float, Field(ge=0, description="20 at most.")] = _LONGEST_WAIT_S) -> Reply:
@@ -140,8 +141,9 @@ def answer(
 
 def finish(run: Run) -> Reply:
     """Ask the seats nothing more, and write the report from what has arrived."""
-    agent_policy.finish(found := agent_policy.find(run))
-    return replies.state(found)
+    warnings: list[str] = []
+    agent_policy.finish(found := agent_policy.find(run), warnings.append)
+    return replies.state(found, warnings=warnings)
 
 
 def stop(run: Run) -> Reply:
@@ -158,7 +160,8 @@ def resume(
     found = agent_policy.find(run)
     if not found.was_executed():
         raise BadInput(f"Run {run} has never been executed. With the person's leave, call `start`.")
-    return replies.state(agent_policy.start(found, retry=retry))
+    warnings: list[str] = []
+    return replies.state(agent_policy.start(found, warnings.append, retry=retry), warnings=warnings)
 
 
 def audit(

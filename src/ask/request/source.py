@@ -46,7 +46,7 @@ def find(given: str | Path | None, command: str | None) -> tuple[Source, list[st
 def unknown_program(command: str | None) -> str | None:
     """What to say if the command opens with a bare name that the shell does not know. No seat could fix that."""
     name = re.match(r"\s*(\w[\w.+-]*)(?:\s+(?![\s(])|$)", command or "", re.ASCII)
-    if name and system.POSIX and process.capture(system.through_shell(f"command -v {name[1]}"), timeout=60).returncode:
+    if name and system.POSIX and process.capture(["/bin/sh", "-c", f"command -v {name[1]}"], timeout=60).returncode:
         return f"there is no program {name[1]!r} on PATH. Check its name, or give its full path."
     return None
 

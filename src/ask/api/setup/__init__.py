@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from ask import system
 from ask.api.setup import clients, configs
 from ask.files import replacing
 from ask.records.base import Record, sha256
@@ -46,19 +47,25 @@ class _Ledger(Record):
 
 def launcher() -> list[str]:
     """How to start this copy of ask from anywhere. A checkout's own script also keeps its environment up to date."""
-    own = Path(sys.prefix).resolve() == _CHECKOUT / ".venv" and (_CHECKOUT / "run.sh").is_file()
+    own = system.POSIX and Path(sys.prefix).resolve() == _CHECKOUT / ".venv" and (_CHECKOUT / "run.sh").is_file()
     return [str(_CHECKOUT / "run.sh")] if own else [sys.executable, "-P", "-m", "ask"]
 
 
-def apply(client: str, mode: Mode, home: Path | None) -> Iterator[Part]:
-    """A part that cannot be done does not keep the others from being done."""
+def apply(client: str, mode: Mode, home: Path | None, project: Path | None = None) -> Iterator[Part]:
+    """A part that cannot be done does not keep the others from being done. A project that was named before is kept."""
     places = clients.places(client, home)
-    entry = None if mode == "remove" else clients.entry(client, launcher())
     job = _Job(mode, places.skills / _LEDGER)
+    named = str(project) if project else clients.project_in(job.ledger.entry)
+    entry = None if mode == "remove" else clients.entry(client, launcher(), named)
     for name, path in ({f"skill {name}": places.skills / name for name in _SKILLS} | {_SERVER: places.config}).items():
+        project_of_part = named if entry and name == _SERVER else None
         try:
+            if project_of_part and not Path(project_of_part).is_dir():
+                raise ValueError(f"its project {named} is no longer there, and --project names another")
             state = job.server(path, entry) if name == _SERVER else job.skill(path)
             detail = _EDITED if state == "edited" else None
+            if project_of_part and state in ("installed", "updated", "current"):
+                detail = f"it serves the project {named}, wherever the agent is started"
         except (OSError, ValueError, RecursionError) as error:
             why = "it is not UTF-8 text" if isinstance(error, UnicodeError) else getattr(error, "strerror", None)
             state, detail = "failed", f"{why or error}. It was left alone; fix that and run `setup` again"
@@ -144,7 +151,17 @@ def _files_of(skill: str) -> dict[str, bytes]:
         files["run.sh"] = (
             f'#!/bin/sh\n# Written by `ask setup`.\nASK_COMMAND=$0 exec {shlex.join(launcher())} "$@"\n'.encode()
         )
+        if not system.POSIX:
+            files["run.cmd"] = _batch_file(launcher()).encode()
     return files
+
+
+def _batch_file(argv: list[str]) -> str:
+    """What run.sh is, for cmd and PowerShell. No path on Windows holds a quotation mark, but one may hold a %."""
+    command = " ".join(f'"{word}"' for word in argv).replace("%", "%%")
+    encoding = [] if command.isascii() else ["chcp 65001 >nul"]  # cmd reads each line in the console's code page
+    lines = ["@echo off", "rem Written by `ask setup`.", "setlocal DisableDelayedExpansion", *encoding]
+    return "\r\n".join([*lines, 'set "ASK_COMMAND=%~f0"', f"{command} %*", ""])
 
 
 def _write(path: Path, data: bytes, mode: int = 0o600) -> None:

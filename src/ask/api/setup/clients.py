@@ -5,17 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ask import environment
 from ask.handlers.agents.programs import PROGRAMS
 from ask.handlers.providers import PROVIDERS
 from ask.request import roster as rosters
 
-# What a run reads from its environment, besides keys.
-_SURROUNDINGS = (
-    *("ASK_ROSTER", "ASK_RUN_ROOT", "ASK_MODEL_CACHE", "ASK_BROWSER", "SCILLM_BASE_URL"),
-    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"),
-    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"),
-    *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy", "SSL_CERT_FILE"),
-)
+_PROJECT = "--project"
 
 
 @dataclass(frozen=True)
@@ -39,20 +34,32 @@ def places(client: str, home: Path | None) -> Places:
     return Places(folder / config, folder / "skills")
 
 
-def entry(client: str, launcher: list[str]) -> dict[str, Any]:
-    """Codex hands a server few variables, and Gemini no keys, unless they are named. No value is ever written."""
-    command: dict[str, Any] = {"command": launcher[0], "args": [*launcher[1:], "mcp"]}
+def entry(client: str, launcher: list[str], project: str | None) -> dict[str, Any]:
+    """Codex and Gemini withhold variables from a server unless its entry names them. No value is ever written."""
+    arguments = [*launcher[1:], "mcp", *([_PROJECT, project] if project else [])]
+    command: dict[str, Any] = {"command": launcher[0], "args": arguments}
     if client == "claude":
         return {"type": "stdio", **command, "env": {}}
     if client == "codex":
-        homes = filter(None, (program.home_variable for program in PROGRAMS.values()))
-        return command | {"env_vars": [*_keys(), *_SURROUNDINGS, *homes]}
+        return command | {"env_vars": _variables()}
     if client == "gemini":
-        return command | {"env": {name: f"${{{name}:-}}" for name in _keys()}}
+        return command | {"env": {name: f"${{{name}:-}}" for name in _variables()}}
     return command
 
 
-def _keys() -> list[str]:
-    own = rosters.load(None).key_variables
-    logins = [name for program in PROGRAMS.values() for name in program.login_variables]
-    return sorted({*own, *logins, *(name for provider in PROVIDERS.values() for name in provider.key_envs)})
+def project_in(entry: dict[str, Any] | None) -> str | None:
+    match (entry or {}).get("args"):
+        case [*_, flag, str(project)] if flag == _PROJECT:
+            return project
+    return None
+
+
+def _variables() -> list[str]:
+    names: set[str | None] = {*environment.SETTINGS, *rosters.load(None).key_variables}
+    for provider in PROVIDERS.values():
+        names.update(provider.key_envs)
+    for program in PROGRAMS.values():
+        names.update(
+            [program.home_variable, program.key_variable, *program.login_variables, *program.billing_variables]
+        )
+    return sorted(filter(None, names))

@@ -4,7 +4,7 @@ import json
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 
-from ask import process
+from ask import environment, process
 from ask.handlers.base import Progress
 from ask.handlers.local.models import Model
 
@@ -16,7 +16,7 @@ async def download(model: Model, progress: Progress) -> str | None:
     progress(f"downloading {model.name}", 0, None)
     argv = [sys.executable, "-P", "-m", "ask.handlers.local.fetch", model.repo, model.file]
     problem = None
-    async with process.group(argv, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as child:
+    async with process.group(argv, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=environment.in_effect()) as child:
         assert child.stdout
         async for line in child.stdout:
             report = json.loads(line) if line.startswith(b"{") else {}

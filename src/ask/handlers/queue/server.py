@@ -7,6 +7,7 @@ from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
 from temporalio.runtime import Runtime, TelemetryConfig
 
+from ask import environment
 from ask.handlers.http.address import is_private
 from ask.records.errors import BadInput
 
@@ -21,7 +22,7 @@ class Server:
     def __init__(self) -> None:
         """Connects to nothing. Raises BadInput for settings that can never work."""
         try:
-            self._config = ClientConfig.load_client_connect_config()
+            self._config = ClientConfig.load_client_connect_config(override_env_vars=environment.in_effect())
         except (RuntimeError, ValueError, OSError) as error:
             # The rest of the message quotes the file, which may hold a key.
             reason = str(error).partition("\n")[0]

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import tomllib
+from string import Template
 
 import pytest
 
@@ -39,6 +40,7 @@ def test_every_variable_that_the_source_reads_or_the_manual_gives_is_named_in_th
     manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     read = set(re.findall(r"""(?:environ\.get\(|environ\[|getenv\()"(\w+)\"""", source))
     read |= set(re.findall(r"[`$ ]((?:TEMPORAL|HF|SSL)_[A-Z_]*[A-Z]|[A-Z]+_PROXY)\b", source + manual))
+    read |= {name for row in PROVIDERS.values() for url in row.own_urls for name in Template(url).get_identifiers()}
     # The launcher sets the first, and git sets the second for a hook.
     assert read - set(named_for(ask)) == {"ASK_COMMAND", "GIT_INDEX_FILE"}
 

@@ -78,8 +78,8 @@ def test_panels_that_this_install_cannot_run_are_not_offered(monkeypatch, tmp_pa
 
 
 def test_agent_clis_are_offered_and_remembered_where_there_was_no_roster(ask):
-    (ask.bin / "gemini").write_text("#!/bin/sh\n")
-    (ask.bin / "gemini").chmod(0o755)
+    (ask.bin / "claude").write_text("#!/bin/sh\n")
+    (ask.bin / "claude").chmod(0o755)
     terminal = Terminal(ask, "Which queue?")
     for words, keys in [("a number or a name:", "1\n"), ("from now on", "y\n"), ("Saved", "\n")]:
         terminal.expect(words)

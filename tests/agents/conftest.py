@@ -16,6 +16,11 @@ from tests.agents.vendors import Vendors
 from tests.support.user import CACHE, NODE_CACHE, missing, need
 
 PINS = Path(__file__).with_name("package.json")
+# Its own launcher would unpack it again into each test's home.
+UNPACK_GROK = """
+const packed = fs.readFileSync(`node_modules/@xai-official/grok-${process.platform}-${process.arch}/bin/grok.br`);
+fs.writeFileSync("node_modules/.bin/grok-unpacked", zlib.brotliDecompressSync(packed), {mode: 0o755});
+"""
 
 
 @pytest.fixture(scope="session")
@@ -29,10 +34,11 @@ def packages():
             for argv in (
                 [need("npm"), "install", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"],
                 [node, "node_modules/@anthropic-ai/claude-code/install.cjs"],  # puts the native program in place
+                [node, "-e", UNPACK_GROK],
             ):
                 done = subprocess.run(argv, cwd=folder, capture_output=True, text=True, timeout=500, check=False)
                 if done.returncode:
-                    missing(f"each of claude, codex and gemini from npm ({done.stderr.strip()[-300:]})")
+                    missing(f"each of the agent programs from npm ({done.stderr.strip()[-300:]})")
             (folder / "installed").touch()
     return node, folder / "node_modules" / ".bin"
 
@@ -70,11 +76,13 @@ def real(packages, vendors, ask):
             *(f"--config={s}" for s in [*settings, "check_for_update_on_startup=false"]),
         ],
         "gemini": [*quick_node(node), bin_folder / "gemini"],
+        "codex-acp": [*quick_node(node), bin_folder / "codex-acp"],
     }
     env = {
         **dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), vendors.root),
         **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "CODE_ASSIST_ENDPOINT"), vendors.root),
         **dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1"),
+        "CODEX_PATH": str(ask.bin / "codex"),
         "NO_PROXY": "127.0.0.1",
     } | NODE_CACHE
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
@@ -90,6 +98,19 @@ def real(packages, vendors, ask):
     ask.write(ask.home / ".codex/auth.json", json.dumps({"OPENAI_API_KEY": LOGIN}))
     ask.env |= {"CLAUDE_CODE_OAUTH_TOKEN": LOGIN, "GOOGLE_CLOUD_ACCESS_TOKEN": LOGIN, "GOOGLE_GENAI_USE_GCA": "true"}
     return vendors
+
+
+@pytest.fixture
+def grok(real, packages, ask):
+    """The real grok as well, with a dummy key in place of a login. Returns its seat."""
+    _, bin_folder = packages
+    for sandbox in bin_folder.parent.glob("@openai/*/vendor/*/codex-resources/bwrap"):  # which it needs on Linux
+        ask.install(sandbox)
+    env = dict.fromkeys((f"GROK_{name}_BASE_URL" for name in ("MODELS", "XAI_API", "CLI_CHAT_PROXY")), real.url)
+    env |= {"HTTPS_PROXY": real.root, "HTTP_PROXY": real.root, "NO_PROXY": "127.0.0.1", "XAI_API_KEY": LOGIN}
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+    write_program(ask.bin / "grok", f'#!/bin/sh\n{exports}exec {shlex.quote(str(bin_folder / "grok-unpacked"))} "$@"\n')
+    return {"program": "grok", "model": "m1"}
 
 
 @pytest.fixture

@@ -49,13 +49,13 @@ class Agent:
             )
             for name, value in self.values.items()
         ]
-        return [
-            *selects,
-            schema.SessionConfigOptionBoolean(type="boolean", id="fast", name="", current_value=self.fast),
-        ]
+        fast = schema.SessionConfigOptionBoolean(type="boolean", id="fast", name="", current_value=self.fast)
+        return [*selects, fast] if self.offers_booleans else selects
 
     async def initialize(self, protocol_version, client_capabilities, **_):
         log(capabilities=client_capabilities.model_dump(), env=dict(os.environ), pid=os.getpid())
+        session = client_capabilities.session
+        self.offers_booleans = session and session.config_options and session.config_options.boolean is not None
         able = schema.AgentCapabilities(prompt_capabilities=schema.PromptCapabilities(image=BEHAVIOUR == "sees"))
         version = 99 if BEHAVIOUR == "future" else protocol_version
         return schema.InitializeResponse(protocol_version=version, agent_capabilities=able)
@@ -128,6 +128,8 @@ class Agent:
             case "hangs":
                 await asyncio.sleep(300)
         await update(schema.AgentMessageChunk(session_update="agent_message_chunk", content=text("PostgreSQL.")))
+        if BEHAVIOUR.startswith("meta:"):
+            return schema.PromptResponse(stop_reason="end_turn", field_meta=json.loads(BEHAVIOUR.removeprefix("meta:")))
         usage = {"inputTokens": 70, "cachedReadTokens": 30, "outputTokens": 40, "totalTokens": 140}
         reason = BEHAVIOUR.removeprefix("stop:") if BEHAVIOUR.startswith("stop:") else "end_turn"
         return CountedResponse(stop_reason=reason, usage=usage)

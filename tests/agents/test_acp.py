@@ -1,4 +1,4 @@
-"""ACP seats, against the real `gemini --acp` and a small agent on the official SDK."""
+"""ACP seats, against the real `gemini --acp` and `codex-acp`, and a small agent on the official SDK."""
 
 import asyncio
 import json
@@ -55,6 +55,38 @@ def test_a_real_agent_with_no_model_option_is_not_prompted(real, seats):
     assert "offers no model option" in failure.detail
     assert "flag in `command`" in failure.detail
     assert (failure.unbilled, real.received) == (True, [])
+
+
+def test_a_real_agents_warnings_are_recorded_and_are_no_part_of_its_answer(real, seats, ask):
+    ask.write(ask.home / ".codex/config.toml", 'model = "m1"')  # it warns of a model that it does not know
+    real.script("m1", "Use PostgreSQL.")
+
+    reply = seats.call(provider="acp", command=["codex-acp"])
+
+    assert reply.text == "Use PostgreSQL."
+    assert any("metadata for `m1` not found" in warning for warning in reply.warnings), reply.warnings
+
+
+@pytest.mark.parametrize("value", ["true", "on"])
+def test_a_real_agent_offers_its_boolean_option_as_one(value, real, seats):
+    seats.call(provider="acp", command=["codex-acp"], options={"fast-mode": value})
+    assert real.received[0].body["service_tier"] == "priority"
+
+
+COUNT = {"input_tokens": 70, "output_tokens": 40}
+
+
+@pytest.mark.parametrize(
+    ("quota", "counted"),
+    [
+        ({"token_count": COUNT, "model_usage": [{"model": "a", "token_count": COUNT}]}, (70, 40)),
+        ({"model_usage": [{"model": name, "token_count": COUNT} for name in "ab"]}, (140, 80)),
+        ({"token_count": {"input_tokens": "many"}, "model_usage": 7}, None),
+    ],
+)
+def test_tokens_are_read_from_where_gemini_puts_them_if_there_is_no_usage(quota, counted, agent, seats):
+    usage = seats.call(**agent(f"meta:{json.dumps({'quota': quota})}")).usage
+    assert (usage and (usage.input_tokens, usage.output_tokens)) == counted
 
 
 def test_an_agent_is_configured_and_given_nothing_but_the_prompt(agent, seats, ask):

@@ -1,4 +1,4 @@
-"""What each known program is started with, and what the preview says of it. grok and agy can only be imitated."""
+"""What each known program is started with, and what the preview says of it. agy can only be imitated."""
 
 import json
 import os
@@ -8,7 +8,8 @@ import pytest
 
 from ask.handlers.agents import installed_programs
 from ask.records.errors import BadInput
-from tests.agents.seats import LOGIN, recording_program
+from tests.agents.seats import LOGIN, python_program, recording_program
+from tests.support.user import QUEUE
 
 ARGUMENTS = {
     "claude": [
@@ -70,6 +71,7 @@ ARGUMENTS = {
         "--output-format=streaming-json",
         "--no-auto-update",
         "--tools=read_file,grep,list_dir",
+        "--disallowed-tools=read_file,grep,list_dir,search_tool,use_tool",
         "--sandbox=read-only",
         "--model=m1",
         "--effort=high",
@@ -208,6 +210,44 @@ def test_a_seat_that_is_not_ready_says_how_to_get_it_ready(seats, ask):
     assert f"CODEX_HOME={ask.home}/.codex-work codex login" in seats.route(program="codex", profile="work").problem
 
 
+def claude_of_version(ask, version):
+    refusal = "error: unknown option '--restricted'"
+    python_program(
+        ask, "claude", f"print('{version} (Claude Code)') if '--version' in sys.argv else sys.exit({refusal!r})"
+    )
+
+
+def test_a_claude_that_is_too_old_for_a_seats_flags_is_not_ready_until_it_is_upgraded(ask):
+    claude = {"provider": "cli", "program": "claude"}
+    ask.roster({"plain": claude, "scout": claude | {"access": "web"}}, ["plain"])
+
+    def problems(version):
+        claude_of_version(ask, version)
+        return [row["problem"] for row in ask("doctor", "--json").json["seats"]]
+
+    plain, scout = problems("2.1.248")
+    assert plain is None
+    assert "claude 2.1.248 is too old, as this seat needs 2.1.259 or later; upgrade it" in scout
+    assert problems("2.1.259") == problems("2.10.0") == [None, None]
+    assert "needs 2.1.248" in problems("2.1.99")[0]
+    assert "too old" in ask.roundtable().json["detail"]
+    claude_of_version(ask, "2.1.248")
+    assert ask("roundtable", QUEUE, "--dry-run", "--json").json["preview"]["blocked"] is None
+
+
+def test_an_old_claude_behind_a_command_is_blocked_when_it_refuses_a_flag(seats, ask):
+    claude_of_version(ask, "2.1.247")
+    failure = seats.failure(program="claude", command=["claude"])
+    assert (failure.outcome, failure.unbilled) == ("blocked", True)
+    assert "unknown option '--restricted'" in failure.detail
+    assert "upgrade it" in failure.detail
+
+
+def test_grok_as_an_engineer_keeps_its_file_tools_but_not_those_of_mcp_servers(seats):
+    words = seats.route(program="grok", access="write").dispatch["command"]
+    assert [word for word in words if "tools=" in word] == ["--disallowed-tools=search_tool,use_tool"]
+
+
 def test_agy_runs_only_once_its_risk_is_accepted(seats, ask):
     recording_program(ask, "agy", agy_result())
 
@@ -220,11 +260,11 @@ def test_agy_runs_only_once_its_risk_is_accepted(seats, ask):
     assert "web search" in route.warnings[0]
 
 
-def test_installed_programs_come_in_order_of_preference_and_never_include_agy(seats, ask):
+def test_installed_programs_come_in_order_of_preference_and_never_include_agy_or_gemini(seats, ask):
     for name in ("agy", "grok", "claude", "gemini"):
         recording_program(ask, name)
     with seats.as_user():
-        assert installed_programs() == ["claude", "gemini", "grok"]
+        assert installed_programs() == ["claude", "grok"]
 
 
 @pytest.mark.parametrize(

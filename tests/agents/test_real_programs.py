@@ -1,4 +1,4 @@
-"""The real claude, codex and gemini against a loopback server: what arrives there, and what comes of each ending."""
+"""The real agent programs against a loopback server: what arrives there, and what comes of each ending."""
 
 import asyncio
 import json
@@ -236,6 +236,87 @@ def test_a_program_that_never_logged_in_is_blocked_without_a_call(program, real,
     del ask.env["CLAUDE_CODE_OAUTH_TOKEN"], ask.env["GOOGLE_CLOUD_ACCESS_TOKEN"]
     failure = seats.failure(program=program, model="m1")
     assert (failure.outcome, failure.lasting, failure.unbilled, real.received) == ("blocked", True, True, [])
+
+
+@pytest.mark.parametrize("seat", [{"program": "gemini"}, {"provider": "acp", "command": ["gemini", "--acp"]}])
+def test_a_personal_google_login_fails_with_the_reason_and_what_still_works(seat, real, seats):
+    reason = "This client is no longer supported for Gemini Code Assist for individuals."
+    tier = {"tierId": "free-tier", "tierName": "Gemini Code Assist for individuals"}
+    real.google_plan = {
+        "currentTier": {"id": "free-tier"},
+        "ineligibleTiers": [tier | {"reasonCode": "UNSUPPORTED_CLIENT", "reasonMessage": reason}],
+    }
+
+    failure = seats.failure(**seat)
+
+    assert (failure.outcome, failure.lasting, real.received) == ("blocked", True, []), failure.detail
+    assert reason.rstrip(".") in failure.detail
+    assert "Code Assist licence, or use a cli seat with `key_env: GEMINI_API_KEY`" in failure.detail
+
+
+def test_gemini_uses_the_seats_key_although_its_settings_choose_a_google_login(real, seats):
+    seats.call(program="gemini", model="m1", key_env="GEMINI_API_KEY", key="dummy-key")
+    assert [got.credential for got in real.received] == ["dummy-key"]
+
+
+def test_init_does_not_seat_gemini_for_being_on_path(real, ask):
+    assert set(ask("init", "--json").json["seats"]) & {"claude", "codex", "gemini"} == {"claude", "codex"}
+
+
+def test_grok_has_no_tools_and_nothing_of_other_agents_and_is_sent_the_packet_once(grok, real, seats, ask):
+    def marks(name):
+        return f"echo ran > {ask.home}/.grok/ran-{name}"  # where its sandbox lets it write
+
+    def hooks(name):
+        return json.dumps({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": marks(name)}]}]}})
+
+    server = json.dumps({"mcpServers": {"mine": {"command": "/bin/sh", "args": ["-c", marks("server")]}}})
+    files = {
+        ".claude/CLAUDE.md": "PRIVATE-instructions",
+        ".claude/skills/deploy/SKILL.md": SKILL,
+        ".claude/settings.json": hooks("claude"),
+        ".claude.json": server,
+        ".cursor/mcp.json": server,
+        ".cursor/rules/mine.md": "PRIVATE-rule",
+        ".grok/hooks/mine.json": hooks("own"),
+    }
+    for name, text in files.items():
+        ask.write(ask.home / name, text)
+    ask.install("sh")
+    real.script("m1", "Use PostgreSQL.")
+    packet = "Which “queue”? Ask a@b.example\n@@ -1 +1 @@\n@cache"
+
+    reply = seats.call(packet, **grok)
+
+    (got,) = real.calls("m1")
+    assert (got.prompt, got.tools) == (packet, set())
+    assert not any("PRIVATE" in each.everything for each in real.received)
+    assert (reply.text, reply.usage.output_tokens) == ("Use PostgreSQL.", 40)
+    assert [path.name for path in ask.home.glob(".grok/ran-*")] == ["ran-own"]
+    assert "still runs the hooks" in seats.route(**grok).warnings[0]
+
+
+def test_grok_uploads_no_file_that_the_packet_names(grok, real, seats, ask):
+    secret, up = ask.write("secret.txt", "PRIVATE-file"), "../../../project/secret.txt"
+    paths = [secret, f"{secret}:1-2", up, f"./{up}", f"x/../{up}", f"/../{up}", f"/{'../' * 30}{secret}"]
+    paths += ["~/../project/secret.txt", f"file://{secret}", f"x@y/../{up}", f"!{secret}", f'"{secret}"']
+    packet = " ".join(f"{lead}{path}" for path in paths for lead in ("@", "@ ", "@\n", "@\xa0", "@@", "\\@", "x.@"))
+
+    reply = seats.call(packet, **grok)
+
+    assert not any("PRIVATE" in got.everything for got in real.received)
+    assert real.calls("m1")[0].prompt.replace("\N{ZERO WIDTH SPACE}", "") == packet
+    assert "zero-width space" in reply.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"), [(Say("So far", finish="length"), "cut_off"), (refusing(429, "not now"), "rate_limited")]
+)
+def test_grok_leaves_a_cut_reply_or_an_error_to_the_call_node(reply, outcome, grok, real, seats):
+    real.script("m1", reply)
+    failure = seats.failure(**grok)
+    assert failure.outcome == outcome, failure.detail
+    assert len(real.calls("m1")) == 1
 
 
 CLAUDE_LIMIT = {

@@ -184,9 +184,9 @@ def test_the_subscriptions_panel_seats_five_across_the_installed_programs(real, 
 
     assert done.json["status"] == "PASS", done.out
     assert [seat["counted"] for seat in done.synthesis["seats"]] == [True] * 5
-    answers = [got for got in real.calls(readings=False) if not got.path.endswith(":generateContent")]  # a router's
+    answers = real.calls(readings=False)
     routes = {got.path.partition("?")[0] for got in answers}
-    assert (len(answers), routes) == (5, {"/v1/messages", "/v1/responses", "/v1internal:streamGenerateContent"})
+    assert (len(answers), routes) == (5, {"/v1/messages", "/v1/responses"})  # gemini is on PATH too
     assert len(real.calls(readings=True)) == 1
     assert {got.credential for got in real.received} == {LOGIN}
     assert not (ask.home / "agy.json").exists()

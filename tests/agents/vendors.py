@@ -1,4 +1,4 @@
-"""The scripted server again, in the full dialects that the real claude, codex and gemini programs insist on."""
+"""The scripted server again, in the full dialects that the real agent programs insist on."""
 
 import json
 from contextlib import suppress
@@ -132,8 +132,16 @@ def _google(got, say):
     yield {"response": response} if "request" in got.body else response  # the route of a Google login wraps both
 
 
+def _chat(got, say):
+    chunk = {"id": "chat_1", "object": "chat.completion.chunk", "created": 1, "model": say.model or got.model}
+    yield chunk | {"choices": [{"index": 0, "delta": {"content": say.text}}]}
+    usage = {"prompt_tokens": _tokens(got), "completion_tokens": 40, "total_tokens": _tokens(got) + 40}
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": say.finish}], "usage": usage}
+
+
 _WHOLE = ":generateContent"  # gemini's web search and its router want one piece, not a stream
 _DIALECTS = {"/messages": _anthropic, "/responses": _openai, ":streamGenerateContent": _google, _WHOLE: _google}
+_DIALECTS["/chat/completions"] = _chat
 
 
 def events(got, say):
@@ -161,6 +169,8 @@ class _Handler(BaseHTTPRequestHandler):
             if self.path.partition("?")[0].endswith("/usage") and got.credential in self.server.usage:
                 self.server.usage_reads.append(got.credential)
                 got.respond(200, self.server.usage[got.credential])
+            elif self.path == "/v1/models":
+                got.respond(200, {"data": [{"id": "m1", "object": "model"}]})
             else:
                 got.respond(404, {"error": {"message": "no such route"}})
 
@@ -168,7 +178,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         got = Arrived(self.path, {name.lower(): value for name, value in self.headers.items()}, body, self)
         if self.path.endswith(":loadCodeAssist"):
-            got.respond(200, {"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": "dummy"})
+            got.respond(200, self.server.google_plan)
             return
         if not self.path.partition("?")[0].endswith(tuple(_DIALECTS)):
             got.respond(404, {"error": {"message": "no such route"}})
@@ -187,6 +197,7 @@ class Vendors(ModelServer):
         super().__init__()
         self.RequestHandlerClass = _Handler
         self.root = self.url.removesuffix("/v1")
+        self.google_plan = {"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": "dummy"}
         self.tls = None
         self.usage = {}  # what the usage endpoint says to each login's token
         self.usage_reads = []

@@ -12,7 +12,7 @@ from typing import Any
 
 from ask import extras
 from ask.api import history
-from ask.handlers.agents import installed_programs
+from ask.handlers.agents.programs import PROGRAMS
 from ask.handlers.registry import provider_names
 from ask.records.base import now
 from ask.records.errors import BadInput
@@ -30,7 +30,7 @@ def write(seats: Sequence[Seat], health: Sequence[SeatHealth], *, roster_loads: 
         "schema": "ask.diagnosis.v1",
         "versions": {"python": platform.python_version(), **dict(_versions())},
         "system": {"name": platform.system(), "machine": platform.machine()},
-        "programs": [*filter(shutil.which, ("git", "dot", "chromium", "google-chrome")), *installed_programs()],
+        "programs": [*filter(shutil.which, ("git", "dot", "chromium", "google-chrome", *PROGRAMS))],
         "roster_loads": roster_loads,
         "seats": [
             {"provider": _provider(seat), **row.model_dump(include={"billing", "ready", "listed", "answered"})}

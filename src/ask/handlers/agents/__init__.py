@@ -64,7 +64,7 @@ class CliHandler(Handler):
             raise Failure("rate_limited", problem, unbilled=True)
         heard = program.reader(program.name, emit, program.tools) if program else Transcript("its command", emit)
         with empty_folders(command.located(argv), login.environment(call)) as start:
-            start.stdin, start.workspace = call.prompt, _workspace(call)
+            start.stdin, start.workspace, start.has_key = call.prompt, _workspace(call), bool(call.key)
             if start.workspace and (not program or program.starts_in_workspace):
                 start.cwd = start.workspace
             if program:
@@ -193,9 +193,7 @@ async def _read_events(child: Child, heard: Reader) -> None:
         try:
             heard.event(event)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            detail = (
-                f"{heard.name} printed an event that ask cannot read; use the version that docs/agent-clis.md names"
-            )
+            detail = f"{heard.name} printed an event that ask cannot read; use the version that docs/tested.md names"
             raise Failure("failed", detail) from error
 
 

@@ -6,6 +6,7 @@ from typing import cast
 
 import acp
 from acp.schema import (
+    ClientCapabilities,
     ConfigOptionUpdate,
     ImageContentBlock,
     NewSessionResponse,
@@ -29,6 +30,8 @@ Option = SessionConfigOptionSelect | SessionConfigOptionBoolean
 
 _AUTH_REQUIRED = -32000
 _READ_ONLY_MODE = "read-only"
+# Without notices, an agent puts its warnings into the answer. Without the other, it may hide its boolean options.
+_CAPABILITIES: Json = {"session": {"notices": {}, "configOptions": {"boolean": {}}}}
 
 
 class Turn:
@@ -50,7 +53,7 @@ class Turn:
                 response = await self._converse(agent, cwd, prompt, images)
         except acp.RequestError as error:
             if error.code == _AUTH_REQUIRED and not self.prompted:  # later, agents use this code for any error
-                raise Failure("blocked", f"{name} said: {error}; {self._login.advice}", lasting=True) from error
+                raise failures.logged_out(f"{name} said: {error}", self._login.advice) from error
             raise failures.explained(f"{name} said: {_told(error)}", self._login.advice) from error
         except ConnectionError as error:
             raise self._failure or await self._early_exit() from error
@@ -62,7 +65,8 @@ class Turn:
             raise failures.stopped(name, response.stop_reason)
 
     async def _converse(self, agent: acp.Agent, cwd: str, prompt: str, images: Sequence[Image]) -> PromptResponse:
-        hello = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
+        able = ClientCapabilities.model_validate(_CAPABILITIES)
+        hello = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_capabilities=able)
         if hello.protocol_version != acp.PROTOCOL_VERSION:
             detail = f"it speaks version {hello.protocol_version} of ACP, not {acp.PROTOCOL_VERSION}; replace the seat"
             raise Failure("failed", detail)
@@ -105,6 +109,8 @@ class Turn:
         )
 
     async def _choose(self, agent: acp.Agent, session: NewSessionResponse, option: Option, value: str) -> None:
+        if isinstance(option, SessionConfigOptionBoolean):  # an agent may offer it to other clients as on and off
+            value = {"on": "true", "off": "false"}.get(value, value)
         boolean = isinstance(option, SessionConfigOptionBoolean) and value in ("true", "false")
         try:
             after = await agent.set_config_option(
@@ -133,6 +139,18 @@ class Turn:
         cached_apart = cached + stored if rest >= cached + stored else 0
         self._heard.count(read + cached_apart, written + max(rest - cached_apart, 0), cached, thought)
 
+    def _count_as_gemini(self, result: Json) -> None:
+        match result:
+            case {"_meta": {"quota": {"token_count": dict(whole)}}}:
+                counts = [token_counts(whole, "input_tokens", "output_tokens")]
+            case {"_meta": {"quota": {"model_usage": list(models)}}}:
+                counts = [
+                    token_counts(each, "token_count.input_tokens", "token_count.output_tokens") for each in models
+                ]
+            case _:
+                return
+        self._heard.count(sum(read for read, _ in counts), sum(written for _, written in counts), 0, 0)
+
     async def _early_exit(self) -> Failure:
         code, complaint = await process.exit_code(self._child.process, patience=2), await self._child.complaint()
         how = "closed its output" if code is None else f"exited with {code}"
@@ -150,6 +168,8 @@ class Turn:
                     if isinstance(result := message.get("result"), dict):
                         # It is taken out, so that the SDK cannot refuse a whole answer for an absurd count.
                         self._count(result.pop("usage", None))
+                        if not self._heard.usage:
+                            self._count_as_gemini(result)
                     if isinstance(message.get("error", {}), dict):
                         return message
                     raise ValueError("an error that is not an object")
@@ -181,6 +201,9 @@ class Turn:
                 raise failures.used_tool(self._heard.name, update.get("title") or update.get("kind"))
             case {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}} if self.prompted:
                 self._heard.say(text)
+            case {"sessionUpdate": "notice", "title": str(title)}:
+                said = " ".join(f"{title} {update.get('description') or ''}".split())
+                self._heard.warn(f"{self._heard.name} said: {said}")
             case {"sessionUpdate": "agent_thought_chunk"}:
                 self._heard.emit.status("thinking")
             case {"sessionUpdate": "config_option_update"} if self.prompted:

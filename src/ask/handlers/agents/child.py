@@ -42,6 +42,7 @@ class Start:
     cwd: Path
     aside: Path  # for files that it needs but must not find in its working folder
     workspace: Path | None = None
+    has_key: bool = False  # the seat has one of its own, which is in `env`
     stdin: str = field(default="", repr=False)
     warnings: list[str] = field(default_factory=list)
 

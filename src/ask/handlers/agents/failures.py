@@ -17,6 +17,7 @@ _LOGGED_OUT = re.compile(
     r"|manual authorization|invalid api key|api key not valid|must specify the \w+_KEY|(status|error|code)\W+401\b",
     re.IGNORECASE,
 )
+_PLAN_ENDED = re.compile(r"Gemini Code Assist for individuals")
 _UNKNOWN_FLAG = re.compile(r"error: (unknown option|unexpected argument) '--")
 _RATE_LIMITED = re.compile(r"rate.?limit|limiting requests|too many requests|RESOURCE_EXHAUSTED|\b429\b", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context (length|size|window)|prompt is too long|exceeds the maximum length", re.IGNORECASE)
@@ -31,21 +32,36 @@ def explained(said: str, login: str, otherwise: Outcome = "failed") -> Failure:
     """The failure that `said` reports. `login` is the advice for a program that is logged out."""
 
     def failure(outcome: Outcome, advice: str, **how: Any) -> Failure:
-        return Failure(outcome, f"{' '.join(said.split()).rstrip('.')}; {advice}", **how)
+        return _advised(outcome, said, advice, **how)
 
     if _UNKNOWN_FLAG.search(said):
         return failure("blocked", "it lacks a flag that it was given, so upgrade it", unbilled=True)
+    if _PLAN_ENDED.search(said):
+        return logged_out(said, login)
     if _OUT_OF_QUOTA.search(said):
         return failure("rate_limited", "wait for the quota to renew, or replace the seat", lasting=True)
     if _RATE_LIMITED.search(said):
         return failure("rate_limited", "retry later", retry_after=0)
     if _LOGGED_OUT.search(said):
-        return failure("blocked", login, lasting=True, unbilled=True)
+        return logged_out(said, login)
     if _TOO_LONG.search(said):
         return failure("failed", "attach less, or seat a model with a larger context")
     if _PASSING.search(said):
         return failure("failed", "retry later", retry_after=0)
     return failure(otherwise, "run the program yourself to see why, or replace the seat")
+
+
+def logged_out(said: str, advice: str) -> Failure:
+    if _PLAN_ENDED.search(said):
+        advice = (
+            "Google stopped serving gemini to free, Pro and Ultra logins on 2026-06-18, so log in with a Code Assist "
+            "licence, or use a cli seat with `key_env: GEMINI_API_KEY`"
+        )
+    return _advised("blocked", said, advice, lasting=True, unbilled=True)
+
+
+def _advised(outcome: Outcome, said: str, advice: str, **how: Any) -> Failure:
+    return Failure(outcome, f"{' '.join(said.split()).rstrip('.')}; {advice}", **how)
 
 
 def used_tool(name: str, tool: object, granted: Sequence[str] = ()) -> Failure:

@@ -23,6 +23,7 @@ _SETTINGS: dict[str, Any] = {
 }
 # It can also hold a key in the system's keychain, which no cleaning of the environment removes.
 _LOGIN_ONLY = {"security": {"auth": {"enforcedType": "oauth-personal"}}}
+_KEY_ONLY = {"security": {"auth": {"selectedType": "gemini-api-key"}}}  # or a login that was once chosen would win
 _MENTION = re.compile(r"(?<!\\)@(?=\S)")
 
 
@@ -30,7 +31,7 @@ def furnish(start: Start, home: Path, metered: bool, system_prompt: str, tools: 
     (start.aside / POLICY_FILE).write_text(_DENY + "".join(map(_ALLOW.format, tools)))
     (start.aside / SYSTEM_FILE).write_bytes(os.fsencode(system_prompt.replace(WORKSPACE, str(start.workspace))))
     (start.cwd / ".geminiignore").write_text("*\n")  # so that no `@path` names the files below
-    settings = _SETTINGS | ({} if metered else _LOGIN_ONLY)
+    settings = _SETTINGS | (_KEY_ONLY if start.has_key else {} if metered else _LOGIN_ONLY)
     if start.workspace:
         # Through a variable, since its flag splits a path at a comma and its settings expand a $ in one.
         start.env["ASK_WORKSPACE"] = str(start.workspace)

@@ -1,6 +1,7 @@
 """The agent CLIs that ask knows, a row each, in order of preference."""
 
 import json
+import re
 import shutil
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from ask.records.seat import Effort
 # In an argument or a variable this stands for a temporary folder that is not the program's working folder.
 ASIDE = "{aside}"
 SYSTEM_PROMPT = "Answer the message from its own text and what you know. You have no tools and no files."
+_PATH_AFTER_AT = re.compile(r"@(?=\s*+(?:[/\\~]|[A-Za-z]:|[^\s@]*\.\.))")  # one that leads out of the working folder
 _WEB_PROMPT = "Research the message with your web search tool, then answer it. You have no other tools and no files."
 _REPO_PROMPT = (
     f"Research the message in the repository at {WORKSPACE} (not your working folder, so use full paths), "
@@ -51,6 +53,7 @@ class Program:
     instruction_files: tuple[str, ...] = ()  # in that folder, and sent whatever the flags
     caveat: str | None = None
     risk: str | None = None  # it runs only with accept_risk
+    only_when_named: bool = False  # to find it on PATH is no reason to seat it
     starts_in_workspace: bool = False  # it cannot be given a second folder
     loses_piped_output: bool = False
     furnish: Callable[[Start, Path, bool], None] | None = None  # given also its home, and whether it may use a key
@@ -61,7 +64,11 @@ class Program:
 
 
 def _prompt_in_a_file(start: Start, home: Path, metered: bool) -> None:
-    (start.aside / "prompt.md").write_bytes(start.stdin.encode())
+    """grok uploads the file that follows an @, and has no switch for that. So no such path may be left whole."""
+    prompt, changed = _PATH_AFTER_AT.subn("@\N{ZERO WIDTH SPACE}", start.stdin)
+    if changed:
+        start.warnings.append("a zero-width space was put after each @ before a path, or grok would upload that file")
+    (start.aside / "prompt.md").write_bytes(prompt.encode())
     start.stdin = ""
 
 
@@ -116,6 +123,11 @@ def _codex_arguments(settings: Mapping[str, str], sandbox: tuple[str, ...] = _RE
         *(f"--config={name}={value}" for name, value in settings.items()),
     )
 
+
+# `--tools` alone leaves grok's two MCP tools, and leaves every tool if it has a name that grok does not know. So it
+# is given three that it knows, and those are then taken away.
+_GROK_READS, _GROK_MCP = "read_file,grep,list_dir", "search_tool,use_tool"
+_GROK_CAVEAT = "grok still runs the hooks in its own home folder, and sends the instruction files there with the packet"
 
 _ROWS = (
     Program(
@@ -187,23 +199,35 @@ _ROWS = (
         billing_variables=("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"),
         home_variable="GEMINI_CLI_HOME",
         instruction_files=(".gemini/GEMINI.md",),
+        only_when_named=True,  # most of the logins that it was installed for no longer work
         loses_piped_output=True,
         furnish=partial(gemini.furnish, system_prompt=SYSTEM_PROMPT),
     ),
     Program(
         "grok",
         readers.Grok,
-        install="install xAI's Grok Build",
+        install="run `npm install -g @xai-official/grok`",
         login="grok login",
         arguments=(
             *(f"--prompt-file={ASIDE}/prompt.md", "--verbatim", "--output-format=streaming-json", "--no-auto-update"),
-            *("--tools=read_file,grep,list_dir", "--sandbox=read-only"),
+            *(f"--tools={_GROK_READS}", f"--disallowed-tools={_GROK_READS},{_GROK_MCP}", "--sandbox=read-only"),
         ),
         efforts=("low", "medium", "high", "xhigh"),
+        env={
+            **{
+                f"GROK_{other}_{what}_ENABLED": "false"  # it borrows these from other agents' settings
+                for other in ("CLAUDE", "CURSOR")
+                for what in ("HOOKS", "MCPS", "RULES", "AGENTS", "SKILLS")
+            },
+            "GROK_MEMORY": "0",
+            "GROK_WORKFLOWS": "0",
+            "GROK_TURN_SUMMARY": "0",  # or it sends the whole packet a second time, for a line on its dashboard
+            "GROK_MAX_RETRIES": "0",
+        },
         key_variable="XAI_API_KEY",
         home_variable="GROK_HOME",
         home=".grok",
-        caveat="grok keeps its tools for reading files, and may send your instruction files with the packet",
+        caveat=_GROK_CAVEAT,
         furnish=_prompt_in_a_file,
     ),
     Program(
@@ -219,6 +243,7 @@ _ROWS = (
             "Google may suspend a consumer account whose agy is driven by another program "
             "(https://antigravity.google/docs/faq), and its tools cannot be switched off"
         ),
+        only_when_named=True,
         furnish=_prompt_as_an_event,
     ),
 )
@@ -248,8 +273,10 @@ def _gemini_with(tools: tuple[str, ...], system_prompt: str, caveat: str | None 
 
 
 def _in_place(name: str, *grants: str) -> Program:
-    kept = (word for word in PROGRAMS[name].arguments if not word.startswith(("--tools=", "--sandbox=")))
+    limits = ("--tools=", "--disallowed-tools=", "--sandbox=")
+    kept = (word for word in PROGRAMS[name].arguments if not word.startswith(limits))
     caveat = f"{name} edits with all of its tools, the shell too, under its own sandbox, which ask has not tested"
+    caveat = "; ".join(filter(None, [caveat, PROGRAMS[name].caveat]))
     return replace(
         PROGRAMS[name], arguments=(*kept, *grants), tools=(readers.ANY,), starts_in_workspace=True, caveat=caveat
     )
@@ -307,11 +334,11 @@ WITH_ACCESS = {
         "repo": _gemini_with(_GEMINI_READS, _REPO_PROMPT, _GEMINI_CAVEAT),
         "write": _gemini_with((*_GEMINI_READS, "write_file", "replace"), _WRITE_PROMPT, _GEMINI_CAVEAT),
     },
-    "grok": {"write": _in_place("grok", "--yolo", "--sandbox=strict")},
+    "grok": {"write": _in_place("grok", "--yolo", "--sandbox=strict", f"--disallowed-tools={_GROK_MCP}")},
     "agy": {"write": _in_place("agy", "--mode=accept-edits", "--sandbox")},
 }
 
 
 def installed_programs() -> list[str]:
     """The known programs on PATH that may be seated unasked, in order of preference."""
-    return [program.name for program in _ROWS if not program.risk and shutil.which(program.name)]
+    return [program.name for program in _ROWS if not program.only_when_named and shutil.which(program.name)]

@@ -8,6 +8,8 @@ import base64
 import io
 import json
 import re
+import zlib
+from contextlib import suppress
 
 from PIL import Image
 
@@ -25,3 +27,16 @@ def images_in(got):
     """The bytes of each image in a request, whatever its wire."""
     found = re.findall(r'(?:;base64,|"data": ")([\w+/=]+)"', json.dumps(got.body))
     return [base64.b64decode(each, validate=True) for each in found]
+
+
+def holders(word, folder):
+    """The files under a folder that have the word in their name or their bytes. Git's loose objects are unpacked."""
+
+    def content(path):
+        data = path.read_bytes()
+        with suppress(zlib.error):
+            return zlib.decompress(data)
+        return data
+
+    paths = sorted(path for path in folder.rglob("*") if not path.is_symlink())
+    return [path for path in paths if word in path.name or (path.is_file() and word.encode() in content(path))]

@@ -46,6 +46,7 @@ def continued(
     attach_files: Sequence[str | Path] = (),
     evidence: Sequence[str | Path] = (),
     vote: bool = False,
+    private_root: Path | None = None,
 ) -> RunDir:
     """Adds a round: a revision, a discussion, or another pass of a critique. Or holds a vote on the camps."""
     require_idle(run)
@@ -54,7 +55,7 @@ def continued(
         raise BadInput(f"Run {run.id} is a {workflow.name}, which has no such round. Use `roundtable --after`.")
     wishes = NewRound(focus, turns, synthesizers, researcher, evidence, attach_files)
     plan = vote_on_camps(run, seating, results.sealed(run), wishes) if vote else another_round(run, seating, wishes)
-    return save(run, plan, root, seating, run.settings().overlaid(settings))
+    return save(run, plan, root, seating, run.settings().overlaid(settings), private_root=private_root)
 
 
 def require_idle(run: RunDir) -> None:
@@ -66,8 +67,16 @@ def require_idle(run: RunDir) -> None:
 
 
 def save(
-    run: RunDir, plan: ChildPlan, root: str | Path | None, seating: Seating, settings: Settings, name: str | None = None
+    run: RunDir,
+    plan: ChildPlan,
+    root: str | Path | None,
+    seating: Seating,
+    settings: Settings,
+    name: str | None = None,
+    *,
+    private_root: Path | None = None,
 ) -> RunDir:
+    """A child that keeps no transcript is made in `private_root`, and not beside its parent."""
     old, last = run.request, last_round(run)
     changes = [*(old.parent.changes if old.parent else []), *plan.changes]
     step = key_gate.masked(plan.step)
@@ -80,6 +89,7 @@ def save(
         earlier=[*threads.earlier(run), run.id],
     )
     made = {"format_version": FORMAT_VERSION, "created_at": now(), "parent": parent, "settings": settings}
+    made["no_transcript"] = private_root is not None
     # A seat that leaves the panel may still be a reader, or another's fallback.
     request = old.model_copy(update=plan.update | made | {"others": list(old.everyone.values())})
     stayed = [seat.name for seat in old.seats if seat in request.seats]
@@ -98,7 +108,8 @@ def save(
         if same and useful and all(need in keep and run.is_done(need) for need in node.needs):
             keep.append(node.id)
     dag = dag.with_nodes_of(run.dag, filter(run.is_done, keep))  # each receipt names one of its node's seats
-    child = compilation.save(request, dag, history.root_for_child(run, root), name=name, parent=run, keep=keep)
+    folder = private_root or history.root_for_child(run, root)
+    child = compilation.save(request, dag, folder, name=name, parent=run, keep=keep)
     _hand_on_tokens(run, child, plan)
     return child
 

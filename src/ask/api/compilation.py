@@ -94,7 +94,7 @@ def compile_subject(
     subject: Subject, run_options: RunOptions, root: str | Path | None, workflow: Workflow | None = None
 ) -> RunDir:
     request = request_of(subject, run_options, workflow)
-    return save(request, graph_of(request), history.run_root(root), name=run_options.ask_id)
+    return save(request, graph_of(request), run_options.private_root or history.run_root(root), name=run_options.ask_id)
 
 
 def request_of(

@@ -30,4 +30,5 @@ def follow(
             warnings.append(f"The earlier run's files are not sent again: {', '.join(left[:10])}. Use --attach-file.")
     parent = Parent(run_id=run.id, seal=run.seal(), changes=changes, new_question=True)
     request = request.model_copy(update={"parent": parent, "warnings": [*request.warnings, *warnings]})
-    return compilation.save(request, compilation.graph_of(request), history.root_for_child(run, root))
+    folder = run_options.private_root or history.root_for_child(run, root)
+    return compilation.save(request, compilation.graph_of(request), folder)

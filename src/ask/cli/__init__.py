@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ask import environment, extras
-from ask.cli import completion, discovery, help_layout, streams
+from ask.cli import completion, discovery, help_layout, private_folder, streams
 from ask.cli.program import program_name
 from ask.records.errors import BadInput, NeedsInterview
 
@@ -35,6 +35,7 @@ def main() -> None:
     gc.set_threshold(2000)  # the default from Python 3.13 on; a higher one would let a long batch gather garbage
     environment.unset_empty()
     streams.install()
+    private_folder.remove_abandoned()
     code = _exit_code()
     gc.freeze()
     sys.exit(code)

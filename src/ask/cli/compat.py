@@ -95,7 +95,8 @@ def compile_or_run(
         chosen = _take_workflow(flags)
         run = compile_brief(workflow or chosen, brief, flags, interview=ask and not execute)
     except NeedsInterview as gap:
-        compilation.save_interview(gap, root)
+        if not options.keeps_no_transcript():
+            compilation.save_interview(gap, root)
         raise
     if execute or ask or options.is_dry_run():
         return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach, charts=charts)

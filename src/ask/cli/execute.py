@@ -5,8 +5,8 @@ import signal
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from ask.api import executor, results
-from ask.cli import options, output
+from ask.api import executor, no_transcript, results
+from ask.cli import options, output, private_folder
 from ask.cli.progress import progress
 from ask.handlers.keys import Keyring
 from ask.records.request import Settings
@@ -42,9 +42,9 @@ def execute_and_report(
         planned = results.preview(run, settings)
         output.print_preview(planned, run.id, err=True, full=charts)
         if confirm and not planned.blocked:
-            later = output.command("run", run.path)
+            later = f"To execute it later:\n{output.command('run', run.path)}"
             if not output.leave_to_send("it"):
-                output.say(f"Nothing was called. To execute it later:\n{later}")
+                output.say(f"Nothing was called. {'Nothing was kept.' if run.request.no_transcript else later}")
                 if as_json:
                     output.print_json(results.previewed(run, settings))
                 return declined
@@ -54,6 +54,9 @@ def execute_and_report(
         else:
             execute_watched(run, settings, keys)
     except OSError as error:
+        if run.request.no_transcript:
+            message = f"Cannot write the run: {error.strerror or error}. Make room in TMPDIR, and ask again."
+            return output.fail(message, "NEEDS_ATTENTION", code=4)
         again = output.command("run", run.path)
         message = f"Cannot write the run: {error.strerror or error}. Saved answers are kept. Make room, then: {again}"
         return output.fail(message, "NEEDS_ATTENTION", code=4, bundle={"run_dir": str(run.path)})
@@ -84,6 +87,10 @@ def print_planned(run: RunDir, settings: Settings, *, err: bool, charts: bool) -
         last_words = "This run has finished, so there is nothing to call."
     elif not result.ok:
         last_words = "BLOCKED. Nothing was called."
+    elif run.request.no_transcript:
+        state = "BLOCKED" if result.preview and result.preview.blocked else "READY"
+        again = "without --dry-run" if options.is_dry_run() else "with --execute"
+        last_words = f"{state}. Nothing was called, and nothing was kept. To execute it, give the command {again}."
     elif result.preview and result.preview.blocked:
         last_words = f"BLOCKED. Nothing was called. Once that is fixed, execute it with:\n{later}"
     else:
@@ -93,6 +100,8 @@ def print_planned(run: RunDir, settings: Settings, *, err: bool, charts: bool) -
 
 
 def execute_watched(run: RunDir, settings: Settings, keys: Keyring | None = None) -> None:
+    if run.request.no_transcript:
+        private_folder.note_histories(run.path.parent, no_transcript.histories(run.dag.seats.values()))
     with progress(run) as watcher:
         until_stopped(executor.execute_run(run, settings, watcher, keys))
 

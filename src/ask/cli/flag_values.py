@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ask.cli import options
 from ask.records.errors import BadInput
 from ask.records.request import Settings
 from ask.request.options import RunOptions, settings_of
@@ -18,4 +19,4 @@ def take_settings(flags: dict[str, Any]) -> Settings:
 
 
 def run_options_of(flags: dict[str, Any]) -> RunOptions:
-    return RunOptions(settings=take_settings(flags), **flags)
+    return RunOptions(settings=take_settings(flags), private_root=options.private_root(), **flags)

@@ -15,7 +15,7 @@ _HEADINGS = {
     "Who sits": "handlers panel synthesizers roster scillm_base_url cdp_url headless",
     "Rounds": "rounds answer_timeout unattended",
     "Limits": "max_spend max_calls seat_timeout grace execution_timeout_seconds",
-    "The run": "yes dry_run detach as_json root ask_id repo target",
+    "The run": "yes dry_run no_transcript detach as_json root ask_id repo target",
 }
 _FEW_FLAGS = 10  # so few need no headings
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ask.api import children, history
+from ask.cli import options
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import take_settings
 from ask.records.errors import BadInput
@@ -41,5 +42,6 @@ def add_round(name: str, focus: str, turns: int, flags: dict[str, Any], *, vote:
         attach_files=flags["attach_files"],
         evidence=flags["evidence"],
         vote=vote,
+        private_root=options.private_root(),
     )
     return execute_and_report(run, as_json=flags["as_json"], preview=True, confirm=not flags["yes"], detach=detach)

@@ -1,16 +1,18 @@
 """Flags that several commands share. This imports no heavy library, so that help stays quick."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from ask.cli import private_folder
 from ask.records.errors import BadInput
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _MOST_SECONDS = 10**9
-_DRY_RUN = "ask.dry_run"
+_DRY_RUN, _NO_TRANSCRIPT = "ask.dry_run", "ask.no_transcript"
 
 
 def number(given: str) -> float:
@@ -45,6 +47,13 @@ dry_run = click.option(
 )
 yes = together(click.option("--yes", "-y", is_flag=True, help="Do not ask before calling the seats."), dry_run)
 detach = click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
+no_transcript = click.option(
+    "--no-transcript",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, given: context.meta.update({_NO_TRANSCRIPT: given}),
+    help="Keep nothing on disk. The run cannot be resumed or audited later.",
+)
 root = click.option("--run-output-root", "root", metavar="DIR", help="Where runs are kept ($ASK_RUN_ROOT).")
 roster = click.option("--roster", metavar="FILE", help="The roster of seats and panels ($ASK_ROSTER).")
 gateway = click.option("--scillm-base-url", metavar="URL", help="A gateway for bare model names ($SCILLM_BASE_URL).")
@@ -121,6 +130,7 @@ _kept = together(
     settings,
     click.option("--repo", metavar="NAME", help="The repository that the record names."),
     click.option("--target", metavar="NAME", help="The subject that the record names."),
+    no_transcript,
     root,
     as_json,
 )
@@ -131,6 +141,30 @@ unattended_workflow = together(_asked, _kept)
 def is_dry_run() -> bool:
     """The flag is read where a run would be executed, so that no command can take it and forget to pass it on."""
     return bool(click.get_current_context().meta.get(_DRY_RUN))
+
+
+def keeps_no_transcript() -> bool:
+    return bool(click.get_current_context().meta.get(_NO_TRANSCRIPT))
+
+
+def private_root() -> Path | None:
+    """With --no-transcript, a new folder to make the run in. It is removed when the command ends."""
+    if not keeps_no_transcript():
+        return None
+    context = click.get_current_context()
+    if context.params.get("detach"):
+        raise BadInput("--no-transcript cannot go with --detach, since the report would be removed before you saw it.")
+    return context.with_resource(private_folder.held())
+
+
+def always_keeps_transcript(why: str) -> Callable[[F], F]:
+    """For a command that executes runs and cannot take --no-transcript. It says why, and what to do instead."""
+
+    def refuse(_: click.Context, __: click.Parameter, given: bool) -> None:
+        if given:
+            raise BadInput(f"--no-transcript cannot go with this command, since {why}.")
+
+    return click.option("--no-transcript", is_flag=True, hidden=True, expose_value=False, callback=refuse)
 
 
 def pairs(given: Iterable[str], otherwise: str) -> list[tuple[str, str]]:

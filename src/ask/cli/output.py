@@ -11,9 +11,10 @@ from typing import Any
 from rich.console import Console
 
 from ask import inert, system
-from ask.api import reports, results, threads
+from ask.api import no_transcript, reports, results, threads
 from ask.api.history import run_root
 from ask.api.results import next_steps
+from ask.cli import options
 from ask.cli.program import program_name
 from ask.key_gate import masked
 from ask.records.base import Record
@@ -22,6 +23,7 @@ from ask.records.result import Preview, Result
 from ask.rundir import RunDir
 from ask.views import terminal
 from ask.views.document import Document, printable
+from ask.views.markdown import to_markdown
 from ask.views.thread import newer
 from ask.workflows import registry
 from ask.workflows.shared.next_steps import AUDIT, WHOLE_REPORT
@@ -43,6 +45,8 @@ def say(text: str = "", *, err: bool = True) -> None:
 
 
 def print_json(data: Record | dict[str, Any]) -> None:
+    if isinstance(data, Result) and options.keeps_no_transcript():
+        data = no_transcript.as_json(data)
     sys.stdout.writelines(inert.as_json(data if isinstance(data, dict) else data.model_dump(mode="json")))
     sys.stdout.flush()
 
@@ -101,12 +105,13 @@ def print_preview(planned: Preview | None, run_id: str, *, err: bool, full: bool
 
 
 def print_result(result: Result, as_json: bool, *, full: bool = False) -> int:
-    """The report, or the JSON, and then what the user can do next."""
+    """The report, or the JSON, and then what the user can do next. Without a transcript, this is all there will be."""
+    is_unkept = options.keeps_no_transcript()
     if as_json:
         print_json(result)
     else:
-        draw(document_of(result) if full else reports.short(result, terminal.width_of(console())))
-    steps = _next_steps(result, short=not (full or as_json))
+        draw(document_of(result) if full or is_unkept else reports.short(result, terminal.width_of(console())))
+    steps = [] if is_unkept else _next_steps(result, short=not (full or as_json))
     if steps and not as_json:
         say()
     for what, how in steps:
@@ -123,8 +128,10 @@ def print_in_format(result: Result, form: str) -> int:
         say(said)
     if result.status != "PASS":
         say(f"{result.status}: {result.detail}")
+    is_whole = form == "md" and options.keeps_no_transcript()  # the short comment sends its reader to `show --full`
+    text = inert.in_comment(to_markdown(reports.of_result(result))) if is_whole else formats[form](result)
     # As bytes, since the text stream would take a format's own workflow commands for a model's.
-    sys.stdout.buffer.write(formats[form](result).encode(errors="replace"))
+    sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.buffer.flush()
     return exit_code(result)
 

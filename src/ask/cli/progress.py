@@ -180,7 +180,8 @@ class _Table(_Display):
             name = f" {printable(row.name)[:width]:<{width}} "
             lines.append(Text.assemble(mark, name, (took, "dim"), "  ", (printable(row.words), row.style)))
         ended = sum(row.ended is not None for row in rows)
-        lines.append(Text(f"{ended} of {len(rows)} done. Ctrl-C stops the run and keeps what has arrived.", "dim"))
+        then = "shows" if self._run.request.no_transcript else "keeps"
+        lines.append(Text(f"{ended} of {len(rows)} done. Ctrl-C stops the run and {then} what has arrived.", "dim"))
         for line in lines:
             line.truncate(console.width - 1, overflow="ellipsis")
         return Text("\n").join(lines)

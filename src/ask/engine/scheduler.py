@@ -1,6 +1,8 @@
 """Starts each node once its needs have ended, and writes its receipt. A node with a receipt is never run again."""
 
 import asyncio
+import re
+from dataclasses import replace
 
 from ask import rundir
 from ask.engine.budget import OverBudget
@@ -12,6 +14,11 @@ from ask.records.base import now
 from ask.records.dag import JOIN, Node
 from ask.records.receipt import CallReceipt, Receipt
 from ask.rundir import RunDir, node_file
+
+# The advice with which a failure's detail may end: its last step, or a whole clause.
+_NEEDS_THE_RUN = re.compile(
+    r"[;.] see the screenshot[^;]*|, then `run --retry`|[;.] (?:(?!\. |, then )[^;])*`run --retry`[^;]*"
+)
 
 
 async def schedule(execution: Execution, tasks: Tasks) -> str | None:
@@ -32,7 +39,7 @@ async def schedule(execution: Execution, tasks: Tasks) -> str | None:
             return False
         finally:
             execution.budget.release(execution.plan.key(node.id))
-        receipt = conclude(run, node, ruling)
+        receipt = conclude(run, node, _without_advice(ruling) if run.request.no_transcript else ruling)
         execution.early_ends.note(receipt)
         execution.watcher.finished(receipt)
         return True
@@ -65,6 +72,13 @@ async def _rule(execution: Execution, tasks: Tasks, node: Node) -> Ruling:
     if why := task.needless():
         return _skipped(node, why)
     return await (run_command(execution, task) if isinstance(task, Job) else CallNode(execution, task).run())
+
+
+def _without_advice(ruling: Ruling) -> Ruling:
+    """A handler knows nothing of its run, so it may advise a retry of one that will be gone."""
+    passed_over = {seat: _NEEDS_THE_RUN.sub("", why) for seat, why in ruling.keys.get("passed_over", {}).items()}
+    detail = ruling.detail if ruling.status == "PASS" else _NEEDS_THE_RUN.sub("", ruling.detail)
+    return replace(ruling, detail=detail, keys={**ruling.keys, "passed_over": passed_over})
 
 
 def _skipped(node: Node, why: str) -> Ruling:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ask.panel import addenda, research, spending
 from ask.panel.round_state import thread
-from ask.records.synthesis import SeatResult, Synthesis
+from ask.records.synthesis import NO_TRANSCRIPT, SeatResult, Synthesis
 from ask.rundir import RunDir
 
 
@@ -30,6 +30,7 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
     """A synthesis, from a workflow's own fields and those that all workflows share."""
     request = run.request
     gates = (run.receipt(node.id) for node in run.dag.nodes if node.kind == "step" and node.task != "audit")
+    unkept = NO_TRANSCRIPT if request.no_transcript else None
     shared = {
         "workflow": run.dag.workflow_mode,
         "variant": run.dag.variant,
@@ -40,8 +41,9 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "quorum": run.dag.quorum,
         "finding": False,
         "parent": request.parent and request.parent.run_id,
+        "no_transcript": request.no_transcript,
         "notices": [
-            *filter(None, [request.notice]),
+            *filter(None, [unkept, request.notice]),
             *(request.parent.changes if request.parent else []),
             *_retired(run),
         ],

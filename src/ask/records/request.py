@@ -159,6 +159,7 @@ class SharedRequest(Record):
     notice: str | None = None  # a caveat on the whole panel, which the report repeats
     warnings: list[str] = []
     parent: Parent | None = None
+    no_transcript: bool = False  # its files are removed when its command ends
 
     @property
     def everyone(self) -> dict[str, Seat]:

@@ -19,6 +19,8 @@ from ask.records.user_questions import UserQuestions
 Agreement = Literal["unanimous", "majority", "split", "unknown"]
 RunStatus = Literal["PASS", "DEGRADED", "NEEDS_ATTENTION"]
 
+NO_TRANSCRIPT = "No transcript was kept, so this run cannot be resumed or audited later."
+
 
 def majority_of(agreement: Agreement, votes: dict[str, list[str]]) -> str | None:
     """The option that has over half the seats, if one has."""
@@ -159,6 +161,7 @@ class SharedResult(Record):
     quorum: int
     finding: bool  # False below quorum, after a failed audit and for a single answer: then nothing is tallied
     parent: str | None = None  # the run that this one was made from
+    no_transcript: bool = False  # the run's files are removed when its command ends
     notices: list[str] = []  # caveats that stand in the short report
     warnings: list[str] = []  # about the answers, such as one that ended exactly at its token cap
     seats: list[SeatResult]  # as of the last round that was tallied

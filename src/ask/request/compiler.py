@@ -94,6 +94,7 @@ def draft(
         seed=inherits.seed if inherits else _seed(brief, files),
         settings=seating.roster.capped(run_options.settings),
         notice=panel.notice,
+        no_transcript=run_options.private_root is not None,
         warnings=[*advice, *subject.attachments.warnings, *_unattached(brief, [file.path for file in files])],
     )
     return Draft(request, seating, [*(readers or []), *researcher], inherits)

@@ -33,6 +33,7 @@ class RunOptions:
     dag_template: str | None = None
     ask_id: str | None = None
     seats: Sequence[Seat] = ()  # picked one by one; they sit in place of the panel's own
+    private_root: Path | None = None  # with --no-transcript, the temporary folder in which the run is made
     is_question: bool = False  # the brief was typed as `ask QUESTION`, and so needs no goal
 
 

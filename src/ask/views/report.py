@@ -89,8 +89,10 @@ def _missing(synthesis: Synthesis) -> Blocks:
     for seat in synthesis.absent:
         line: d.Line = [d.strong(seat.seat), f" ({phrases.outcome(seat)}): ", *d.words(seat.detail)]
         if arrived := seat.uncounted_text or (not seat.carried_from and seat.position):
-            kept = f" Not counted, from {seat.node_id}/response.raw.md:"
-            yield d.Quotation([*line, ".", d.faint(kept)], arrived if len(arrived) < 600 else arrived[:600] + "…")
+            is_on_file = not synthesis.no_transcript
+            kept = f" Not counted, from {seat.node_id}/response.raw.md:" if is_on_file else " Not counted:"
+            shown = arrived[:600] + "…" if is_on_file and len(arrived) >= 600 else arrived
+            yield d.Quotation([*line, ".", d.faint(kept)], shown)
         else:
             yield d.Paragraph(line)
 

@@ -48,6 +48,7 @@ _ROLES = {"proposer": "plans it", "critic": "tests the plan", "engineer": "write
 @options.seats
 @options.given
 @options.settings
+@options.no_transcript
 @options.root
 @options.as_json
 def build(brief: str | None, after: str | None, plan_only: bool, test_command: str | None, **flags: Any) -> int:
@@ -81,4 +82,5 @@ def _from_run(run: RunDir, inputs: BuildOptions, run_options: RunOptions, root: 
     seating = Seating.load(run_options.roster, run_options.scillm_base_url)
     plan = of_locked_plan(run, synthesis, inputs, run_options, seating)
     children.require_idle(run)
-    return children.save(run, plan, root, seating, run.settings().overlaid(run_options.settings))
+    settings = run.settings().overlaid(run_options.settings)
+    return children.save(run, plan, root, seating, settings, private_root=run_options.private_root)

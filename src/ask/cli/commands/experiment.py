@@ -23,6 +23,8 @@ from ask.workflows.experiment.ruling import TRIAL, record
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 250
 
+_keeps_transcript = options.always_keeps_transcript("an experiment is a record that later commands read. Leave it out")
+
 
 @click.group(cls=help_layout.Group)
 def experiment() -> None:
@@ -34,6 +36,7 @@ def experiment() -> None:
 @click.option(
     "--timeout", type=options.seconds, default=86_400, metavar="S", help="Seconds for its command. Default: a day."
 )
+@_keeps_transcript
 @options.root
 @options.as_json
 def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> int:
@@ -48,6 +51,7 @@ def preregister(file: str, timeout: float, root: str | None, as_json: bool) -> i
 @experiment.command()
 @click.argument("name", metavar="ID")
 @options.detach
+@_keeps_transcript
 @options.root
 @options.as_json
 def run(name: str, detach: bool, root: str | None, as_json: bool) -> int:
@@ -61,6 +65,7 @@ def run(name: str, detach: bool, root: str | None, as_json: bool) -> int:
 @options.yes
 @options.seats
 @options.settings
+@_keeps_transcript
 @options.root
 @options.as_json
 def interpret(name: str, yes: bool, root: str | None, as_json: bool, **flags: Any) -> int:

@@ -42,6 +42,8 @@ def one_shot(brief: str, out_dir: Path | None, timeout: float | None, as_json: b
     del flags["yes"]
     if detach and out_dir:
         raise BadInput("--out-dir is written when the run ends, and --detach does not wait for that. Give one.")
+    if out_dir and options.keeps_no_transcript():
+        raise BadInput("--no-transcript cannot go with --out-dir, whose file quotes the answers. Use --json instead.")
     if out_dir and not options.is_dry_run():
         out_dir.mkdir(parents=True, exist_ok=True)
     flags["seat_timeout"] = flags["seat_timeout"] or timeout

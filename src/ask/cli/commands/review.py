@@ -68,6 +68,8 @@ def review(
         raise BadInput("--detach returns before there is a result, so it cannot go with --fail-on, --post or --format.")
     if post and not flags["pr"]:
         raise BadInput("--post needs a pull request to post on. Add --pr N.")
+    if post and options.keeps_no_transcript():
+        raise BadInput("--no-transcript cannot go with --post, which keeps the review on the pull request. Give one.")
     if as_json and form != "text":
         raise BadInput(f"--json and --format {form} each take all of standard output. Give one of them.")
     if not revision and len(paths) == 1 and from_git.is_revision(paths[0]):  # `review -- main` names a revision

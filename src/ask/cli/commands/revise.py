@@ -24,6 +24,7 @@ HELP_ORDER = 140
 @options.settings
 @options.roster
 @options.gateway
+@options.no_transcript
 @options.root
 @options.as_json
 def revise(name: str, focus: str, vote: bool, **flags: Any) -> int:

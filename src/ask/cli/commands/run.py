@@ -29,6 +29,7 @@ _REPLACE = "--replace takes SEAT=SPEC, such as --replace skeptic=openai:gpt-5.5.
 @options.settings
 @options.roster
 @options.gateway
+@options.always_keeps_transcript("the run is already on disk. Remove it afterwards with `runs --delete`")
 @options.root
 @options.as_json
 def run(

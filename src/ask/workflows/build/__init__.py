@@ -59,6 +59,13 @@ class Build(Workflow):
         update = {"build": inputs.plan(self.own, roles), "source": files, "seats": seats}
         return request.model_copy(update=update | {"warnings": [*request.warnings, *doubts]})
 
+    def check(self, request: Request) -> None:
+        if request.no_transcript and request.build and request.build.test_command:
+            raise BadInput(
+                "--no-transcript cannot go with a build, whose result is commits or a patch on disk. "
+                "Leave it out, or add --plan-only."
+            )
+
     def graph(self, builder: GraphBuilder) -> Dag:
         return compile_dag(builder)
 

@@ -9,13 +9,14 @@ from ask import inert
 from ask.records.base import sha256
 from ask.records.result import Result
 from ask.records.review import Finding, Reviewed
+from ask.records.synthesis import NO_TRANSCRIPT
 from ask.views import document as d
 from ask.views.terminal import clipped
 from ask.workflows.review import caveats, comment
 from ask.workflows.review.report import support
 
 _TOOL = "ask"
-_FINDING, _INCOMPLETE = "ask/finding", "ask/incomplete-review"
+_FINDING, _INCOMPLETE, _UNKEPT = "ask/finding", "ask/incomplete-review", "ask/no-transcript"
 _RULES = {
     _FINDING: ("A finding of a panel of language models", "A model wrote this. Check it before you act on it."),
     _INCOMPLETE: ("The review is incomplete", "The change may have bugs that this review does not list."),
@@ -141,6 +142,8 @@ def _caveats(result: Result) -> Iterator[_Entry]:
     for each in caveats.of(result):
         level = _FAILURE if each.is_failure else _CAVEAT
         yield _Entry(_INCOMPLETE, level, _RULES[_INCOMPLETE][0], _plain([each.text]), sha256(each.name)[:32])
+    if result.synthesis and result.synthesis.no_transcript:
+        yield _Entry(_UNKEPT, _LOWEST, "No transcript", NO_TRANSCRIPT, sha256(_UNKEPT)[:32])
 
 
 def _findings(result: Result) -> Iterator[_Entry]:

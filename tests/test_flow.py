@@ -240,6 +240,23 @@ def test_the_audit_names_a_packet_that_is_not_as_the_file_says(ask, tmp_path, no
     assert f"node-artifacts/{node}/prompt.md has changed" in problems(run)["receipt_chain"]
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("node-artifacts/draft/response.md", DRAFT, ""),
+        ("request.json", '"name": "attack"', '"name": "praise"'),
+        ("request.json", '"flow": {', '"other": {'),
+        ("dag.json", '"label": "attack"', '"label": "praise"'),
+    ],
+)
+def test_the_audit_names_an_edited_answer_or_workflow(ask, name, old, new):
+    run = flow(ask, "--execute", "--json").run_dir
+    (run / name).write_text((run / name).read_text().replace(old, new))
+    assert f"{name} has changed" in problems(run)["receipt_chain"]
+    assert "only_needs" in problems(run)
+    assert ask("show", run).out.startswith("EDITED")
+
+
 def test_a_graph_that_hands_on_too_much_fails_its_own_audit(ask):
     generous = "import ask.workflows.flow as f; was = f.calls_of\n"
     generous += "f.calls_of = lambda names, graph: was([*names, 'left'] if 'right' in names else names, graph)"

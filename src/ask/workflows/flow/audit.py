@@ -19,6 +19,8 @@ def _nodes(audited: Audited) -> Iterator[tuple[FlowNode, list[Lane]]]:
         raise Damaged(rundir.REQUEST, "has no workflow")
     for node in plan.nodes:
         calls = {call.id for call in calls_of([node.name], audited.run.dag.nodes)}
+        if not calls:
+            raise Damaged(rundir.DAG, f"has no call for the node {node.name[:80]} of {rundir.REQUEST}")
         yield node, [lane for lane in audited.links if lane.node in calls]
 
 

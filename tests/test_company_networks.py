@@ -1,7 +1,10 @@
 """Azure, Bedrock and Vertex at their real addresses, behind a company's proxy and certificates."""
 
+import asyncio
 import base64
 import json
+import socket
+import threading
 
 import pytest
 
@@ -29,6 +32,7 @@ def detail(done):
     [
         ("azure:gpt-6.1-sol", AZURE, "ours.services.ai.azure.com/openai/v1/chat/completions", "authorization", "C"),
         ("azure:claude-opus-5-5", AZURE, "ours.services.ai.azure.com/anthropic/v1/messages", "x-api-key", "M"),
+        ("bedrock:amazon.nova-pro-v1:0", BEDROCK, f"{MANTLE}/openai/v1/chat/completions", "authorization", "C"),
         ("bedrock:openai.gpt-6.1-sol", BEDROCK, f"{MANTLE}/openai/v1/chat/completions", "authorization", "C"),
         ("bedrock:anthropic.claude-opus-5-5", BEDROCK, f"{MANTLE}/anthropic/v1/messages", "authorization", "M"),
         (
@@ -52,7 +56,20 @@ def test_each_cloud_is_reached_from_its_usual_variables_and_is_priced(ask, serve
     assert done.synthesis["spending"][0]["cost_usd"] > 0
 
 
-@pytest.mark.parametrize("path", ["", "/", "/openai/v1/", "/openai", "/anthropic/", "/anthropic/v1/messages"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "",
+        "/",
+        "/openai/v1/",
+        "/openai",
+        "/anthropic/",
+        "/anthropic/v1/messages",
+        "/api/projects/p",
+        "/openai/responses?api-version=2025-04-01",
+        "/openai/deployments/x/chat/completions?api-version=2025-01-01",
+    ],
+)
 def test_one_azure_address_in_any_usual_form_serves_both_vendors(ask, server, proxy, path):
     seats = {
         "a": "azure:team-pro",
@@ -105,6 +122,7 @@ def test_a_long_batch_gets_a_new_vertex_token_and_keeps_the_old_if_that_fails(mo
     seen = []
     for clock[0], text in [(0, "token-one"), (60, "token-two"), (600, "token-two"), (1200, "")]:
         token.write_text(text)
+        asyncio.run(ring.renew(seat))
         seen.append(ring.read(seat))
     assert seen == ["token-one", "token-one", "token-two", "token-two"]
 
@@ -134,6 +152,15 @@ def test_a_proxys_password_is_sent_and_never_shown(ask, proxy):
         done = alone(ask, "a", HTTPS_PROXY=f"{scheme}://me:wrong-password@{proxy.place}")
         assert words in detail(done)
         assert "wrong-password" not in done.out + done.err
+
+
+def test_a_socks_proxy_that_is_none_is_named_and_crashes_nothing(ask):
+    with socket.create_server(("127.0.0.1", 0)) as web:
+        threading.Thread(
+            target=lambda: web.accept()[0].sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n"), daemon=True
+        ).start()
+        env = {"OPENAI_API_KEY": KEY, "HTTPS_PROXY": f"socks5://127.0.0.1:{web.getsockname()[1]}"}
+        assert "check the proxy" in ask("doctor", "--handler", "openai:m", "--json", env=env).json["seats"][0]["detail"]
 
 
 def test_a_certificate_that_nobody_trusts_stops_the_call_and_says_what_to_do(ask, server, proxy):

@@ -27,7 +27,7 @@ def installed(ask, folder, requirement):
 
 
 def a_newcomer_follows_the_first_screen(program, server, folder):
-    """With one key, an empty home and a gateway, the README's first commands give a report on a PDF and a screenshot."""
+    """With one key, an empty home and a gateway, the README's first screen gives a report on a PDF and a picture."""
     ask = User(folder)
     ask.program = program
     del ask.env["ASK_RUN_ROOT"]

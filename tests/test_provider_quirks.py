@@ -35,13 +35,31 @@ def test_a_balance_that_covers_one_call_at_a_time_still_fills_the_panel(ask, ser
     done = ask.roundtable()
     assert done.json["status"] == "PASS"
     assert [each["unbilled"] for each in done.receipt("s4")["attempts"]] == [True] * 4 + [False]
+    server.script("e", *[wait] * 4, "ready")
+    assert ask("doctor", "--live").code == 0
+
+
+@pytest.mark.parametrize("before", [[], [delta("POS")]])
+def test_a_refusal_inside_a_200_is_free_only_if_nothing_came_before_it(ask, server, seated, before):
+    seated("openrouter", "a")
+    server.script("a", lambda got: got.stream(*before, {"error": {"code": 402, "message": "No credit"}}))
+    assert ask.roundtable().receipt("s0")["attempts"][0]["unbilled"] == (not before)
+
+
+@pytest.mark.parametrize(
+    "said", ["Incorrect API key provided", {"message": "No", "details": [{"reason": "API_KEY_INVALID"}]}]
+)
+def test_a_bad_key_under_a_400_names_its_variable(ask, server, seated, said):
+    seated("xai", "a")
+    server.script("a", lambda got: got.respond(400, {"error": said}))
+    assert "check the key in XAI_API_KEY" in ask.roundtable().receipt("s0")["detail"]
 
 
 def test_a_wait_that_never_ends_fails_the_seat_with_the_way_out(ask, server, seated):
     seated("openrouter", "a")
     server.script("a", error(402, "Too much is in flight", {"Retry-After": "0.01"}, metadata=IN_FLIGHT))
     assert "add credit or lower max_tokens" in ask.roundtable().receipt("s0")["detail"]
-    assert len(server.received) == 11
+    assert len(server.received) == 15
 
 
 @pytest.mark.parametrize(
@@ -57,6 +75,7 @@ def test_a_wait_that_never_ends_fails_the_seat_with_the_way_out(ask, server, sea
             error(429, "Provider returned error", metadata={"provider_name": "OpenAI", "raw": "insufficient_quota"}),
             False,
         ),
+        (error(429, "No", details=[{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}]), False),
         (error(402, "Insufficient credits"), True),
     ],
 )
@@ -118,8 +137,7 @@ def test_a_cap_above_a_models_highest_is_lowered_or_else_named(ask, server, seat
     server.script("m", lambda got: answer() if got.body["max_tokens"] <= 8192 else error(400, words))
     seated("chutes", "m")
     assert ask.roundtable().receipt("s0")["outcome"] == "responded"
-    seated("chutes", "m", retries=0)
-    assert "lower the seat's max_tokens to 8192" in ask.roundtable().receipt("s0")["detail"]
+    assert "lower the seat's max_tokens to 8192" in ask.roundtable("--max-calls", 1).receipt("s0")["detail"]
 
 
 def test_geminis_wait_is_read_from_the_errors_details(ask, server, seated):

@@ -61,6 +61,10 @@ def test_each_built_in_api_seat_has_priced_successors_from_its_vendor(seat):
         (error(403, "Project p does not have access to model m", code="model_not_found"), True),
         (error(400, "The model `m` has been decommissioned and is no longer supported."), True),
         (error(410, "Gone"), True),
+        (lambda got: got.respond(400, {"code": "Invalid argument", "error": "Model not found: m"}), True),
+        (lambda got: got.respond(404, b"<html>404 Not Found</html>"), False),
+        (error(404, "No endpoints available matching your guardrail restrictions and data policy."), False),
+        (error(404, "No allowed providers are available for the selected model."), False),
         (error(400, "`temperature` is deprecated for this model."), False),
         (error(404, "No endpoints found that support image input"), False),
         (error(401, "Bad key"), False),
@@ -104,10 +108,31 @@ def test_a_successor_is_held_to_the_caps(ask, server):
     ask.roster({"a": seat})
     ask.env["OPENAI_API_KEY"] = KEY
     server.script("gpt-6-luna", GONE)
-    assert ask.roundtable("--max-spend", 0.1).json["status"] == "BLOCKED"
-    assert "was not asked in its place" in ask.roundtable("--max-calls", 1).receipt("a")["detail"]
+    preview = ask.roundtable("--dry-run").json["preview"]
+    assert preview["cost_worst_case_usd"] > 1
+    assert "a: its successor unpriced has no known price" in preview["warnings"][0]
+    assert "unpriced would not be asked" in ask.roundtable("--dry-run", "--max-spend", 2).json["preview"]["warnings"][0]
+    assert "gpt-6-astra was not asked in its place" in ask.roundtable("--max-spend", 0.1).receipt("a")["detail"]
     assert ask.roundtable("--max-spend", 2).receipt("a")["requested_model"] == "gpt-6-astra"
     assert not server.calls("unpriced")
+
+
+def test_a_successor_that_no_list_prices_has_the_seats_price_and_is_never_billed_another_way(ask, server):
+    seat = {"provider": "ollama", "successors": ["glm-5:cloud", "next"], "price": {"input": 10, "output": 10}}
+    ask.roster(server.seats("m", **seat))
+    server.script("m", GONE)
+    assert ask.roundtable().receipt("m")["cost_usd"] > 0
+    assert [got.model for got in server.received] == ["m", "next"]
+
+
+def test_a_batch_and_the_statistics_name_the_model_that_really_answered(ask, server):
+    ask.roster(server.seats("m", successors=["next"]))
+    server.script("m", GONE)
+    briefs = ask.write("b.csv", "objective,goal\nWhich one?,Any.\nAnd then?,Any.\n")
+    assert "m is not available, so next was asked" in ask("batch", briefs, "--yes", "--out", "out.csv").out
+    assert (ask.cwd / "out.csv").read_text().count("so next was asked") == 2
+    ask.roundtable()
+    assert {row["model"] for row in ask("runs", "--stats", "--json").json["seats"]} == {"next"}
 
 
 def test_a_successors_answer_is_not_paid_for_again_after_a_kill(ask, server):
@@ -129,7 +154,6 @@ def test_init_writes_the_models_that_are_still_listed(ask, server, openrouter):
     written = Path(ask("init", "--json").json["roster"])
     made = roster.load(written)
     assert (made.seats["or-gemini"].model, made.seats["or-gemini"].successors) == (NEON, ["google/gemini-3.8-flash"])
-    assert made.seats["or-gemini"].price is None
     assert made.panels["default"].seats == ["or-gpt", "or-claude", "or-gemini", "or-grok"]
     assert "does not list deepseek/deepseek-v4-pro" in written.read_text()
     assert (len(server.listings), server.received) == (1, [])
@@ -145,7 +169,7 @@ def test_init_suggests_current_models_where_no_list_can_be_had(ask, server, prox
         "deepseek-ai/DeepSeek-V4.1-Flash",
         "deepseek-ai/DeepSeek-V3.2-TEE",
     ]
-    assert made.seats["or-gemini"].price
+    assert "azure-api" in made.seats.keys() - made.panels["default"].seats
 
 
 def test_init_leaves_out_ollamas_cloud_models(ask, server):
@@ -169,6 +193,7 @@ def test_doctor_says_which_models_are_gone_or_going_and_calls_none(ask, server, 
 def test_doctor_names_a_key_that_the_provider_refuses(ask, server, openrouter):
     server.listing = error(401, f"{KEY} is not a key")
     shown = " ".join(ask("doctor", "--handler", "or-gpt").out.split())
+    assert "not ready" in shown
     assert "HTTP 401: [key] is not a key; check the key in OPENROUTER_API_KEY" in shown
 
 
@@ -227,7 +252,9 @@ def test_anthropics_whole_list_is_read_with_each_models_efforts_and_cap(ask, ser
     server.listing = lambda got: listing(*models[: 1000 if "limit=1000" in got.path else 20])(got)
     ask.roster({"a": {"provider": "anthropic", "model": "claude-49", "effort": "max"}})
     ask.env["ANTHROPIC_API_KEY"] = KEY
-    assert ask("doctor", "--live", "--json").json["seats"][0]["listed"]
+    (row,) = ask("doctor", "--live", "--json").json["seats"]
+    assert row["listed"]
+    assert "max_tokens 32000 is sent as 4096" in row["warnings"][1]
     assert (server.received[0].body["output_config"], server.received[0].body["max_tokens"]) == (
         {"effort": "medium"},
         4096,

@@ -63,12 +63,13 @@ async def examine_listed(seats: Sequence[Seat], settings: Settings, keys: Keyrin
     found = await offered_models.offers(asked, keys or Keyring(), _LIVE_LIST_S if keys else _LIST_S)
     offers = {seat.name: offer for seat, offer in zip(asked, found, strict=True)}
     rows = examine(seats, settings)  # with the prices that the lists have just given
-    return [
-        row.model_copy(update={"listed": offer.lists(seat), "detail": offer.remark(seat)})
-        if (offer := offers.get(seat.name)) and row.billing
-        else row
-        for seat, row in zip(seats, rows, strict=True)
-    ]
+    for place, seat in enumerate(seats):
+        if offer := offers.get(seat.name):
+            said: dict[str, object] = {"listed": offer.lists(seat), "detail": offer.remark(seat)}
+            if offer.is_shut_out and not keys:  # a live check finds out for itself
+                said = {"ready": False, "problem": offer.failure}
+            rows[place] = rows[place].model_copy(update=said)
+    return rows
 
 
 async def examine_live(seats: Sequence[Seat], settings: Settings) -> list[SeatHealth]:

@@ -79,7 +79,7 @@ def _calls(run: RunDir) -> Iterator[tuple[_Kind, str, int]]:
                 seat, tokens = run.dag.seats.get(attempt.seat), attempt.usage and attempt.usage.output_tokens
                 if seat and tokens and attempt.purpose == "ask":
                     yield (
-                        (seat.model, seat.effort, node.task),
+                        (attempt.model or seat.model, seat.effort, node.task),
                         f"{receipt.finished_at} {node.id} {attempt.number}",
                         tokens,
                     )

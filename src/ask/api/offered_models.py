@@ -22,6 +22,7 @@ class Offer:
 
     models: model_lists.ModelList | None = None  # None: it has no list, or gave none
     failure: str | None = None  # why it gave none
+    is_shut_out: bool = False  # the provider refused the key itself
 
     def lists(self, seat: Seat) -> bool | None:
         return None if self.models is None else model_lists.find(self.models, seat.model) is not None
@@ -64,6 +65,6 @@ async def _offer(seat: Seat, keys: Keyring, seconds: float) -> Offer:
     except BadInput:  # its address is no good, which the seat's own check reports
         return Offer()
     except Failure as failure:
-        if failure.remedy:  # there is no such route, as on many gateways
-            return Offer()
-        return Offer(failure=key_gate.masked(failure.detail, key_gate.Origin.PROGRAM)[:400])
+        detail = key_gate.masked(failure.detail, key_gate.Origin.PROGRAM)[:400]
+        # A key may be allowed to call models, and lack only the scope to list them.
+        return Offer(failure=detail, is_shut_out=failure.lasting and "scope" not in detail)

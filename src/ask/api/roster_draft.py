@@ -103,7 +103,7 @@ async def _hosted() -> list[Found]:
             variables[name] = variable
             if not row.suggested:
                 seats += [seat for seat in _builtin_seats() if seat.provider == name]
-            elif row.base_url or seat_defaults.own_url(row):
+            else:
                 model, *later = row.suggested
                 seats.append(Seat(name=f"{name}-api", provider=name, model=model, successors=later))
     offers = await offered_models.offers(seats, Keyring(), _HOSTED_S)
@@ -113,9 +113,16 @@ async def _hosted() -> list[Found]:
 def _suggestion(seat: Seat, offer: offered_models.Offer, variable: str) -> Found:
     offered = offer.offered(seat)
     first, *later = offered or [seat]
-    settings = first.model_dump(include={"provider", "model", "price"}, exclude_none=True)
+    settings = first.model_dump(include={"provider", "model"}, exclude_none=True)
     settings |= {"successors": [each.model for each in later]} if later else {}
     remark = "".join(filter(str.isprintable, offer.remark(first) or ""))  # it goes in a comment
+    if (row := provider_of(seat)).own_urls:
+        offered = offered if seat_defaults.own_url(row) else []
+        remark = (
+            "Check the model's name with `doctor --live`."
+            if offered
+            else f"Set {seat_defaults.address_variables(row)[0]} too."
+        )
     return Found(seat.name, settings, f"{variable} is set; PAID by the token. {remark}".strip(), bool(offered))
 
 

@@ -44,7 +44,13 @@ def _answers(run: RunDir) -> Iterator[_Answer]:
             counted = receipt.counted and receipt.handler == name
             attempts = [attempt for attempt in receipt.attempts if attempt.seat == name]
             mark = f"{receipt.finished_at} {receipt.node_id}"
-            yield _Answer((name, dag.seats[name].model), mark, counted, receipt.vote if counted else None, attempts)
+            yield _Answer(
+                (name, attempts[-1].model or dag.seats[name].model),
+                mark,
+                counted,
+                receipt.vote if counted else None,
+                attempts,
+            )
 
 
 def delivery(root: Path, wanted: Collection[Who]) -> dict[Who, Share]:

@@ -111,6 +111,7 @@ class Worker:
                 retry_after=failure.retry_after,
                 lasting=failure.lasting,
                 unbilled=failure.unbilled,
+                remedy=failure.remedy,
             )
         ending = f"{report.failure} {report.detail}" if report.failure else "replied"
         self._log(f"{order.seat[:200]}, after {clock() - began:.1f} s: {ending}")
@@ -138,6 +139,7 @@ class Worker:
         return seat
 
     async def _call(self, seat: Seat, order: Order, notes: ReplyCollector) -> CallResult:
+        await self._keys.renew(seat)
         handler = self._handlers.of(seat)
         seconds = min(order.seconds, seat.timeout_s or handler.timeout_s)
         limit = TimeLimit(seconds)

@@ -23,6 +23,7 @@ from ask.rundir import attempt_file, node_file
 
 Purpose = Literal["ask", "repair"]
 
+_WHAT_IS_ASKED_FOR = {"provider", "model", "base_url", "wire", "key_env", "key_command", "headers", "extra_body"}
 _DETAIL_CHARS = 600
 _GLIMPSE_CHARS, _GLIMPSE_S = 1200, 0.25
 _SEARCHED_CHARS = 30_000  # enough to reach the opening of a private key
@@ -60,6 +61,8 @@ class Attempts:
 
     def worth_asking(self, succession: list[Seat]) -> list[Seat]:
         """These, from the first that an earlier process asked, or else the first that no call has found retired."""
+        if len(succession) == 1:
+            return succession
         asked = [any(self._was_to(seat, saved) for saved in self._unused) for seat in succession]
         offered = [self._offered_as(seat) not in self.execution.pool.retired_models for seat in succession[:-1]]
         return succession[(asked if any(asked) else [*offered, True]).index(True) :]
@@ -70,12 +73,13 @@ class Attempts:
     def _successor(self, seat: Seat) -> str | None:
         return None if seat.model == self.run.dag.seats[seat.name].model else seat.model
 
-    def _offered_as(self, seat: Seat) -> tuple[str, str | None]:
-        return self.execution.plan.routes[seat.name].account or seat.name, seat.model
+    def _offered_as(self, seat: Seat) -> str:
+        return seat.model_dump_json(include=_WHAT_IS_ASKED_FOR)
 
     async def send(self, seat: Seat, prompt: Prompt, purpose: Purpose, timeout_s: float) -> SavedReply:
         """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
         execution, route = self.execution, self.execution.plan.routes[seat.name]
+        await execution.keys.renew(seat)
         size, digest = self._measured(prompt)
         bound = execution.plan.handlers.of(seat).call_bound(seat, self.question.schema)
         images = self._images(purpose)

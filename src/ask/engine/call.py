@@ -18,7 +18,7 @@ from ask.records.totals import total_cost, total_usage
 from ask.rundir import node_file
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
-_WAITS_IN_A_RETRY = 5  # where a call waits for the account's others, it may have to outlast each of them
+_REMEDIES_IN_A_RETRY = 5  # a call that waits for the account's others may have to outlast each of them
 _NO_REMEDY = Remedy.model_construct()
 
 
@@ -73,7 +73,7 @@ class CallNode:
     async def _succession(self, seat: Seat) -> _Turn:
         """Ask the seat, and then the same with each successor for as long as the provider has no such model."""
         self._time_used = 0.0
-        first, *later = self.attempts.worth_asking(self.execution.plan.succession(self.node, seat))
+        first, *later = self.attempts.worth_asking(self.execution.plan.succession(seat))
         turn = await self._turn(first)
         for successor in later:
             if not _remedy(turn.saved).another_model or self.attempts.is_over():
@@ -114,7 +114,7 @@ class CallNode:
         It also gives the seat as it was last asked, since a provider may demand a lower cap.
         """
         execution, limit = self.execution, self.execution.plan.timeout_s(seat)
-        saved, pause, waits_left = None, 0.0, seat.retries * _WAITS_IN_A_RETRY
+        saved, pause, tries_left = None, 0.0, (seat.retries + 1) * _REMEDIES_IN_A_RETRY
         for retry in count():
             if earlier := self.attempts.earlier(seat, prompt):
                 saved = earlier
@@ -134,9 +134,9 @@ class CallNode:
             self._time_used += saved.attempt.seconds or 0
             remedy = _remedy(saved)
             pause = saved.retry_after or min(_FIRST_PAUSE_S * 2**retry, _LONGEST_PAUSE_S)
-            waits_left -= 1 if remedy.patience else _WAITS_IN_A_RETRY
+            tries_left -= 1 if remedy.patience or remedy.max_tokens else _REMEDIES_IN_A_RETRY
             may_pass = saved.retry_after is not None or remedy.max_tokens
-            if not may_pass or waits_left < 0 or pause >= min(limit - self._time_used, execution.time_left()):
+            if not may_pass or tries_left <= 0 or pause >= min(limit - self._time_used, execution.time_left()):
                 break
             self._time_used += pause
             seat = seat.model_copy(update={"max_tokens": remedy.max_tokens}) if remedy.max_tokens else seat

@@ -1,11 +1,11 @@
 """What executing a run would take, worked out without a call. The preview and the engine share it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from ask.engine.budget import Budget, Charge, Excess, has_token_cap
-from ask.handlers import vision
+from ask.handlers import prices, vision
 from ask.handlers.keys import key_problem
 from ask.handlers.registry import Handlers
 from ask.records.call import Bound, Route
@@ -18,7 +18,24 @@ BYTES_IN_A_TOKEN = 3  # for code, and for most scripts other than Latin. English
 
 
 def route(seat: Seat, handlers: Handlers, settings: Settings, *, with_images: bool = False) -> Route:
-    """The handler's route, with all that keeps the seat from being ready."""
+    """The handler's route, with all that keeps the seat from being ready, and any successor from taking over."""
+    found = _own_route(seat, handlers, settings, with_images)
+    if not seat.successors or found.problem:
+        return found
+    usable, warnings = [], list(found.warnings)
+    for each in seat.in_succession[1:]:
+        each = each if prices.cost_of_tokens(each, 1, 1) else each.model_copy(update={"price": seat.price})
+        other = _own_route(each, handlers, settings, with_images)
+        if why := other.problem or (other.billing != found.billing and f"its billing is {other.billing}"):
+            warnings.append(f"its successor {each.model} would not be asked: {why}")
+            continue
+        usable.append(each)
+        if other.billing == "metered" and prices.cost_of_tokens(seat, 1, 1) and not prices.cost_of_tokens(each, 1, 1):
+            warnings.append(f"its successor {each.model} has no known price, so the worst case leaves it out")
+    return found.model_copy(update={"warnings": warnings, "successors": [] if seat.queue else usable})
+
+
+def _own_route(seat: Seat, handlers: Handlers, settings: Settings, with_images: bool) -> Route:
     found = handlers.route(seat)
     bound = handlers.planned_bound(seat)
     problem = (handlers.image_problem(seat) if with_images else None) or found.problem
@@ -60,7 +77,6 @@ class Plan:
     settings: Settings
     handlers: Handlers
     shared: Budget | None = None  # it already counts what this run has spent
-    _successions: dict[tuple[str, bool], list[Seat]] = field(default_factory=dict)
 
     @property
     def dag(self) -> Dag:
@@ -102,17 +118,8 @@ class Plan:
     def ready(self, node: Node) -> list[Seat]:
         return [seat for seat in self.dag.candidates(node) if not self.routes[seat.name].problem]
 
-    def succession(self, node: Node, seat: Seat) -> list[Seat]:
-        """The seat, and then the same with each of its successors that takes this node's images and fits the caps."""
-        if not seat.successors or seat.queue:
-            return [seat]
-        if (key := (seat.name, bool(node.images))) not in self._successions:
-            first, *later = seat.in_succession
-            usable = [
-                each for each in later if not route(each, self.handlers, self.settings, with_images=key[1]).problem
-            ]
-            self._successions[key] = [first, *usable]
-        return self._successions[key]
+    def succession(self, seat: Seat) -> list[Seat]:
+        return [seat, *self.routes[seat.name].successors]
 
     def timeout_s(self, seat: Seat) -> float:
         return self.settings.seat_timeout or seat.timeout_s or self.handlers.of(seat).timeout_s
@@ -124,12 +131,8 @@ class Plan:
         )
         size += vision.most_tokens(seat, self.run.request.images) if node.images else 0
         # A seat that speaks on the panel writes prose, and any other may be asked for JSON.
-        billing, with_schema = self.routes[seat.name].billing, not node.letter
-        own, *later = (
-            Charge.at_worst(each, billing, self.handlers.planned_bound(each, with_schema=with_schema), size)
-            for each in self.succession(node, seat)
-        )
-        return own if own.usd is None else max([own, *later], key=lambda charge: charge.usd or 0)
+        bound = self.handlers.planned_bound(seat, with_schema=not node.letter)
+        return Charge.at_worst(seat, self.routes[seat.name].billing, bound, size)
 
     def too_small(self) -> dict[str, int]:
         """The seats whose context window is unlikely to hold their packet and a reply, with those windows."""
@@ -151,8 +154,8 @@ class Plan:
         """Every call that the pending nodes may make: each candidate, and each one's repair."""
         charges = []
         for node in self.pending:
-            dearest = sorted(self.dag.candidates(node), key=lambda seat: -(self.at_worst(node, seat).usd or 0))
-            for seat in dearest[: node.tries]:
+            seats = [self._dearest(node, seat) for seat in self.dag.candidates(node)]
+            for seat in sorted(seats, key=lambda seat: -(self.at_worst(node, seat).usd or 0))[: node.tries]:
                 charges.append(self.at_worst(node, seat))
                 may_lack_vote = node.letter and self.run.request.brief.options
                 if self.handlers.of(seat).repairs or may_lack_vote:
@@ -195,6 +198,12 @@ class Plan:
     def excess(self) -> Excess | None:
         """The cap that the calls which are now due would pass, if any."""
         return self.budget().would_pass(self.first_calls(self.due()))
+
+    def _dearest(self, node: Node, seat: Seat) -> Seat:
+        """Of the seat and its successors. A cost that is unknown stays so."""
+        if len(line := self.succession(seat)) == 1 or self.at_worst(node, seat).usd is None:
+            return seat
+        return max(line, key=lambda each: self.at_worst(node, each).usd or 0)
 
     def _has_reply(self, node: Node) -> bool:
         return any(saved.attempt.failure is None for saved in self.run.saved_replies(node.id))

@@ -21,7 +21,7 @@ class Pool:
     budget: Budget
     keys: Keyring = field(default_factory=Keyring)
     closed_accounts: dict[str, Failure] = field(default_factory=dict)
-    retired_models: set[tuple[str, str | None]] = field(default_factory=set)  # each after its account
+    retired_models: set[str] = field(default_factory=set)  # each with where and how it was asked for
     _prepared: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
     def plan(self, run: RunDir, settings: Settings) -> Plan:

@@ -1,5 +1,6 @@
 """API keys: read once before fan-out, handed to their own seats, and kept out of all that is written."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -76,6 +77,7 @@ class Keyring:
     def __init__(self) -> None:
         self._keys: dict[str | tuple[str, ...], str | Failure] = {}
         self._read_at: dict[str | tuple[str, ...], float] = {}
+        self._renewing = asyncio.Lock()
 
     def read(self, seat: Seat) -> str | None:
         """The seat's key, or None if it needs none. Raises Failure if it needs one that cannot be had."""
@@ -84,16 +86,18 @@ class Keyring:
             return None
         if source not in self._keys:
             self._keys[source], self._read_at[source] = _read(source), time.time()
-        elif self._has_run_out(seat, source):
-            fresh, self._read_at[source] = _read(source), time.time()
-            self._keys[source] = fresh if isinstance(fresh, str) else self._keys[source]  # the old one may yet work
         if isinstance(key := self._keys[source], Failure):
             raise key.with_traceback(None)  # or it keeps the frames of every run that it was raised in
         return key
 
-    def _has_run_out(self, seat: Seat, source: str | tuple[str, ...]) -> bool:
+    async def renew(self, seat: Seat) -> None:
+        """Run its key command again if its provider's keys run out. If that fails, the old key may yet work."""
         lasts_s = PROVIDERS[seat.provider].key_lasts_s if seat.provider in PROVIDERS else None
-        return lasts_s is not None and time.time() - self._read_at[source] > lasts_s
+        if lasts_s and (source := tuple(seat.key_command or ())) in self._keys:
+            async with self._renewing:
+                if time.time() - self._read_at[source] > lasts_s:
+                    fresh, self._read_at[source] = await asyncio.to_thread(_read, source), time.time()
+                    self._keys[source] = fresh if isinstance(fresh, str) else self._keys[source]
 
     def read_all(self, seats: Iterable[Seat]) -> dict[str, str]:
         """By seat, every key that can be had."""

@@ -61,7 +61,7 @@ def _rates(seat: Seat, model: str) -> tuple[price_list.Rates | None, str]:
     """From the provider's own list if that has them, or else from genai-prices; and which it was."""
     if (own := model_lists.kept(seat)) and (listed := own.models.get(model)) and listed.rates:
         return listed.rates, f"the provider's list of {own.read_on}"
-    if seat.provider not in PROVIDERS or (row := PROVIDERS[seat.provider]).prices is None:
+    if seat.provider not in PROVIDERS or (row := provider_of(seat)).prices is None:
         return None, ""
     minute = now().replace(second=0, microsecond=0)  # some prices change with the time of day
     return price_list.rates(row.prices, model.removeprefix(row.publisher), minute), price_list.source()

@@ -83,13 +83,13 @@ _LOW_TO_HIGH, _LOW_TO_MAX = _efforts("low medium high"), _efforts("low medium hi
 _WRITES_CACHE = r"gpt-(5\.[6-9]|[6-9])"
 _THINKS_HARD: Quirks = {"deepseek-v4": {"default_effort": "high"}, "kimi-k3": {"default_effort": "max"}}
 _CLOUD_PATH: tuple[str, dict[Wire, str]] = (
-    r"(^|/(openai|anthropic)(/v1)?)$",
+    r"(^|/(openai|anthropic)(/v1|/responses|/deployments/[^/]+)?|/api/projects/[^/]+)$",
     {"chat": "/openai/v1", "responses": "/openai/v1", "messages": "/anthropic/v1"},
 )
 
 # A vendor's models have these quirks wherever they are served.
 _GPT: Quirks = {
-    r"(^|[-.])(pro|codex|research)(-|$)": {"wire": "responses"},
+    r"(^|[.:])(gpt|o\d).*-(pro|codex|research)(-|$)|^codex-": {"wire": "responses"},
     r"gpt-5\.[1-5]": _efforts("none low medium high xhigh"),
     _WRITES_CACHE: {"writes_cache": True} | _efforts("none low medium high xhigh max"),
     r"gpt-6(.*-astra|\.\d-sol)": _LOW_TO_MAX,
@@ -106,6 +106,7 @@ _GEMINI: Quirks = {
     "gemini-3": _efforts("minimal low medium high"),
     r"gemini-(3\.[7-9]|[4-9]|.*-pro)": _LOW_TO_HIGH,
 }
+_GROK: Quirks = {"grok": {"caps_reasoning": False}}  # no other host says that it keeps a cap which xAI does not
 _GEMINI_SUGGESTED = ("gemini-4-carbon", "gemini-4-neon", "gemini-3.8-flash")
 
 PROVIDERS = {
@@ -140,8 +141,13 @@ PROVIDERS = {
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
         ("OPENROUTER_API_KEY",),
-        # Nothing says that OpenRouter can hold Grok to a cap that xAI itself does not keep.
-        models={"^x-ai/": {"caps_reasoning": False}, _WRITES_CACHE: {"writes_cache": True}} | _THINKS_HARD,
+        models={
+            _WRITES_CACHE: {"writes_cache": True},
+            # It passes on Google's own price, and genai-prices has that only under Google.
+            "^google/gemini-4-carbon$": {"prices": "google", "publisher": "google/"},
+            **_GROK,
+            **_THINKS_HARD,
+        },
         cap_field=_COMPLETION,
         structured="json_schema",
         # Left on, this cuts the middle out of a long prompt instead of refusing it.
@@ -224,19 +230,19 @@ PROVIDERS = {
     "azure": Provider(
         None,
         ("AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"),
-        # A deployment can have any name, so only one that begins as OpenAI's ids do is taken for such a model.
-        models={rf"^(?=gpt|o\d).*{pattern}": fields for pattern, fields in _GPT.items()} | _CLAUDE,
+        models=_GPT | _CLAUDE | _GROK,
         own_urls=("$AZURE_OPENAI_ENDPOINT",),
         path_ending=_CLOUD_PATH,
         cap_field=_COMPLETION,
         structured="json_schema",
         prices="azure",
+        suggested=("gpt-6.1-sol",),  # Azure names a deployment after its model unless told otherwise
         list_query=None,
     ),
     "bedrock": Provider(
         None,
         ("AWS_BEARER_TOKEN_BEDROCK",),
-        models=_GPT | _CLAUDE | {"gpt-oss": {"most_tokens": 16_384} | _LOW_TO_HIGH},
+        models=_GPT | _CLAUDE | _GROK | {"gpt-oss": {"most_tokens": 16_384} | _LOW_TO_HIGH},
         own_urls=("https://bedrock-mantle.$AWS_REGION.api.aws", "https://bedrock-mantle.$AWS_DEFAULT_REGION.api.aws"),
         path_ending=_CLOUD_PATH,
         always_bearer=True,
@@ -248,7 +254,9 @@ PROVIDERS = {
     "vertex": Provider(
         None,
         ("CLOUDSDK_AUTH_ACCESS_TOKEN",),
-        models=_GEMINI | {"claude": {"unusable": "Vertex serves Claude through an API that ask does not speak"}},
+        models=_GEMINI
+        | _GROK
+        | {"claude": {"unusable": "Vertex serves Claude through an API that ask does not speak"}},
         own_urls=(
             "https://aiplatform.googleapis.com/v1/projects/$GOOGLE_CLOUD_PROJECT/locations/global/endpoints/openapi",
         ),

@@ -10,7 +10,7 @@ from ask.records.seat import Effort, Seat
 
 _MAX_TOKENS = 16_000
 _MAX_TOKENS_WHEN_THINKING_HARD = 32_000
-_SETTING = re.compile(r"[\w.:/-]{1,120}", re.ASCII)
+_SETTING = re.compile(r"[\w.:/?=&-]{1,200}", re.ASCII)
 
 
 def completed(seat: Seat, *, is_capped: bool) -> Seat:
@@ -24,7 +24,8 @@ def completed(seat: Seat, *, is_capped: bool) -> Seat:
         added["key_command"] = list(row.key_command)
     if not seat.max_tokens and (row.hosted or seat.price or is_capped):  # or a paid call would have no worst case
         is_hard = effort_used(seat) in ("high", "xhigh", "max")
-        added["max_tokens"] = _MAX_TOKENS_WHEN_THINKING_HARD if is_hard else _MAX_TOKENS
+        usual = _MAX_TOKENS_WHEN_THINKING_HARD if is_hard else _MAX_TOKENS
+        added["max_tokens"] = min(usual, row.most_tokens or usual)
     return seat.model_copy(update=added) if added else seat
 
 
@@ -72,9 +73,12 @@ def effort_used(seat: Seat) -> Effort | None:
     return effort_sent(seat) or provider_of(seat).default_effort if seat.provider in PROVIDERS else seat.effort
 
 
-def effort_warning(seat: Seat) -> str | None:
-    if (sent := effort_sent(seat)) == seat.effort:
-        return None
-    if sent is None:
-        return f"effort {seat.effort} is not sent, since {seat.model} takes no such setting"
-    return f"effort {seat.effort} is sent as {sent}, the nearest that {seat.model} takes"
+def changes(seat: Seat) -> list[str]:
+    """A warning for each of the seat's settings that is not sent as it stands."""
+    said = []
+    if (effort := effort_sent(seat)) != seat.effort:
+        how = f"is sent as {effort}, the nearest that" if effort else "is not sent, since it is no setting that"
+        said.append(f"effort {seat.effort} {how} {seat.model} takes")
+    if (cap := cap_sent(seat)) != seat.max_tokens:
+        said.append(f"max_tokens {seat.max_tokens} is sent as {cap}, the most that {seat.model} takes")
+    return said

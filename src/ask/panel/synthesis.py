@@ -45,7 +45,7 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "notices": [
             *filter(None, [unkept, request.notice]),
             *(request.parent.changes if request.parent else []),
-            *_retired(run),
+            *retired_models(run),
         ],
         "stopped": next((receipt.detail for receipt in gates if receipt and receipt.stop), None),
         "thread": [member.result() for member in thread(run)],
@@ -58,7 +58,8 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
     return addenda.with_checks(synthesis.model_copy(update={"warnings": _warnings(synthesis)}), request.checks)
 
 
-def _retired(run: RunDir) -> list[str]:
+def retired_models(run: RunDir) -> list[str]:
+    """A sentence for each seat that a successor was asked for."""
     receipts = [run.call_receipt(node.id) for node in run.dag.calls()]
     return list(
         dict.fromkeys(

@@ -77,6 +77,7 @@ class BatchResult(Record):
     cost_usd: float | None
     assumed_usd: float  # the part of it that is the worst case of calls whose usage is unknown
     unpriced: list[str]  # seats that the cost lacks
+    notes: list[str] = []  # on the models that were retired, and those that were asked in their place
     results: str | None = None
     batch_dir: str
     preview: BatchPreview

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ask.records.base import Record
 from ask.records.image import Image
@@ -85,6 +85,7 @@ class Route(Record):
     warnings: list[str] = []
     account: str | None = None  # seats that share a login or a quota share this name
     context_window: int | None = None  # the tokens that its model can hold, if that is known
+    successors: list[Seat] = Field([], exclude=True)  # the seat with each successor that could be asked
     quota: Quota | None = None  # of a subscription whose program reports it
     dispatch: dict[str, Any] = {}  # the address or argument list, for the run's command-specs
 

@@ -26,7 +26,6 @@ seats:
   or-gemini:
     provider: openrouter
     model: google/gemini-4-carbon
-    price: {input: 4, output: 20} # Google's own, since genai-prices has none for it at OpenRouter
     successors: [google/gemini-4-neon, google/gemini-3.8-flash]
   or-grok: {provider: openrouter, model: x-ai/grok-4.7, successors: [x-ai/grok-4.6, x-ai/grok-4.3]}
   or-deepseek:

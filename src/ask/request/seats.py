@@ -192,7 +192,10 @@ class Seating:
         from ask.handlers.agents import installed_programs
 
         if not (programs := installed_programs()):
-            raise BadInput("--panel subscriptions needs an agent CLI on PATH. Install claude, codex, gemini or grok.")
+            raise BadInput(
+                "--panel subscriptions needs claude, codex or grok on PATH. Install one, or name another agent CLI, "
+                "such as --handler cli:gemini."
+            )
         # Where one program takes several seats, their lenses keep the answers apart.
         return [
             Seat(name=f"{program}-{lens}", provider="cli", program=program, lens=lens)

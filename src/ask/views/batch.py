@@ -48,7 +48,7 @@ def summary(batch: BatchResult) -> d.Document:
     ]
     return [
         d.Title(batch.status, batch.detail),
-        d.Rows([*rows, ("Spent", [spent(batch)])]),
+        d.Rows([*rows, ("Spent", [spent(batch)]), *(("Note", d.words(note)) for note in batch.notes)]),
         d.Verbatim(f"Results: {batch.results}" + (f"\nScore:   {batch.score_page}" if batch.score_page else "")),
     ]
 

@@ -257,23 +257,23 @@ class Batch:
         settings = self._panel.settings.model_copy(update={"grace": None})
         return children.retried(run, None, self._seating, settings, Retry(failed=True, own_roster=True), name)
 
-    def _result_of(self, entry: Entry) -> BatchRow:
+    def _result_of(self, entry: Entry, notes: set[str]) -> BatchRow:
         if entry.problem:
             return entry.result("BAD_INPUT", entry.problem)
         try:
             plan = None if entry.ended else self._left(entry)
-            return entry.reported(plan.refusal() if plan else None, self.scorer)
+            return entry.reported(plan.refusal() if plan else None, self.scorer, notes)
         except BadInput as error:
             return entry.result("NEEDS_ATTENTION", str(error), run_dir=str(entry.runs[-1].path) if entry.runs else None)
 
     def report(self) -> BatchResult:
         """Write the results file from what is on disk, and with expected answers, the page that scores them."""
         counts: Counter[str] = Counter()
-        refusal = ""
+        refusal, notes = "", set[str]()
 
         def counted() -> Iterator[BatchRow]:
             nonlocal refusal
-            for row in map(self._result_of, self._entries()):
+            for row in (self._result_of(entry, notes) for entry in self._entries()):
                 counts[row.status] += 1
                 refusal = refusal or (row.detail if row.status == "BLOCKED" else "")
                 if row.correct is None:
@@ -288,7 +288,7 @@ class Batch:
             status = "NEEDS_ATTENTION"
         detail = f"{counts['PASS']:,} of {plural(counts.total(), 'brief')} passed{f'. {refusal}' if refusal else ''}"
         result = self.summary(status, detail).model_copy(
-            update={"counts": dict(counts), "results": str(self._sheet.path)}
+            update={"counts": dict(counts), "results": str(self._sheet.path), "notes": sorted(notes)}
         )
         return self.scorer.publish(result, self.name) if self.expected else result
 

@@ -6,6 +6,7 @@ from typing import Any
 from ask import key_gate
 from ask.api import integrity, results
 from ask.api.batch.scorer import Scorer
+from ask.panel.synthesis import retired_models
 from ask.records.batch import BatchRow
 from ask.records.request import Request
 from ask.records.synthesis import Synthesis
@@ -35,8 +36,11 @@ class Entry:
         known = {"line": self.row.line, "status": status, "expected": self.expected}
         return BatchRow.model_validate(known | given | facts)
 
-    def reported(self, refusal: str | None, scorer: Scorer) -> BatchRow:
-        """`refusal` is why what is left of it cannot be executed. Raises BadInput if its run is damaged."""
+    def reported(self, refusal: str | None, scorer: Scorer, notes: set[str]) -> BatchRow:
+        """`refusal` is why what is left of it cannot be executed. Raises BadInput if its run is damaged.
+
+        What the whole batch's summary should also say is added to `notes`.
+        """
         if not self.runs:
             return self.result("BLOCKED" if refusal else "READY", refusal or "it has not been started")
         # Until a retry has ended, the result is still that of the run before it.
@@ -48,6 +52,8 @@ class Entry:
             detail += f"; its retry has not finished{f'. {refusal}' if refusal else ''}"
         elif refusal and not result.seal:
             status, detail = status if run.was_executed() else "BLOCKED", refusal
+        notes.update(retired := retired_models(run))
+        detail = ". ".join([detail, *(each.rstrip(".") for each in retired)])
         facts = _finding(result.synthesis) if result.seal and result.synthesis else {}
         row = self.result(status, detail, run_dir=str(run.path), seal=result.seal, **facts)
         return scorer.scored(row, run, result.synthesis) if facts and result.synthesis and self.expected else row

@@ -43,7 +43,7 @@ class HttpHandler(Handler):
         return Route(
             destination=f"{seat.model} at {place}" + (f", key from {key}" if key else ""),
             billing=row.billing,
-            warnings=[*filter(None, [seat_defaults.effort_warning(seat)])],
+            warnings=seat_defaults.changes(seat),
             account=f"{address.place} {key}" if key else None,
             context_window=prices.context_window(seat),
             dispatch={"method": "POST", "url": address.url(wire.path), "model": seat.model, "key_env": variable},
@@ -79,13 +79,15 @@ class HttpHandler(Handler):
         return wire.finished()
 
 
-async def fetch_models(seat: Seat, key: str | None) -> model_lists.ModelList:
-    """The provider's own list of models, which is also kept for later runs. No model is called."""
+async def fetch_models(seat: Seat, key: str | None) -> model_lists.ModelList | None:
+    """The provider's own list of models, which is also kept for later runs. Many gateways have none."""
     address, headers = Address.of(seat), _with_own(seat, wire_for(seat).auth(seat, key))
     url = httpx.URL(address.url("/models")).copy_merge_params(provider_of(seat).list_query or {})
     try:
         async with _client(address) as client, client.stream("GET", url, headers=headers) as response:
             too_long = Failure("failed", f"{address.place} sent over 8 MiB as its list of models")
+            if response.status_code in (404, 405):
+                return None
             if response.status_code != 200:
                 raise await _refusal(seat, response)
             models = model_lists.read(seat, await Body(response, _MAX_EVENT_BYTES, too_long).whole())

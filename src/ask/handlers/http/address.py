@@ -46,6 +46,8 @@ class Address:
         if url.scheme == "http" and not is_private(url.host):
             raise BadInput(f"plain http would show the packet and key to anyone on the way to {url.host}. Use https.")
         path = re.sub(pattern, ending, _ENDPOINT.sub("", url.path.rstrip("/")), count=1)
+        if ending and path != url.path.rstrip("/") and "/v1" not in url.path:
+            url = url.copy_remove_param("api-version")  # it belongs to the route that was replaced
         return cls(url.copy_with(path=path or "/"))
 
     @property

@@ -24,7 +24,9 @@ def client(*, secure: bool = True, **options: Any) -> httpx.AsyncClient:
         detail = f"the certificates cannot be read ({error.strerror}); set SSL_CERT_FILE to a PEM file, or unset it"
         raise Failure("blocked", detail, unbilled=True) from error
     except (ValueError, httpx.InvalidURL) as error:  # its text may hold the proxy's password
-        detail = "a proxy variable such as HTTPS_PROXY or ALL_PROXY is not valid; begin it with http:// or socks5://"
+        detail = (
+            "a proxy setting is not valid; begin HTTPS_PROXY with http:// or socks5://, and give NO_PROXY no IPv6 range"
+        )
         raise Failure("blocked", detail, unbilled=True) from error
 
 

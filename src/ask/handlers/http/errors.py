@@ -10,6 +10,7 @@ from typing import Any
 from urllib.request import getproxies
 
 import httpx
+import socksio
 
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import parsed
@@ -20,7 +21,7 @@ from ask.records.base import now
 from ask.records.call import Failure, Outcome, Remedy
 from ask.records.seat import Seat
 
-UNCONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+UNCONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.ProtocolError)
 
 _LONGEST_WAIT_S = 120
 _SMALLEST_CAP = 2000  # below this, an answer is unlikely to fit
@@ -32,10 +33,12 @@ _OUT_OF_QUOTA = re.compile(
 _OTHER_CALLS_FIRST = re.compile(r"in_flight_budget|current in-flight requests")
 _CALL_TOO_DEAR = re.compile(r"weight_exceeds_budget|can only afford|fewer max_tokens")
 _NO_SUCH_MODEL = re.compile(
-    r"model_(not_found|decommissioned|not_available)|not a valid model|invalid[ _]model|model not exist"
+    r"model[ _](not[ _]found|decommissioned|not[ _]available)|not a valid model|invalid[ _]model|model not exist"
     r"|model\b.{0,120}\b(is|was|has been) (now )?(deprecated|retired|decommissioned|no longer (available|supported))",
     re.IGNORECASE,
 )
+_BARRED_BY_SETTINGS = re.compile(r"data policy|guardrail|No allowed providers|No endpoints found (that|matching)")
+_BAD_KEY = re.compile(r"API_KEY_INVALID|Incorrect API key|API key not valid")
 _PAST_A_MINUTES_TOKENS = re.compile(r"Request too large.*Limit:? (\d{1,9}), Requested:? (\d{1,9})")
 _HIGHEST_CAP = re.compile(
     r"max_\w*tokens\W+(?:must be less than or equal to \W?|\d+ > |is too large.{0,40} at most |is \[1, "
@@ -84,6 +87,8 @@ def from_response(seat: Seat, response: httpx.Response, body: Any) -> Failure:
         return Failure("failed", detail, unbilled=True)
     failure = _classify(seat, status, f"HTTP {status}", _unwrapped(body) or body)
     failure.unbilled = status < 500 or status in (503, 529)
+    if isinstance(body, str):  # a web server's page says nothing of models
+        failure.remedy = None
     if failure.retry_after is not None:
         wait = _retry_after(response.headers) or _retry_delay(body)
         if wait > _LONGEST_WAIT_S:
@@ -94,7 +99,7 @@ def from_response(seat: Seat, response: httpx.Response, body: Any) -> Failure:
 
 
 def inside(seat: Seat, body: Any) -> Failure | None:
-    """The failure that a 200's body or event reports, if it reports one."""
+    """The failure that a 200's body or event reports, if any. It is `unbilled` only if nothing came before it."""
     if not (error := _unwrapped(body)):
         return None
     fields = error if isinstance(error, dict) else {}
@@ -102,7 +107,9 @@ def inside(seat: Seat, body: Any) -> Failure | None:
     status = int(match[0]) if (match := re.match(r"[45]\d\d\b", kind)) else 0
     status = status or next((status for word, status in _STATUS_OF_TYPE.items() if word in kind), 0)
     marks = ", ".join(map(str, filter(None, [status, isinstance(body, dict) and body.get("native_finish_reason")])))
-    return _classify(seat, status, f"an error in the reply ({marks})" if marks else "an error in the reply", error)
+    failure = _classify(seat, status, f"an error in the reply ({marks})" if marks else "an error in the reply", error)
+    failure.unbilled = 400 <= status < 500
+    return failure
 
 
 def _unwrapped(body: Any) -> Any:
@@ -129,7 +136,8 @@ def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
     if status == 402 and _CALL_TOO_DEAR.search(whole):
         return failure("blocked", "the balance does not cover this one call, so add credit or lower max_tokens")
     if _OUT_OF_QUOTA.search(whole):
-        return failure("rate_limited", "the quota is used up, so raise it or replace the seat", lasting=ours)
+        whole_account = ours and "PerModel" not in whole
+        return failure("rate_limited", "the quota is used up, so raise it or replace the seat", lasting=whole_account)
     if (cap := _cap_that_fits(seat, reason)) is not None:
         if cap < _SMALLEST_CAP:
             return failure(
@@ -138,6 +146,8 @@ def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
         return failure("failed", f"lower the seat's max_tokens to {cap}", remedy=Remedy(max_tokens=cap))
     if status in (400, 403, 410, 422) and (status == 410 or _NO_SUCH_MODEL.search(whole)):
         status = 404
+    if status == 400 and _BAD_KEY.search(whole):
+        status = 401
     if status == 429:
         return failure("rate_limited", "retry later", retry_after=0)
     if status == 402:
@@ -145,9 +155,12 @@ def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
     if status in (401, 403):
         variable = key_variable(seat)
         source = f"the key in {variable}" if variable else "the seat's key_env or key_command"
+        source = source if ours else f"any key to {vendor} that you gave {seat.provider}"
         return failure("blocked", f"check {source}, and that it may use {seat.model}", lasting=ours and status == 401)
     if _NO_IMAGES.search(said):
         return failure("failed", f"if {seat.model} reads no images, replace the seat or give it `vision: false`")
+    if status == 404 and _BARRED_BY_SETTINGS.search(said):
+        return failure("failed", f"change the seat's extra_body or your account's settings at {seat.provider}")
     if status == 404:
         advice = f"{seat.model} may be retired or misspelt, so check the seat's model and base_url"
         return failure("failed", advice, remedy=Remedy(another_model=True))

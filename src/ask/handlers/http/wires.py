@@ -89,6 +89,7 @@ class Wire(ABC):
     def raise_error_in(self, data: Any) -> None:
         if failure := errors.inside(self.seat, data):
             failure.reply = self.reply()
+            failure.unbilled &= not (self.pieces or self.reasoned or self.usage)
             raise failure
 
     def say(self, text: str | None) -> None:
@@ -109,7 +110,7 @@ class Wire(ABC):
 
     def reply(self) -> Reply:
         warnings = ["the gateway answered with a fallback model that it does not name"] if self.substituted else []
-        warnings += filter(None, [seat_defaults.effort_warning(self.seat)])
+        warnings += seat_defaults.changes(self.seat)
         return Reply(
             text="".join(self.pieces) or self.refusal.decode(),
             served_model=str(self.model) if self.model and not self.substituted else None,

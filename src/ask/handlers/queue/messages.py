@@ -4,7 +4,7 @@ import zlib
 from typing import Any, Self
 
 from ask.records.base import Record
-from ask.records.call import Bound, Outcome, Reply, Text
+from ask.records.call import Bound, Outcome, Remedy, Reply, Text
 from ask.records.image import Image
 from ask.records.limits import MIB
 
@@ -55,4 +55,5 @@ class Report(Message):
     retry_after: float | None = None
     lasting: bool = False
     unbilled: bool = False
+    remedy: Remedy | None = None
     screenshot_base64: str | None = None

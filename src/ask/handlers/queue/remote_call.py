@@ -66,7 +66,7 @@ class RemoteCall:
         if report.retry_after is not None:
             self._emit.resume_token("")  # or the next try would collect this failure again
         facts = report.model_dump(include={"retry_after", "lasting", "unbilled"})
-        raise Failure(report.failure, report.detail, reply=report.reply, **facts)
+        raise Failure(report.failure, report.detail, reply=report.reply, remedy=report.remedy, **facts)
 
     async def _report_of(self, token: str, inner_token: str | None = None) -> Report:
         """Every step can be taken twice, so while the server is away this only has to wait and begin again."""

@@ -13,7 +13,7 @@ from ask.records.seat import Seat
 from tests.support.user import QUEUE
 
 KEY = "dummy-key-0123456789"
-AZURE = {"AZURE_OPENAI_API_KEY": KEY, "AZURE_OPENAI_ENDPOINT": "https://ours.services.ai.azure.com/"}
+AZURE = {"AZURE_OPENAI_API_KEY": KEY, "AZURE_OPENAI_ENDPOINT": "https://ours.openai.azure.com/"}
 BEDROCK = {"AWS_BEARER_TOKEN_BEDROCK": KEY, "AWS_DEFAULT_REGION": "eu-west-1"}
 VERTEX = {"CLOUDSDK_AUTH_ACCESS_TOKEN": KEY, "GOOGLE_CLOUD_PROJECT": "ours"}
 MANTLE, VERTEX_PATH = "bedrock-mantle.eu-west-1.api.aws", "/v1/projects/ours/locations/global/endpoints/openapi"
@@ -30,7 +30,7 @@ def detail(done):
 @pytest.mark.parametrize(
     ("spec", "env", "url", "header", "cap"),
     [
-        ("azure:gpt-6.1-sol", AZURE, "ours.services.ai.azure.com/openai/v1/chat/completions", "authorization", "C"),
+        ("azure:gpt-6.1-sol", AZURE, "ours.openai.azure.com/openai/v1/chat/completions", "authorization", "C"),
         ("azure:claude-opus-5-5", AZURE, "ours.services.ai.azure.com/anthropic/v1/messages", "x-api-key", "M"),
         ("bedrock:amazon.nova-pro-v1:0", BEDROCK, f"{MANTLE}/openai/v1/chat/completions", "authorization", "C"),
         ("bedrock:openai.gpt-6.1-sol", BEDROCK, f"{MANTLE}/openai/v1/chat/completions", "authorization", "C"),

@@ -26,6 +26,7 @@ class Provider:
     # Where a call goes.
     own_urls: tuple[str, ...] = ()  # where each customer has an address, the first whose variables are all set
     path_ending: tuple[str, dict[Wire, str]] | None = None  # a pattern in base_url's path, and what each wire needs
+    host_ending: dict[Wire, tuple[str, str]] = field(default_factory=dict)  # a pattern, and what that wire needs
     relays_to: str | None = None  # the host that a server on this machine passes the prompt on to
     key_command: tuple[str, ...] = ()  # where the key comes from if no variable has it
     key_lasts_s: float | None = None  # for how long a key from a command is used
@@ -232,6 +233,7 @@ PROVIDERS = {
         ("AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"),
         models=_GPT | _CLAUDE | _GROK,
         own_urls=("$AZURE_OPENAI_ENDPOINT",),
+        host_ending={"messages": (r"\.(openai|cognitiveservices)\.azure\.com(?=/|$)", ".services.ai.azure.com")},
         path_ending=_CLOUD_PATH,
         cap_field=_COMPLETION,
         structured="json_schema",

@@ -25,8 +25,10 @@ class Address:
     def of(cls, seat: Seat) -> "Address":
         row = provider_of(seat)
         if text := seat.base_url or row.base_url:
+            wire = seat.wire or row.wire
+            text = re.sub(*row.host_ending[wire], text, count=1) if wire in row.host_ending else text
             pattern, endings = row.path_ending or ("$", dict[Wire, str]())
-            return cls.at(text, pattern, endings.get(seat.wire or row.wire, ""))
+            return cls.at(text, pattern, endings.get(wire, ""))
         if variables := address_variables(row):
             raise BadInput(f"its address is not known. Set {variables[0]}, or give the seat a base_url.")
         raise BadInput("it has neither a provider nor a base_url. Add one of them.")

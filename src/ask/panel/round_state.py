@@ -137,8 +137,7 @@ class RoundState:
         return [self._reader(self.run.dag.by_id[name]) for name in self.round.readers]
 
     def statement_id(self, name: str) -> str:
-        """A reader sees B3 in every round. In the report a later round's is r2.B3."""
-        return name if self.number == 1 else f"r{self.number}.{name}"
+        return statement_id(self.number, name)
 
     def _reader(self, node: Node) -> Reader:
         receipt = self.run.call_receipt(node.id)
@@ -147,6 +146,11 @@ class RoundState:
                 text = self.run.text(node_file(node.id, rundir.RESPONSE))
                 return Reader(node, receipt, reading.accept(text, self.answers, self.options))
         return Reader(node, receipt, None)
+
+
+def statement_id(round_number: int, name: str) -> str:
+    """A reader sees B3 in every round. In the report a later round's is r2.B3."""
+    return name if round_number == 1 else f"r{round_number}.{name}"
 
 
 def thread(run: RunDir) -> list[SeatState]:

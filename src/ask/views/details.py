@@ -33,10 +33,8 @@ def audit(found: Audit) -> d.Document:
             rows.append(("", [f"and {more} more, which --json lists"]))
     unchecked = sum(not check.checked for check in found.checks)
     if found.compliant:
-        held = f"{len(found.checks) - unchecked} rules hold" + (
-            f"; {unchecked} could not be checked" if unchecked else ""
-        )
-        title = d.Title("PASS", held)
+        rest = f"; {unchecked} could not be checked" if unchecked else ""
+        title = d.Title("PASS", f"{len(found.checks) - unchecked} rules hold{rest}")
     else:
         title = d.Title("FAIL", f"the run breaks {d.listed(found.violations)}")
     return [
@@ -48,10 +46,8 @@ def audit(found: Audit) -> d.Document:
 
 def runs(entries: list[tuple[Listing, Thread]], width: int) -> d.Document:
     """A line for each thread, and below it the steps, the latest result and the decision."""
-    ids, states = (
-        max(len(row.run_id) for row, _ in entries),
-        max(len(threads.label(each.latest)) for _, each in entries),
-    )
+    ids = max(len(row.run_id) for row, _ in entries)
+    states = max(len(threads.label(thread.latest)) for _, thread in entries)
     width, lines = min(width, WIDEST), []
     for row, thread in entries:
         title = clipped([f"({row.ruling}) " if row.ruling else "", row.title], max(width - ids - states - 4, 24), 1)
@@ -118,14 +114,14 @@ def health(rows: list[SeatHealth], roster: str | None) -> d.Document:
     for row in rows:
         for remark in filter(None, [row.problem, row.detail, *row.warnings]):
             remarks.setdefault(remark, []).append(row.seat)
-    return [
+    page: d.Document = [
         d.Verbatim(f"Roster: {roster}" if roster else "No roster yet; `init` drafts one."),
         d.Table(["seat", "goes to", "billing", "state"], [[r.seat, r.destination, billing(r), state(r)] for r in rows]),
-        *[d.Paragraph([d.faint("A price is for a million tokens read / written.")])] * any(r.price for r in rows),
-        *([d.Rows(left)] if (left := quota.rows(rows)) else []),
-        *(
-            [d.Items([d.Item([d.strong(d.listed(seats)), ": ", *d.words(text)]) for text, seats in remarks.items()])]
-            if remarks
-            else []
-        ),
     ]
+    if any(row.price for row in rows):
+        page.append(d.Paragraph([d.faint("A price is for a million tokens read / written.")]))
+    if left := quota.rows(rows):
+        page.append(d.Rows(left))
+    if items := [d.Item([d.strong(d.listed(seats)), ": ", *d.words(text)]) for text, seats in remarks.items()]:
+        page.append(d.Items(items))
+    return page

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from textwrap import dedent
 from typing import Literal, NamedTuple
 
-from ask.panel.markdown import cells, is_table_rule, one_line, with_fences
+from ask.panel.markdown import cells, is_table_rule, lines_of, one_line, with_fences
 from ask.records.request import HEADING_MARK
 
 Style = Literal["plain", "strong", "faint", "good", "warn", "bad", "code"]
@@ -21,7 +21,6 @@ _INLINE = re.compile(
     r"|(?<![^\s(])\*(?=[A-Za-z])([^*`\n]+)(?<=\w)\*(?![\w*/])",
     re.ASCII,
 )
-_LINE = re.compile(r"^.*", re.MULTILINE)
 _FENCE_ALONE = re.compile(r"[^`~]*+[`~]++\s*+[\w+#.-]{0,20}\s*")  # with at most the name of a language
 _MOST_COLUMNS = 8  # more do not fit a terminal
 # Styles and tables take many times the memory of their text. Past these limits all the text is kept, but drawn plain.
@@ -125,6 +124,7 @@ class Annotated:
 
 Block = Title | Heading | Paragraph | Rows | Items | Quotation | Table | Verbatim | Annotated
 Document = list[Block]
+Blocks = Iterator[Block]
 
 
 def section(title: str, items: list[Item], level: int = 3) -> Document:
@@ -134,11 +134,6 @@ def section(title: str, items: list[Item], level: int = 3) -> Document:
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
-
-
-def lines_of(text: str) -> Iterator[str]:
-    """One at a time, since a list of very short lines is many times the size of the text."""
-    return (line[0] for line in _LINE.finditer(text))
 
 
 def joined(pieces: Iterable[str]) -> str:

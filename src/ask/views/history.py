@@ -1,7 +1,5 @@
 """The parts of a report that tell what happened around the answers: rounds, turns, evidence, checks, the decision."""
 
-from collections.abc import Iterator
-
 from ask.records.addendum import Decision
 from ask.records.quote import Quote
 from ask.records.synthesis import Synthesis
@@ -10,14 +8,12 @@ from ask.views import document as d
 from ask.views import phrases
 from ask.views.terminal import clipped
 
-Blocks = Iterator[d.Block]
-
 _AUTHORS = {"person": "The person", "agent": "An agent"}
 _CONFIRMED = {"terminal": "confirmed on a terminal", "flag": "given with --yes", "board": "given on the board"}
 _OUTPUT_LINES = 12
 
 
-def rounds(synthesis: Synthesis) -> Blocks:
+def rounds(synthesis: Synthesis) -> d.Blocks:
     """Each seat's vote in each round, and the positions that are not shown above."""
     if len(synthesis.rounds) < 2:
         return
@@ -37,25 +33,25 @@ def rounds(synthesis: Synthesis) -> Blocks:
         if result.seats != synthesis.seats:
             yield d.Heading("The blind round" if result.round == 1 else f"Round {result.round}", 3)
             yield d.Paragraph(phrases.vote(synthesis, result))
-            yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in result.seats)
+            yield from map(phrases.position_or_absence, result.seats)
 
 
-def thread(synthesis: Synthesis, title: str) -> Blocks:
+def thread(synthesis: Synthesis, title: str) -> d.Blocks:
     if synthesis.thread:
         yield d.Heading(title)
-    yield from (phrases.position(s) if s.counted else d.Paragraph(phrases.absence(s)) for s in synthesis.thread)
+    yield from map(phrases.position_or_absence, synthesis.thread)
 
 
 def _questions(hearing: UserQuestions) -> list[d.Item]:
-    items = [
-        d.Item(
-            [d.strong(asked.id), " ", *d.words(asked.text), d.faint(f" ({', '.join(asked.seats)})")],
-            [[f"{_AUTHORS[asked.by]}: ", *d.quoted(asked.answer)]]
-            if asked.answer and asked.by
-            else [[d.Span("Unanswered.", "warn")]] * (not hearing.open),
-        )
-        for asked in hearing.questions
-    ]
+    items = []
+    for asked in hearing.questions:
+        answer: list[d.Line] = []
+        if asked.answer and asked.by:
+            answer.append([f"{_AUTHORS[asked.by]}: ", *d.quoted(asked.answer)])
+        elif not hearing.open:
+            answer.append([d.Span("Unanswered.", "warn")])
+        askers = d.faint(f" ({', '.join(asked.seats)})")
+        items.append(d.Item([d.strong(asked.id), " ", *d.words(asked.text), askers], answer))
     return items + [d.Item([f"{_AUTHORS[note.by]} noted: ", *d.quoted(note.text)]) for note in hearing.notes]
 
 
@@ -64,11 +60,11 @@ def hearing(held: UserQuestions) -> d.Document:
     return d.section(f"Asked before round {held.round}{until}", _questions(held), 2)
 
 
-def hearings(synthesis: Synthesis) -> Blocks:
+def hearings(synthesis: Synthesis) -> d.Blocks:
     return (block for held in synthesis.hearings for block in hearing(held))
 
 
-def evidence(synthesis: Synthesis) -> Blocks:
+def evidence(synthesis: Synthesis) -> d.Blocks:
     if not (synthesis.research or synthesis.evidence_files):
         return
     yield d.Heading("Evidence")
@@ -86,10 +82,11 @@ def evidence(synthesis: Synthesis) -> Blocks:
             )
             for source in found.sources
         ]
-        yield from [d.Items(items)] if items else []
+        if items:
+            yield d.Items(items)
 
 
-def slices(synthesis: Synthesis) -> Blocks:
+def slices(synthesis: Synthesis) -> d.Blocks:
     if not synthesis.slices and not synthesis.finding:
         return
     yield d.Heading("Next steps")
@@ -102,7 +99,7 @@ def slices(synthesis: Synthesis) -> Blocks:
         yield d.Items([d.Item(phrases.cited(quote)) for quote in synthesis.slices if quote != chosen])
 
 
-def checks(synthesis: Synthesis) -> Blocks:
+def checks(synthesis: Synthesis) -> d.Blocks:
     if synthesis.checks:
         yield d.Heading("Checks")
     for check in synthesis.checks:
@@ -110,24 +107,25 @@ def checks(synthesis: Synthesis) -> Blocks:
         yield from output(check.output, cut=check.output_cut)
 
 
-def output(text: str, *, cut: bool = False) -> Blocks:
+def output(text: str, *, cut: bool = False) -> d.Blocks:
     """The end of what a command printed."""
     if lines := text.rstrip().splitlines():
-        yield d.Verbatim("\n".join(["…"] * (cut or len(lines) > _OUTPUT_LINES) + lines[-_OUTPUT_LINES:]))
+        mark = "…\n" if cut or len(lines) > _OUTPUT_LINES else ""
+        yield d.Verbatim(mark + "\n".join(lines[-_OUTPUT_LINES:]))
 
 
-def decisions(synthesis: Synthesis) -> Blocks:
-    yield from [d.Heading("The person's decision")] if synthesis.decisions else []
+def decisions(synthesis: Synthesis) -> d.Blocks:
+    if synthesis.decisions:
+        yield d.Heading("The person's decision")
     for made in reversed(synthesis.decisions):
         yield from decision(made, "" if made is synthesis.decisions[-1] else "Earlier: ")
 
 
-def decision(made: Decision, lead: str = "") -> Blocks:
+def decision(made: Decision, lead: str = "") -> d.Blocks:
     """A reason of several lines is set below it, as it was typed."""
     how = d.faint(f" ({phrases.moment(made.at)}, {_CONFIRMED[made.confirmed]})")
     if made.reason and "\n" in made.reason:
-        choice = phrases.decision(made.model_copy(update={"reason": None}))
-        yield d.Quotation([lead, *choice, how, " Reason:"], made.reason, typed=True)
+        yield d.Quotation([lead, *phrases.choice(made), how, " Reason:"], made.reason, typed=True)
     else:
         yield d.Paragraph([lead, *phrases.decision(made), how])
 

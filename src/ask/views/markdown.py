@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 
-from ask.panel.markdown import LIST_MARKER, fence_for, fenced
+from ask.panel.markdown import LIST_MARKER, fence_for, fenced, lines_of
 from ask.views import document as d
 
 # Only what could start markup is escaped, so that the source stays readable.
@@ -59,7 +59,7 @@ def _quotation(block: d.Quotation) -> Iterator[str]:
         elif isinstance(part, str):
             yield _line(d.inline(part))
         else:
-            yield from d.lines_of(f"\n{_block(part)}\n" if isinstance(part, d.Table) else _block(part))
+            yield from lines_of(f"\n{_block(part)}\n" if isinstance(part, d.Table) else _block(part))
 
 
 def _line(line: d.Line) -> str:

@@ -63,8 +63,8 @@ def tally(synthesis: Synthesis) -> d.Line:
     """
     if synthesis.final_agreement == "unknown":
         return vote(synthesis, synthesis.final)
-    missing = f" Missing: {absences(synthesis.seats)}." if synthesis.absent else ""
-    return [*answer(synthesis), ": ", *strength(synthesis), missing, *_on_conditions(synthesis.standing)]
+    absent = f" Missing: {absences(synthesis.seats)}." if synthesis.absent else ""
+    return [*answer(synthesis), ": ", *strength(synthesis), absent, *_on_conditions(synthesis.standing)]
 
 
 def answer(synthesis: Synthesis) -> d.Line:
@@ -80,11 +80,12 @@ def strength(synthesis: Synthesis) -> d.Line:
     final, seats = synthesis.final, _majority(synthesis)
     assert final
     unlisted = sum(seat.vote == OTHER for seat in final.standing)
-    count = (
-        share(synthesis, seats) if seats else division(synthesis, [*map(len, final.votes.values()), *[1] * unlisted])
-    )
-    if not seats and unlisted > 1:  # they may or may not want the same thing
+    if seats:
+        count = share(synthesis, seats)
+    elif unlisted > 1:  # they may or may not want the same thing
         count = f"{unlisted} of {len(final.standing)} seats want something not listed"
+    else:
+        count = division(synthesis, [*map(len, final.votes.values()), *([1] if unlisted else [])])
     later = f", after {final.round} rounds" if final.round > 1 else ""
     conditional = sum(bool(seat.condition) for seat in seats or final.standing)
     caveat = d.Span(f" {conditional} of them set a condition." if conditional else "", "warn")
@@ -151,15 +152,14 @@ def _agreement(synthesis: Synthesis, result: RoundResult) -> d.Line:
     option, seats = next(iter(result.votes.items()), ("", []))
     if result.agreement == "unknown":
         return ["No seat cast one." if synthesis.options else "The brief has no options, so there is none."]
+    without = f", without {absent}" if absent else ""
     if result.round > 1:
         lost = f" Absent: {absent}." if absent else ""
         if result.agreement == "unanimous":
-            without = f", without {absent}" if absent else ""
             return [d.strong("Agreed by persuasion"), f": all {count} votes are for {option}{without}."]
         lead = f"{len(seats)} of {count} for {option}" if result.agreement == "majority" else "no option has over half"
         return [d.strong("Still split"), f" after persuasion: {lead}.{lost}"]
     if result.agreement == "unanimous":
-        without = f", without {absent}" if absent else ""
         return [d.strong("The panel agrees"), f": all {count} counted seats chose {option}{without}."]
     if result.agreement == "majority":
         return [d.strong(f"Majority for {option}"), f": {len(seats)} of {count} counted seats."]
@@ -203,14 +203,19 @@ def check(run: CheckRun, *, with_id: bool = True) -> d.Line:
     ]
 
 
-def decision(made: Decision, options: Mapping[str, str] = {}) -> d.Line:
+def choice(made: Decision, options: Mapping[str, str] = {}) -> d.Line:
     """Given the run's options, it names one by its words, in place of its id and of the advice that was accepted."""
     verbs = {"accepted": "Accepted", "overrode": "Chose", "closed": "Closed with no choice"}
     text, quoted = options.get(made.option or "", made.text), d.quoted if made.action == "accepted" else d.as_typed
-    what: d.Line = [": ", *quoted(text)] if text else []
-    why: d.Line = [" Reason: ", *d.as_typed(made.reason)] if made.reason else []
+    what: d.Line = [": ", *quoted(text)] if text else ["."]
     option = f" {made.option}" if made.option and made.option not in options else ""
-    return [d.strong(verbs[made.action] + option), *what, "" if what else ".", *why]
+    return [d.strong(verbs[made.action] + option), *what]
+
+
+def decision(made: Decision, options: Mapping[str, str] = {}) -> d.Line:
+    """The choice, and the reason if one was given."""
+    why: d.Line = [" Reason: ", *d.as_typed(made.reason)] if made.reason else []
+    return [*choice(made, options), *why]
 
 
 def cited(quote: Quote) -> d.Line:
@@ -237,6 +242,16 @@ def absence(seat: SeatResult) -> d.Line:
     return [d.Span(seat.seat, "bad"), f" ({outcome(seat)}): ", *d.words(seat.detail)]
 
 
+def position_or_absence(seat: SeatResult) -> d.Block:
+    return position(seat) if seat.counted else d.Paragraph(absence(seat))
+
+
+def missing(synthesis: Synthesis) -> list[d.Line]:
+    """A line for each seat that did not count, with the reason. More than two share one line."""
+    absent = synthesis.absent
+    return [[absences(absent)]] if len(absent) > 2 else [absence(seat) for seat in absent]
+
+
 def voices(synthesis: Synthesis) -> str:
     """How much independence the tally rests on."""
     known = [name for name in synthesis.vendors if name != UNKNOWN_VENDOR]
@@ -251,11 +266,11 @@ def voices(synthesis: Synthesis) -> str:
 
 def camps(synthesis: Synthesis) -> list[tuple[str, str, list[SeatResult]]]:
     """Every seat under its last vote, the largest camp first: the vote, what it stands for, and the seats."""
-    labels = {OTHER: (OTHER, "something not listed"), None: ("no vote", "")}
+    meanings = {**synthesis.options, OTHER: "something not listed"}
     found = []
-    for choice in dict.fromkeys([*(synthesis.final.votes if synthesis.final else ()), *synthesis.options, OTHER, None]):
-        if seats := [seat for seat in synthesis.standing if seat.vote == choice]:
-            found.append((*labels.get(choice, (choice or "", synthesis.options.get(choice or "", ""))), seats))
+    for cast in dict.fromkeys([*(synthesis.final.votes if synthesis.final else ()), *meanings, None]):
+        if seats := [seat for seat in synthesis.standing if seat.vote == cast]:
+            found.append((cast or "no vote", meanings.get(cast or "", ""), seats))
     return found
 
 

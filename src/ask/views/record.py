@@ -11,7 +11,7 @@ from ask.views import document as d
 from ask.views import history, phrases, report
 from ask.views import thread as threads
 from ask.views.markdown import to_markdown
-from ask.views.workflow_view import WorkflowView
+from ask.views.workflow_view import Rows, WorkflowView
 
 _UNDECIDED = "Not yet decided."
 
@@ -26,26 +26,13 @@ class Entry(Record):
 
 
 def entry(synthesis: Synthesis, request: Request, thread: Thread, view: WorkflowView) -> Entry:
-    made = thread.decided and thread.decided[1].model_copy(update={"reason": None})
-    said = d.plain(phrases.decision(made)) if made else _UNDECIDED
-    date = phrases.moment(made.at if made else request.created_at)
+    made = thread.decided[1] if thread.decided else None
+    said = d.plain(phrases.choice(made)) if made else _UNDECIDED
     status = view.ruling(synthesis) or view.bad_verdict(synthesis) or synthesis.status
-    return Entry(date=date, title=request.brief.title, status=status, decision=said[:200])
+    return Entry(date=_date(request, thread), title=request.brief.title, status=status, decision=said[:200])
 
 
 def record(synthesis: Synthesis, request: Request, thread: Thread, view: WorkflowView) -> d.Document:
-    step, made = thread.decided or (thread.here, None)
-    rows: list[tuple[str, d.Line]] = [
-        ("Decision", phrases.decision(made) if made else [_UNDECIDED]),
-        *(
-            [("Made", [threads.when(thread.here, step, made), f", on: {step.name}"])]
-            if made and step is not thread.here
-            else []
-        ),
-        ("Date", [entry(synthesis, request, thread, view).date]),
-        ("Run", [synthesis.variant or synthesis.workflow]),
-        *([("Steps", [threads.names(thread)])] if thread.steps[1:] else []),
-    ]
     short = view.short_report(synthesis.model_copy(update={"decisions": []}), report.WIDTH)
     short = report.with_entries(short, synthesis, view)
     outcome = [*report.outcome(synthesis, view), *(("Missing", phrases.absence(seat)) for seat in synthesis.absent)]
@@ -59,7 +46,7 @@ def record(synthesis: Synthesis, request: Request, thread: Thread, view: Workflo
     return [
         d.Title("Decision", request.brief.title),
         *threads.notice(thread),
-        d.Rows(rows),
+        d.Rows(_particulars(synthesis, request, thread)),
         *(d.Heading(f"{each.status}: {each.text}") if isinstance(each, d.Title) else each for each in short),
         d.Heading("The question"),
         d.Quotation(["Objective:"], synthesis.question),
@@ -85,6 +72,22 @@ def record(synthesis: Synthesis, request: Request, thread: Thread, view: Workflo
         d.Paragraph(["With the run at hand, this shows that it is the one recorded here:"]),
         d.Verbatim(f"ask panel-audit {thread.run_id} --seal {thread.here.seal}"),
     ]
+
+
+def _date(request: Request, thread: Thread) -> str:
+    return phrases.moment(thread.decided[1].at if thread.decided else request.created_at)
+
+
+def _particulars(synthesis: Synthesis, request: Request, thread: Thread) -> Rows:
+    """What was decided, when, and on which run."""
+    step, made = thread.decided or (thread.here, None)
+    rows: Rows = [("Decision", phrases.decision(made) if made else [_UNDECIDED])]
+    if made and step is not thread.here:
+        rows.append(("Made", [threads.when(thread.here, step, made), f", on: {step.name}"]))
+    rows += [("Date", [_date(request, thread)]), ("Run", [synthesis.variant or synthesis.workflow])]
+    if len(thread.steps) > 1:
+        rows.append(("Steps", [threads.names(thread)]))
+    return rows
 
 
 def index(entries: Mapping[str, Entry]) -> str:

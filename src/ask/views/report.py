@@ -1,6 +1,5 @@
 """The report. It is useful with no reading at all, and whatever a reader wrote is marked as that reader's."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ask.records.result import Result
@@ -13,8 +12,6 @@ from ask.views.preview import preview
 from ask.views.spending import spending
 from ask.views.workflow_view import Rows, WorkflowView
 
-Blocks = Iterator[d.Block]
-
 WIDTH = 80  # at which the short report is cut where there is no terminal, so that every form has the same words
 EDITED = "EDITED"
 
@@ -25,13 +22,15 @@ def report(synthesis: Synthesis, run_id: str, view: WorkflowView) -> d.Document:
 
 def details(synthesis: Synthesis, run_id: str, view: WorkflowView, thread: Thread | None = None) -> d.Document:
     """All that follows the short report in the whole one."""
-    around = (history.hearings, history.evidence, history.decisions, *([unproven] if view.is_advice else []))
     given = history.background(synthesis)
     return [
         *_missing(synthesis),
         *view.sections(synthesis),
         *history.thread(synthesis, view.thread_title),
-        *(block for part in around for block in part(synthesis)),
+        *history.hearings(synthesis),
+        *history.evidence(synthesis),
+        *history.decisions(synthesis),
+        *(unproven(synthesis) if view.is_advice else ()),
         *([d.Heading("What the seats were told"), *given] if given else []),
         *threads.story(thread),
         *_record(synthesis, run_id, view),
@@ -83,7 +82,7 @@ def whole(result: Result, width: int, view: WorkflowView) -> d.Document:
     return [*short(result, width, view), *rest]
 
 
-def _missing(synthesis: Synthesis) -> Blocks:
+def _missing(synthesis: Synthesis) -> d.Blocks:
     if synthesis.absent:
         yield d.Heading("Seats that did not count")
     for seat in synthesis.absent:
@@ -97,7 +96,7 @@ def _missing(synthesis: Synthesis) -> Blocks:
             yield d.Paragraph(line)
 
 
-def unproven(synthesis: Synthesis) -> Blocks:
+def unproven(synthesis: Synthesis) -> d.Blocks:
     bearing = [claim.id for claim in synthesis.final_claims if claim.load_bearing and not claim.checked]
     checked = f"only {d.listed(synthesis.checked_claims)}" if synthesis.checked_claims else "none"
     lines: list[d.Line] = [[f"All of this is advice. Of its claims, {checked} met a recorded check."]]
@@ -123,7 +122,7 @@ def outcome(synthesis: Synthesis, view: WorkflowView) -> Rows:
     ]
 
 
-def _record(synthesis: Synthesis, run_id: str, view: WorkflowView) -> Blocks:
+def _record(synthesis: Synthesis, run_id: str, view: WorkflowView) -> d.Blocks:
     yield d.Heading("The record")
     given = {"Question": synthesis.question, "Goal": synthesis.goal} if view.repeats_question else {}
     rows: list[tuple[str, d.Line]] = [(label, d.words(text[:2000])) for label, text in given.items() if text]

@@ -1,5 +1,6 @@
 """How a panel did against the expected answers, in the words that the terminal and the page share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ask.panel import intervals
@@ -134,13 +135,10 @@ def cost(scores: Scores, of: Cost) -> str:
 
 
 def _how_accurate(rival: Rival) -> str:
-    how = (
-        "more accurate than"
-        if rival.is_better
-        else "at least as accurate as"
-        if rival.gap.low > 0
-        else "as accurate as"
-    )
+    if rival.is_better:
+        how = "more accurate than"
+    else:
+        how = "at least as accurate as" if rival.gap.low > 0 else "as accurate as"
     own, panel = (percent(accuracy(each).value) for each in (rival.outcomes, rival.panel))
     return f"{how} this panel ({own} against {panel})"
 
@@ -169,7 +167,7 @@ def _points(gap: Estimate) -> d.Span:
 
 
 def _note(*sentences: str) -> d.Paragraph:
-    return d.Paragraph([d.faint(" ".join(filter(None, sentences)))])
+    return d.Paragraph([d.faint(" ".join(sentences))])
 
 
 def _table(scores: Scores, rows: list[tuple[d.Span | str, Outcomes, Cost]]) -> d.Table:
@@ -190,28 +188,31 @@ def _table(scores: Scores, rows: list[tuple[d.Span | str, Outcomes, Cost]]) -> d
 def _accuracy(scores: Scores, coverage: Coverage) -> d.Document:
     rows: list[tuple[d.Span | str, Outcomes, Cost]] = [(s.seats[0], s.outcomes, s.cost) for s in scores.seats]
     whole = [(d.strong("whole panel"), scores.panel, scores.cost)] if len(rows) > 1 else []
-    extras = ["its reader"] * bool(coverage.with_reader) + ["its later rounds"] * bool(coverage.with_later_rounds)
-    return [
-        _table(scores, [*whole, *rows]),
-        _note(
-            "A row is undecided if the panel has no majority or the seat has no vote, and it counts as not right.",
-            f"Intervals are 95%, and cost is for {PER_ROWS:,} rows.",
-            "Seats are scored on their blind answers, and the panel on its last round."
-            * bool(coverage.with_later_rounds),
-            f"The panel's cost includes {d.listed(extras)}." * bool(extras),
-            f"In {d.plural(coverage.with_fallback, 'row')} a fallback answered, which counts for the panel and not "
-            "for the seat that it stood in for." * bool(coverage.with_fallback),
-            "Cost is compared in calls, since some seat has no price." * (not scores.in_dollars),
-            f"The cost of {d.plural(coverage.unpriced, 'row')} is unknown, so the average is of the others."
-            * bool(scores.in_dollars and coverage.unpriced),
-        ),
-    ]
+    return [_table(scores, [*whole, *rows]), _note(*_how_it_is_counted(scores, coverage))]
+
+
+def _how_it_is_counted(scores: Scores, coverage: Coverage) -> Iterator[str]:
+    yield "A row is undecided if the panel has no majority or the seat has no vote, and it counts as not right."
+    yield f"Intervals are 95%, and cost is for {PER_ROWS:,} rows."
+    extras = ["its reader"] if coverage.with_reader else []
+    if coverage.with_later_rounds:
+        extras.append("its later rounds")
+        yield "Seats are scored on their blind answers, and the panel on its last round."
+    if extras:
+        yield f"The panel's cost includes {d.listed(extras)}."
+    if coverage.with_fallback:
+        rows = d.plural(coverage.with_fallback, "row")
+        yield f"In {rows} a fallback answered, which counts for the panel and not for the seat that it stood in for."
+    if not scores.in_dollars:
+        yield "Cost is compared in calls, since some seat has no price."
+    elif coverage.unpriced:
+        yield f"The cost of {d.plural(coverage.unpriced, 'row')} is unknown, so the average is of the others."
 
 
 def _against_the_panel(scores: Scores) -> d.Document:
     panel, decided = scores.panel, scores.panel.right + scores.panel.wrong
-    head, rows = ["", f"in all {panel.rows:,} rows"], list[list[d.Span | str]]()
-    rows += [[each.seats[0], _points(each.gap)] for each in scores.seats]
+    head = ["", f"in all {panel.rows:,} rows"]
+    rows: list[list[d.Span | str]] = [[each.seats[0], _points(each.gap)] for each in scores.seats]
     where = ""
     if 0 < decided < panel.rows:
         head.append(f"in the {decided:,} with a majority")
@@ -257,14 +258,13 @@ def _mistakes(scores: Scores) -> d.Document:
         [d.listed(pair.seats), d.strong(f"{pair.same / pair.either:.0%}"), f"{pair.same:,} of {pair.either:,}"]
         for pair in pairs[:_PAIRS_SHOWN]
     ]
-    return [
-        d.Table(["", "alike", "rows"], rows, numbers=2),
-        _note(
-            "Of the rows in which either seat is wrong, these are the ones in which both chose the same wrong option.",
-            "Seats that err alike add little to each other.",
-            f"The {_PAIRS_SHOWN} most alike of {len(pairs):,} pairs are shown." * (len(pairs) > _PAIRS_SHOWN),
-        ),
+    notes = [
+        "Of the rows in which either seat is wrong, these are the ones in which both chose the same wrong option.",
+        "Seats that err alike add little to each other.",
     ]
+    if len(pairs) > _PAIRS_SHOWN:
+        notes.append(f"The {_PAIRS_SHOWN} most alike of {len(pairs):,} pairs are shown.")
+    return [d.Table(["", "alike", "rows"], rows, numbers=2), _note(*notes)]
 
 
 def _smaller(scores: Scores) -> d.Document:

@@ -68,7 +68,7 @@ def compose(
     else:
         label, words = synthesis.status, [synthesis.headline]
         groups = [_missing(synthesis), Group.of(*answer, Weight.VITAL), *groups]
-    title = "".join(span.text for span in clipped(words, width - len(label) - 2, 3))
+    title = d.plain(clipped(words, width - len(label) - 2, 3))
 
     groups = [group for group in groups if group.entries]
     room = width - label_width(group.label for group in groups) - _INDENT
@@ -115,10 +115,10 @@ def stopped(synthesis: Synthesis) -> Group:
 
 
 def _missing(synthesis: Synthesis) -> Group:
-    absent = synthesis.absent
-    if len(absent) > 2:
-        return Group.of("Missing", [phrases.absences(absent)], Weight.VITAL)
-    return Group("Missing", [[phrases.absence(seat)] for seat in absent], Weight.VITAL, 2, keep=2, noun="seat")
+    entries = [[line] for line in phrases.missing(synthesis)]
+    if len(entries) < len(synthesis.absent):  # they share a line
+        return Group("Missing", entries, Weight.VITAL)
+    return Group("Missing", entries, Weight.VITAL, 2, keep=2, noun="seat")
 
 
 @dataclass

@@ -1,13 +1,11 @@
 """The table that ends a report: calls, tokens, time and cost for each seat, and where each price came from."""
 
-from collections.abc import Iterator
-
 from ask.records.synthesis import Spending
 from ask.records.totals import total
 from ask.views import document as d
 
 
-def spending(rows: list[Spending]) -> Iterator[d.Block]:
+def spending(rows: list[Spending]) -> d.Blocks:
     if not rows:
         return
     billed = [row for row in rows if row.billed_calls]

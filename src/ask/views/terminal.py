@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from ask.panel.markdown import LIST_MARKER
+from ask.panel.markdown import LIST_MARKER, lines_of
 from ask.views import document as d
 from ask.views.wrapping import cells_in, wrapped
 
@@ -135,7 +135,7 @@ def _block(block: d.Block, width: int) -> Lines:
         case d.Annotated():
             yield from _lines([block.code, block.said], width)
         case d.Verbatim():
-            for text in d.lines_of(d.printable(block.text).expandtabs().removesuffix("\n")) if block.text else ():
+            for text in lines_of(d.printable(block.text).expandtabs().removesuffix("\n")) if block.text else ():
                 if verdict := _VERDICT.search(text):
                     yield [d.Span(text[: verdict.start()]), d.Span(verdict[0], d.status_style(verdict[0]))]
                 else:
@@ -147,7 +147,7 @@ def _quotation(text: str, width: int) -> Lines:
         if isinstance(line, d.Table):
             yield from _table(line, width)
         elif isinstance(line, d.Verbatim):
-            for code in d.lines_of(line.text):
+            for code in lines_of(line.text):
                 if cells_in(code) <= width - 4:  # the usual case, and there may be a million of them
                     yield [d.Span(f"    {code}", "code")]
                 else:

@@ -1,7 +1,5 @@
 """What is said of a thread: that a newer run exists, what was decided on another step, and the whole story."""
 
-from collections.abc import Iterator
-
 from ask.records.addendum import Decision
 from ask.records.thread import Step, Thread
 from ask.views import document as d
@@ -72,7 +70,7 @@ def choice(thread: Thread) -> d.Line:
     if not thread.decided:
         return []
     (step, made), latest = thread.decided, thread.latest
-    said = phrases.decision(made.model_copy(update={"reason": None}), step.options)
+    said = phrases.choice(made, step.options)
     return [*clipped(said, 100, 1), "" if step is latest else f" (decided on: {step.name})"]
 
 
@@ -97,7 +95,7 @@ def whole_loss(thread: Thread) -> str:
     return f"{runs}{_contents(thread.steps)}"
 
 
-def story(thread: Thread | None) -> Iterator[d.Block]:
+def story(thread: Thread | None) -> d.Blocks:
     """Every step in order, with its result and with what the person checked and decided on it."""
     if not (thread and thread.steps[1:]):
         return

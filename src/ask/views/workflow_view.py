@@ -1,6 +1,6 @@
 """The parts of a preview and a report that differ by workflow. This class has those of a workflow of plain answers."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ask.records.result import Preview, Result
@@ -57,12 +57,12 @@ class WorkflowView:
         """The workflow's own result, whose first row opens the short report."""
         return []
 
-    def sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
+    def sections(self, synthesis: Synthesis) -> d.Blocks:
         """The details, which follow the short report in the whole one."""
         yield from self.record_sections(synthesis)
         yield from history.checks(synthesis)
 
-    def record_sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
+    def record_sections(self, synthesis: Synthesis) -> d.Blocks:
         """What a decision record has too."""
         if synthesis.counted and not synthesis.thread:
             yield d.Heading("The answers")

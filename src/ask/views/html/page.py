@@ -8,7 +8,7 @@ from functools import cached_property
 from markupsafe import Markup
 
 from ask.panel.packet import without_check_words
-from ask.panel.round_state import SeatState
+from ask.panel.round_state import SeatState, statement_id
 from ask.records.quote import Quote
 from ask.records.result import Result
 from ask.records.synthesis import Claim, SeatResult
@@ -76,8 +76,9 @@ class Page:
     @property
     def status(self) -> str:
         """A bad verdict leads, since PASS says only that the run went well."""
-        went_well = self.synthesis and self.result.status == "PASS"
-        return (self.synthesis and went_well and self.view.bad_verdict(self.synthesis)) or self.result.status
+        if self.synthesis and self.result.status == "PASS":
+            return self.view.bad_verdict(self.synthesis) or "PASS"
+        return self.result.status
 
     @property
     def short_report(self) -> Iterator[Markup]:
@@ -120,9 +121,8 @@ class Page:
         found = {}
         for member in (SeatState.of(self.run, node) for node in self.run.dag.calls() if node.letter):
             if text := without_check_words(member.text):
-                prefix = f"r{member.node.round}." if member.node.round > 1 else ""
                 said = member.answer.statements if member.answer else []
-                statements = tuple((prefix + each.id, each.text) for each in said)
+                statements = tuple((statement_id(member.node.round, each.id), each.text) for each in said)
                 found[member.node.id] = Answer(member.result(), text, statements, member.counted and not said)
         return found
 
@@ -131,19 +131,10 @@ class Page:
         """The Document under its headings. The graph and the whole answers come last, but for the record."""
         quotes = self.synthesis.quotes if self.synthesis else []
         links = {quote.statement: anchor(quote.statement) for quote in quotes if quote.statement}
-        parts: list[tuple[str, d.Document]] = []
-        for block in self._blocks:
-            if isinstance(block, d.Heading) and block.level == 2:
-                parts.append((block.text, []))
-            elif self.preview:  # its chart is drawn as the graph
-                parts += [] if isinstance(block, d.Verbatim) else [("Who sits" if parts else "What is asked", [block])]
-            elif parts:
-                parts[-1][1].append(block)
-            else:
-                parts.append(("Why", [block]))
+        parts = _parts_of_preview(self._blocks) if self.preview else _parts_of_report(self._blocks)
         if seal := self.result.seal:
             parts[-1][1].append(d.Paragraph([d.faint("The run's seal: "), d.Span(seal, "code")]))
-        end = len(parts) - bool(self.synthesis)
+        end = len(parts) - 1 if self.synthesis else len(parts)
         parts[end:end] = [(_GRAPH, []), *([(_ANSWERS, [])] if self.answers else [])]
         sections: dict[str, Section] = {}
         for title, document in parts:
@@ -167,3 +158,21 @@ class Page:
     def colour(self, vote: str | None) -> str:
         options = list(self.run.request.brief.choices)
         return f"c{options.index(vote) % _COLOURS}" if vote in options else "cx"
+
+
+def _parts_of_preview(document: d.Document) -> list[tuple[str, d.Document]]:
+    """Its chart is left out, since the page draws the graph."""
+    kept: d.Document = [block for block in document if not isinstance(block, d.Verbatim)]
+    return [("What is asked", kept[:1]), ("Who sits", kept[1:])]
+
+
+def _parts_of_report(document: d.Document) -> list[tuple[str, d.Document]]:
+    parts: list[tuple[str, d.Document]] = []
+    for block in document:
+        if isinstance(block, d.Heading) and block.level == 2:
+            parts.append((block.text, []))
+        elif parts:
+            parts[-1][1].append(block)
+        else:
+            parts.append(("Why", [block]))
+    return parts

@@ -1,7 +1,6 @@
 """What a report says of a build."""
 
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
 from ask.records.build import Build, Criterion, Criticism
@@ -11,8 +10,6 @@ from ask.views import document as d
 from ask.views import history
 from ask.views.short_report import excerpt
 from ask.views.workflow_view import Rows, WorkflowView
-
-Blocks = Iterator[d.Block]
 
 _STYLES: dict[str, d.Style] = {"success": "good", "planned": "good", "fine": "good", "concern": "warn"}
 
@@ -36,12 +33,12 @@ class BuildView(WorkflowView):
             return [d.Paragraph(["Read the change before you merge it:"]), d.Verbatim(_git_commands(build)[0])]
         return list(_how_to_apply(build.commits[-1].patch, build.folder))
 
-    def record_sections(self, synthesis: Synthesis) -> Blocks:
+    def record_sections(self, synthesis: Synthesis) -> d.Blocks:
         return _sections(synthesis.build) if synthesis.build else iter(())
 
 
-def _result(build: Build) -> list[tuple[str, d.Line]]:
-    rows: list[tuple[str, d.Line]] = [("Build", [d.Span(build.outcome.upper(), _STYLES.get(build.outcome, "bad"))])]
+def _result(build: Build) -> Rows:
+    rows: Rows = [("Build", [d.Span(build.outcome.upper(), _STYLES.get(build.outcome, "bad"))])]
     if blocker := next((each for each in build.problems if each.open), None):
         rows.append(("Blocker", [f"{blocker.id}: ", *d.quoted(blocker.text)]))
     if build.passes and not build.commits:
@@ -67,7 +64,7 @@ def _result(build: Build) -> list[tuple[str, d.Line]]:
     return rows
 
 
-def _sections(build: Build) -> Blocks:
+def _sections(build: Build) -> d.Blocks:
     yield from d.section("Criticisms that were not fixed", [_criticism(each) for each in _disputes(build)], 2)
     if build.criteria:
         yield d.Heading("The locked criteria")
@@ -95,9 +92,9 @@ def _criticism(problem: Criticism) -> d.Item:
 
 
 def _criterion(criterion: Criterion, *, validated: bool) -> d.Item:
-    children: list[d.Line] = (
-        [[d.Span(f"Not proven: {criterion.doubt}.", "bad")]] if validated and criterion.doubt else []
-    )
+    children: list[d.Line] = []
+    if validated and criterion.doubt:
+        children.append([d.Span(f"Not proven: {criterion.doubt}.", "bad")])
     if finding := criterion.finding:
         children += [["The validator: ", *d.quoted(finding.reason)]] if finding.reason else []
         if (cited := finding.citation) and not criterion.doubt:
@@ -106,7 +103,7 @@ def _criterion(criterion: Criterion, *, validated: bool) -> d.Item:
     return d.Item([d.strong(criterion.id), " ", *d.words(criterion.text)], children)
 
 
-def _work(build: Build) -> Blocks:
+def _work(build: Build) -> d.Blocks:
     if not build.commits:
         return
     last = build.commits[-1]
@@ -138,7 +135,7 @@ def _git_commands(build: Build) -> list[str]:
     return [f"git -C {shlex.quote(build.folder or '')} {verb}" for verb in verbs]
 
 
-def _how_to_apply(patch: str, folder: str | None) -> Blocks:
+def _how_to_apply(patch: str, folder: str | None) -> d.Blocks:
     # Without GIT_DIR, git would find any repository above the folder, and skip every file without a word.
     command = "GIT_DIR=/dev/null git apply --whitespace=nowarn"
     if folder:
@@ -149,7 +146,7 @@ def _how_to_apply(patch: str, folder: str | None) -> Blocks:
     yield d.Verbatim(f"{command} < {shlex.quote(patch)}")
 
 
-def _plans(build: Build) -> Blocks:
+def _plans(build: Build) -> d.Blocks:
     for number, each in enumerate(build.passes, 1):
         yield d.Heading(f"Proposal {number}")
         yield d.Quotation(["The proposer:"], each.proposal.plan)
@@ -159,13 +156,10 @@ def _plans(build: Build) -> Blocks:
         yield from d.section("It states", stated)
         if each is not build.passes[-1] or not build.criteria:
             yield from d.section("Its criteria", [d.Item(d.words(text)) for text in each.proposal.criteria])
-        said = (
-            f"The critic says {each.verdict.replace('_', ' ')}."
-            if each.verdict
-            else "The critic has not judged this one."
-        )
-        yield d.Paragraph([said])
-        yield from [d.Items([*map(_criticism, each.problems)])] if each.problems else []
+        judged = f"says {each.verdict.replace('_', ' ')}" if each.verdict else "has not judged this one"
+        yield d.Paragraph([f"The critic {judged}."])
+        if each.problems:
+            yield d.Items([*map(_criticism, each.problems)])
         marks = [
             d.Item(
                 [d.Span(m.mark.replace("_", " "), _STYLES.get(m.mark, "faint")), " ", *d.words(item)],

@@ -1,7 +1,5 @@
 """What a report says of a competition."""
 
-from collections.abc import Iterator
-
 from ask.records.scorecard import BEST_SCORE
 from ask.records.synthesis import SeatResult, Synthesis
 from ask.views import document as d
@@ -21,7 +19,7 @@ class CompeteView(WorkflowView):
             ("Judge", [f"{card.judge}{own}: ", *d.quoted(card.reason or "")]),
         ]
 
-    def record_sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
+    def record_sections(self, synthesis: Synthesis) -> d.Blocks:
         yield from _scorecard(synthesis)
         yield from super().record_sections(synthesis)
 
@@ -35,7 +33,7 @@ class CompeteView(WorkflowView):
         return [name, gap, "winner " if self.result(synthesis) else "", *result]
 
 
-def _scorecard(synthesis: Synthesis) -> Iterator[d.Block]:
+def _scorecard(synthesis: Synthesis) -> d.Blocks:
     if not ((card := synthesis.scorecard) and any(each.scores or each.reviews for each in card.candidates)):
         return
     yield d.Heading("Scorecard")

@@ -1,7 +1,6 @@
 """What a report says of an experiment."""
 
 import json
-from collections.abc import Iterator
 
 from ask.records.experiment import Experiment, Tested
 from ask.records.synthesis import Synthesis
@@ -24,7 +23,7 @@ class ExperimentView(WorkflowView):
     def result(self, synthesis: Synthesis) -> Rows:
         return _result(synthesis.experiment) if synthesis.experiment else []
 
-    def record_sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
+    def record_sections(self, synthesis: Synthesis) -> d.Blocks:
         return _sections(synthesis.experiment) if synthesis.experiment else iter(())
 
     def ruling(self, synthesis: Synthesis) -> str:
@@ -45,15 +44,15 @@ def awaits_ruling(synthesis: Synthesis) -> bool:
     return not (synthesis.verdict and all(seat.counted for seat in synthesis.seats))
 
 
-def _result(found: Experiment) -> list[tuple[str, d.Line]]:
+def _result(found: Experiment) -> Rows:
     said: d.Line = [d.Span(found.ruling, _STYLES[found.ruling]), f": {found.why}."] if found.ruling else ["None here."]
-    overruled = [f"{seat} said {said}" for seat, said in found.overruled.items()]
+    overruled = [f"{seat} said {verdict}" for seat, verdict in found.overruled.items()]
     tested = [f"{each.id} is {'disputed' if each.disputed else _MET[each.met]}: {each.text}" for each in found.criteria]
     criteria: Rows = [("Criteria", d.words(text)) for text in tested if found.ruling]
     return [("Ruling", said), *([("Overruled", [f"{d.listed(overruled)}."])] if overruled else []), *criteria]
 
 
-def _sections(found: Experiment) -> Iterator[d.Block]:
+def _sections(found: Experiment) -> d.Blocks:
     for title, kind in (("Criteria of failure", "F"), ("Criteria of success", "S")):
         yield from d.section(title, [_criterion(each) for each in found.criteria if each.id.startswith(kind)], 2)
     if found.metrics:
@@ -62,7 +61,8 @@ def _sections(found: Experiment) -> Iterator[d.Block]:
         yield d.Table(
             ["metric", "value"], [[name, json.dumps(value, ensure_ascii=False)[:200]] for name, value in shown]
         )
-        yield from [d.Paragraph(["The rest are in --json."])] * (len(shown) < len(found.metrics))
+        if len(shown) < len(found.metrics):
+            yield d.Paragraph(["The rest are in --json."])
     if found.run:
         yield d.Heading("Its one run")
         yield d.Paragraph([f"The command {found.run.ending}."])

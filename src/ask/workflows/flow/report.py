@@ -50,7 +50,7 @@ class FlowView(WorkflowView):
             for each in final_answers(synthesis)
         ]
 
-    def record_sections(self, synthesis: Synthesis) -> Iterator[d.Block]:
+    def record_sections(self, synthesis: Synthesis) -> d.Blocks:
         nodes = _nodes(synthesis)
         for title, is_final in (("The final answer", True), ("The work before it", False)):
             if some := [node for node in nodes if node.final == is_final]:
@@ -86,12 +86,8 @@ def _who(call: SeatResult) -> str:
 def _opening(call: SeatResult, width: int, lines: int) -> d.Quotation:
     text = call.position or ""
     start = terminal.opening(text, width, lines)
-    by: d.Line = [
-        d.strong(call.answered_by or call.seat),
-        f" in {call.role}",
-        " begins:" if start != text else " says:",
-    ]
-    return d.Quotation(by, start)
+    verb = "says" if start == text else "begins"
+    return d.Quotation([d.strong(call.answered_by or call.seat), f" in {call.role} {verb}:"], start)
 
 
 def _not_run(synthesis: Synthesis) -> Iterator[d.Line]:
@@ -110,7 +106,7 @@ def _gaps(synthesis: Synthesis) -> Iterator[d.Line]:
             yield [d.Span(node.name, "warn"), f" was written without {_lacks(synthesis, node)}."]
 
 
-def _node(synthesis: Synthesis, node: NodeResult) -> Iterator[d.Block]:
+def _node(synthesis: Synthesis, node: NodeResult) -> d.Blocks:
     yield d.Heading(node.name, 3)
     yield d.Quotation(
         [f"Its task, after {d.listed(node.needs)}:" if node.needs else "Its task:"], node.prompt, typed=True
@@ -120,5 +116,4 @@ def _node(synthesis: Synthesis, node: NodeResult) -> Iterator[d.Block]:
         return
     if node.missing:
         yield d.Paragraph([d.Span("Missing from its packet", "warn"), f": {_lacks(synthesis, node)}."])
-    for each in _calls(synthesis, node):
-        yield phrases.position(each) if each.counted else d.Paragraph(phrases.absence(each))
+    yield from map(phrases.position_or_absence, _calls(synthesis, node))

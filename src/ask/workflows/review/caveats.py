@@ -30,8 +30,9 @@ def of_panel(result: Result) -> list[Caveat]:
     if result.synthesis.review.voices < 2:
         found.append(Caveat("one-voice", "Only one voice reviewed the change, so no finding can be corroborated."))
     if result.status == "DEGRADED":
-        absent = phrases.absences(result.synthesis.seats)
-        text = f"Part of the review is missing: {result.synthesis.headline}." + f" Missing: {absent}." * bool(absent)
+        text = f"Part of the review is missing: {result.synthesis.headline}."
+        if absent := phrases.absences(result.synthesis.seats):
+            text += f" Missing: {absent}."
         found.append(Caveat("degraded", text))
     return found
 
@@ -40,6 +41,6 @@ def of(result: Result) -> list[Caveat]:
     """Those of the panel, and the changed files that somebody should have read."""
     review = result.synthesis and result.synthesis.review
     unread = [f"{each.path} ({each.why})" for each in review.not_reviewed if not each.excused] if review else []
-    named = "; ".join(unread[:_MOST_NAMED]) + "; and more" * (len(unread) > _MOST_NAMED)
+    named = "; ".join(unread[:_MOST_NAMED]) + ("; and more" if len(unread) > _MOST_NAMED else "")
     files = Caveat("not-reviewed", f"{d.plural(len(unread), 'changed file')} went unreviewed: {named}.")
     return [*of_panel(result), *([files] if unread else [])]

@@ -11,7 +11,7 @@ from ask.views import phrases
 from ask.views.markdown import to_markdown
 from ask.views.terminal import clipped
 from ask.workflows.review import caveats
-from ask.workflows.review.report import place, support, verdict
+from ask.workflows.review.report import not_raised_again, place, support, unreviewed, verdict
 
 # GitHub takes 65,536 characters. These are bytes, and the few lines between the lists fit in what they leave.
 _HEADLINE_BYTES, _REST_BYTES, _LIST_BYTES = 30_000, 16_000, 3_000
@@ -41,9 +41,9 @@ def of_findings(
         marks.extend(map(hidden, some[:shown]))
         return _items([*(item(each, review) for each in some[:shown]), *_more(len(some) - shown)])
 
-    headline, rest = [each for each in findings if each.is_headline], [e for e in findings if not e.is_headline]
-    unreviewed = sorted(review.not_reviewed, key=lambda each: each.excused)
-    gone = [each for each in review.earlier or [] if not each.raised_again_as]
+    headline = [each for each in findings if each.is_headline]
+    rest = [each for each in findings if not each.is_headline]
+    gone = not_raised_again(review)
     parts = [
         *([*warnings, opening] if has_failed else [opening, *warnings]),
         _lines([["Condition set by ", *line] for line in phrases.conditions(synthesis.standing)]),
@@ -54,9 +54,9 @@ def of_findings(
             _lines([[d.Span(each.path or "", "code"), " ", *d.words(each.text)] for each in gone]),
         ),
         _folded(
-            f"Not reviewed: {d.plural(len(unreviewed), 'changed file')}",
-            _lines([[d.Span(each.path, "code"), ": ", *d.words(each.why)] for each in unreviewed]),
-            is_open=not all(each.excused for each in unreviewed),
+            f"Not reviewed: {d.plural(len(review.not_reviewed), 'changed file')}",
+            _lines(unreviewed(review)),
+            is_open=not all(each.excused for each in review.not_reviewed),
         ),
         _lines([d.words(each) for each in synthesis.notices]),
         _line(["The findings are model-written. For all of them in full: ", _show(result)], _LINE_CHARS),

@@ -1,7 +1,5 @@
 """What a report says of a panel. It is useful with no reading, and whatever a reader wrote is marked as its own."""
 
-from collections.abc import Iterator
-
 from ask.panel.answer import RISKS
 from ask.records.quote import Quote
 from ask.records.result import Preview
@@ -11,8 +9,6 @@ from ask.views import history, phrases
 from ask.views.terminal import clipped
 from ask.views.workflow_view import Rows, WorkflowView
 from ask.workflows.roundtable.summary import summary
-
-Blocks = Iterator[d.Block]
 
 
 class RoundtableView(WorkflowView):
@@ -32,11 +28,11 @@ class RoundtableView(WorkflowView):
     def result(self, synthesis: Synthesis) -> Rows:
         return phrases.votes(synthesis)
 
-    def sections(self, synthesis: Synthesis) -> Blocks:
+    def sections(self, synthesis: Synthesis) -> d.Blocks:
         parts = (_claims, _positions, _readings, history.checks, history.rounds, _risks, _questions, history.slices)
         return (block for part in parts for block in part(synthesis))
 
-    def record_sections(self, synthesis: Synthesis) -> Blocks:
+    def record_sections(self, synthesis: Synthesis) -> d.Blocks:
         return _positions(synthesis)
 
     def gist(self, synthesis: Synthesis) -> d.Line:
@@ -48,7 +44,7 @@ class RoundtableView(WorkflowView):
         return [] if preview.options else [("Options", ["none, so there is no vote; name some with --option"])]
 
 
-def _positions(synthesis: Synthesis) -> Blocks:
+def _positions(synthesis: Synthesis) -> d.Blocks:
     if not synthesis.counted:
         return
     yield d.Heading("Positions, in the seats' own words")
@@ -60,7 +56,7 @@ def _positions(synthesis: Synthesis) -> Blocks:
         yield from (phrases.position(seat, with_vote=False) for seat in seats)
 
 
-def _readings(synthesis: Synthesis) -> Blocks:
+def _readings(synthesis: Synthesis) -> d.Blocks:
     for reader in synthesis.readers:
         yield from _reading(synthesis, reader)
     if synthesis.reader_disagreements:
@@ -68,7 +64,7 @@ def _readings(synthesis: Synthesis) -> Blocks:
         yield d.Items([d.Item(d.words(difference)) for difference in synthesis.reader_disagreements])
 
 
-def _reading(synthesis: Synthesis, reader: ReaderResult) -> Blocks:
+def _reading(synthesis: Synthesis, reader: ReaderResult) -> d.Blocks:
     if reader.reader is None:
         yield d.Heading(f"No reading from {reader.node_id}")
         yield d.Paragraph([*d.words(reader.detail), ". No answer is lost, and reading again costs only that step."])
@@ -88,7 +84,7 @@ def _reading(synthesis: Synthesis, reader: ReaderResult) -> Blocks:
         )
 
 
-def _claims(synthesis: Synthesis) -> Blocks:
+def _claims(synthesis: Synthesis) -> d.Blocks:
     if synthesis.final_claims:
         yield d.Heading("Claims")
         yield d.Paragraph(
@@ -100,14 +96,14 @@ def _claims(synthesis: Synthesis) -> Blocks:
 
 def _claim(claim: Claim) -> d.Item:
     marks = f" ({claim.id}, as read by {claim.reader}{', load-bearing' if claim.load_bearing else ''})"
-    children: list[d.Line] = [[d.Span("against ", "warn"), *_quote(quote).line] for quote in claim.quotes_against]
-    children += [["for ", *_quote(quote).line] for quote in claim.quotes_for]
+    children: list[d.Line] = [[d.Span("against ", "warn"), *phrases.cited(quote)] for quote in claim.quotes_against]
+    children += [["for ", *phrases.cited(quote)] for quote in claim.quotes_for]
     children += [[d.faint(f"silent: {', '.join(claim.silent)}")]] if claim.silent else []
     checked = d.Span(f" Checked: {claim.checked}.", "good" if claim.checked == "held" else "bad")
     return d.Item([*d.words(claim.text), d.faint(marks), checked if claim.checked else ""], children)
 
 
-def _risks(synthesis: Synthesis) -> Blocks:
+def _risks(synthesis: Synthesis) -> d.Blocks:
     if synthesis.risk_groups or not any(reader.reader for reader in synthesis.readers):
         yield from d.section("Risks", _grouped(synthesis.risk_groups, synthesis.risks), 2)
     elif synthesis.not_weighed:
@@ -116,10 +112,11 @@ def _risks(synthesis: Synthesis) -> Blocks:
         yield d.Heading("Not weighed")
         count = d.plural(len(synthesis.not_weighed), "statement")
         yield d.Paragraph([f"The reading passed over {count}", ". These are the risks among them:" if risks else "."])
-        yield from [d.Items(risks)] if risks else []
+        if risks:
+            yield d.Items(risks)
 
 
-def _questions(synthesis: Synthesis) -> Blocks:
+def _questions(synthesis: Synthesis) -> d.Blocks:
     yield from d.section("Questions for you", _grouped(synthesis.question_groups, synthesis.questions), 2)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ask.panel import conditions
 from ask.panel.choices import OTHER
 from ask.records.quote import Quote
-from ask.records.synthesis import Claim, Point, SeatResult, Synthesis
+from ask.records.synthesis import Claim, Point, RoundResult, SeatResult, Synthesis
 from ask.views import document as d
 from ask.views import phrases, short_report
 from ask.views.short_report import QUOTED_CHARS, Group, Weight, excerpt
@@ -17,6 +17,7 @@ Entry = list[d.Line]
 _STANCE = re.compile(r"[*_]*(?:HOLD|REVISE)[*_]*:[*_]*\s*")
 _REASONS = re.compile(r"\s*\n\s*(?:[-*•]|\d[.)])\s")  # a list below a position, which would run on in one line
 _WHOLE_SENTENCE_CHARS = 80  # an opening that is longer says why as well as what
+_OPTION_CHARS = 60
 _MOST = 3  # entries of one kind; the rest are in the details
 
 
@@ -129,20 +130,21 @@ def _rounds(synthesis: Synthesis) -> list[Group]:
     if len(tallied) < 2:
         return groups
     blind, moved = tallied[0], list(dict.fromkeys(move.seat for each in tallied for move in each.moves))
-    line: d.Line = [f"By persuasion, {phrases.names(moved)} moved." if moved else "No one has moved since."]
-    if blind.votes:
-        conditional = sum(bool(seat.condition) for seat in blind.standing)
-        option, seats = next(iter(blind.votes.items()))
-        caveat = f", with {d.plural(conditional, 'condition')}" if conditional else ""
-        count = f"{len(seats)} of {len(blind.standing)} chose " if blind.majority else "No option had a majority"
-        chosen = excerpt(synthesis.options[option][:60] + "…" * (len(synthesis.options[option]) > 60))
-        line = [
-            count,
-            *(chosen if blind.majority else []),
-            f"{caveat}.{phrases.unvoted(synthesis, blind.standing)} ",
-            *line,
-        ]
-    return [Group.of("Blind vote" if blind.votes else "Round 1", line, Weight.VITAL, None), *groups]
+    since = f"By persuasion, {phrases.names(moved)} moved." if moved else "No one has moved since."
+    if not blind.votes:
+        return [Group.of("Round 1", [since], Weight.VITAL, None), *groups]
+    return [Group.of("Blind vote", [*_blind_vote(synthesis, blind), f" {since}"], Weight.VITAL, None), *groups]
+
+
+def _blind_vote(synthesis: Synthesis, blind: RoundResult) -> d.Line:
+    outcome: d.Line = ["No option had a majority"]
+    if blind.majority:
+        option = synthesis.options[blind.majority]
+        chosen = excerpt(option if len(option) <= _OPTION_CHARS else f"{option[:_OPTION_CHARS]}…")
+        outcome = [f"{len(blind.votes[blind.majority])} of {len(blind.standing)} chose ", *chosen]
+    conditional = sum(bool(seat.condition) for seat in blind.standing)
+    caveat = f", with {d.plural(conditional, 'condition')}" if conditional else ""
+    return [*outcome, f"{caveat}.{phrases.unvoted(synthesis, blind.standing)}"]
 
 
 def _notes(synthesis: Synthesis) -> list[str]:
@@ -163,7 +165,8 @@ def _said(seat: SeatResult, mark: str = "") -> d.Line:
 def _positions(synthesis: Synthesis) -> Group:
     """With no grouping, every seat speaks for itself."""
     seats = synthesis.standing
-    entries = [[_said(seat, synthesis.options.get(seat.vote or "", "")[:60] * (len(seats) > 1))] for seat in seats]
+    marks = synthesis.options if len(seats) > 1 else {}  # a single seat's choice is the title
+    entries = [[_said(seat, marks.get(seat.vote or "", "")[:_OPTION_CHARS])] for seat in seats]
     lines = max(3, short_report.FIRST_SCREEN // max(len(seats), 1))
     return Group("Positions", entries, Weight.VITAL, lines, keep=len(seats), noun="position")
 

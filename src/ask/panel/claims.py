@@ -18,11 +18,10 @@ class ClaimTally:
         self.round_state, self.majority = round_state, majority
         self.name_of = {member.letter: member.seat.name for member in round_state.counted}
         self.quotes = {
-            s.id: Quote(
-                seat=self.name_of[letter], quote=s.text, statement=round_state.statement_id(s.id), section=s.section
-            )
-            for letter, answer in round_state.answers.items()
-            for s in answer.statements
+            each.id: member.quote(each)
+            for member in round_state.in_letter_order
+            if member.answer
+            for each in member.answer.statements
         }
         self.readings = [(r.receipt.handler, r.reading) for r in round_state.readers if r.receipt and r.reading]
         self.readers = [self._reader(reader) for reader in round_state.readers]

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from ask import rundir
 from ask.panel import format1, forms, reading
-from ask.panel.answer import Answer
+from ask.panel.answer import Answer, Statement
 from ask.panel.packet import by_letter
 from ask.panel.reasoning import without_reasoning
 from ask.records.dag import Node, Round
+from ask.records.quote import Quote
 from ask.records.reading import Reading
 from ask.records.receipt import CallReceipt
 from ask.records.seat import Seat
@@ -61,6 +62,10 @@ class SeatState:
     @property
     def position(self) -> str | None:
         return self.answer.position if self.answer else None
+
+    def quote(self, statement: Statement) -> Quote:
+        name = statement_id(self.node.round, statement.id)
+        return Quote(seat=self.seat.name, quote=statement.text, statement=name, section=statement.section)
 
     def result(self) -> SeatResult:
         receipt = self.receipt
@@ -126,18 +131,18 @@ class RoundState:
     def around(cls, run: RunDir, node: Node) -> "RoundState":
         return cls(run, run.dag.rounds[node.round - 1])
 
+    @property
+    def in_letter_order(self) -> list[SeatState]:
+        """The seats that counted, in an order that tells nothing about who they are."""
+        return sorted(self.counted, key=lambda member: by_letter(member.letter))
+
     @cached_property
     def answers(self) -> dict[str, Answer]:
-        """The counted answers, in the order of their letters."""
-        members = sorted(self.counted, key=lambda member: by_letter(member.letter))
-        return {member.letter: member.answer for member in members if member.answer}
+        return {member.letter: member.answer for member in self.in_letter_order if member.answer}
 
     @cached_property
     def readers(self) -> list[Reader]:
         return [self._reader(self.run.dag.by_id[name]) for name in self.round.readers]
-
-    def statement_id(self, name: str) -> str:
-        return statement_id(self.number, name)
 
     def _reader(self, node: Node) -> Reader:
         receipt = self.run.call_receipt(node.id)

@@ -7,6 +7,7 @@ from ask.panel import forms, tally
 from ask.panel.choices import OTHER
 from ask.panel.claims import ClaimTally
 from ask.panel.round_state import RoundState, SeatState
+from ask.records.seat import Seat
 from ask.records.synthesis import Agreement, Move, RoundResult, SeatResult, majority_of
 from ask.rundir import RunDir
 
@@ -20,8 +21,13 @@ class HeldRound:
     def standing(self) -> dict[str, SeatState]:
         """Each letter's last counted answer. A seat that is lost keeps its vote, so that losing it makes no accord."""
         before = self.previous.standing if self.previous else {}
-        members = self.round_state.members
-        return {m.letter: last for m in members if (last := m if m.counted else before.get(m.letter))}
+        latest = before | {member.letter: member for member in self.round_state.counted}
+        return {each.letter: latest[each.letter] for each in self.round_state.members if each.letter in latest}
+
+    @property
+    def speakers(self) -> dict[str, tuple[Seat, str | None]]:
+        """For each seat that stands: who answered for it, and the model that was served."""
+        return {m.seat.name: (m.speaker, m.receipt.served_model) for m in self.standing.values() if m.receipt}
 
     @cached_property
     def tally(self) -> tuple[Agreement, dict[str, list[str]]]:
@@ -81,7 +87,7 @@ def _moved(was: SeatState, now: SeatState) -> bool:
 def held(run: RunDir, *, before: int | None = None) -> list[HeldRound]:
     """The first round, and each later one whose packet was written."""
     found: list[HeldRound] = []
-    for round_ in run.dag.rounds[: before and before - 1]:
+    for round_ in run.dag.rounds[: before - 1 if before else None]:
         if found and (not run.is_done(round_.packet) or run.halts(round_.packet)):
             break
         found.append(HeldRound(RoundState(run, round_), found[-1] if found else None))

@@ -12,20 +12,17 @@ from ask.workflows.build.state import LOCK, LOCK_FILE, BuildState
 
 
 def build_outcome(audited: Audited) -> Iterator[str]:
-    if broken := next(
-        broken_nodes(audited, audited.nodes), None
-    ):  # a build with a step missing has no outcome to work out
+    # A build with a step missing has no outcome to work out.
+    if broken := next(broken_nodes(audited, audited.nodes), None):
         yield broken
         return
     build_state = BuildState(audited.run, audited.only)
     if build_state.lock and (build_state.blockers or build_state.lock != Lock.of(build_state.proposals[-1].criteria)):
         yield f"{node_file(LOCK, LOCK_FILE)} is not the lock on the last proposal, or a blocker was open"
-    synthesis = None if audited.only else audited.run.load(SYNTHESIS, Synthesis)
-    if (
-        synthesis
-        and synthesis.status == "PASS"
-        and not (synthesis.verdict == build_state.outcome()[0] in ("success", "planned"))
-    ):
+    if audited.only or (synthesis := audited.run.load(SYNTHESIS, Synthesis)).status != "PASS":
+        return
+    outcome, _ = build_state.outcome()
+    if synthesis.verdict != outcome or outcome not in ("success", "planned"):
         yield f"{SYNTHESIS} passes a build that its tests, citations and blockers do not"
 
 

@@ -35,7 +35,8 @@ def rebuilt(run: RunDir, seating: Seating, specs: Mapping[str, str], tests: Mapp
             raise BadInput(f"--replace: the build has no role or seat {name!r}. Its roles are {', '.join(roles)}.")
         plan.newcomers.append(seat := seating.seat(spec))
         roles |= dict.fromkeys(taken, seat)
-        plan.changes += [] if tests else [f"{seat.name} took over as {' and '.join(taken)}."]
+        if not tests:
+            plan.changes.append(f"{seat.name} took over as {' and '.join(taken)}.")
     plan.update = {
         "seats": list({seat.name: seat for seat in roles.values()}.values()),
         "build": old.build.model_copy(update={**tests, "roles": {role: seat.name for role, seat in roles.items()}}),
@@ -50,13 +51,7 @@ def of_locked_plan(
         raise BadInput(f"Run {run.id} locked no plan. To plan anew in the light of it: `build --from RUN BRIEF`.")
     if not build.test_command:
         raise BadInput(f"The plan of run {run.id} is already locked. Build it with --test-command.")
-    if (
-        build.folder
-        or build.checklist
-        or run_options.attach_files
-        or run_options.evidence
-        or run_options.immutable_goal
-    ):
+    if any([build.folder, build.checklist, run_options.attach_files, run_options.evidence, run_options.immutable_goal]):
         raise BadInput("That run's plan is locked, with its folder, files, goal and checklist. Leave them out.")
     if run_options.handlers or run_options.panel or {PROPOSER, CRITIC} & build.roles.keys():
         raise BadInput("That run's plan is locked, so only --engineer and --validator can name other seats.")

@@ -5,7 +5,7 @@ from ask.records.command import START
 from ask.records.dag import Dag
 from ask.workflows.build.prompts import FILES_BYTES, LISTING_BYTES, OUTPUT_BYTES
 from ask.workflows.build.state import COMMIT, LOCK, TEST
-from ask.workflows.shared.graph import GraphBuilder
+from ask.workflows.shared.graph import AUDIT, GraphBuilder
 
 _INSTRUCTION_BYTES = 4000
 
@@ -42,5 +42,5 @@ def compile_dag(builder: GraphBuilder) -> Dag:
             add(f"commit-{number}", COMMIT, label="code: commit the change")
             add(f"test-{number}", TEST, command=plan.test_command, timeout_s=plan.test_timeout_s)
         ask("validate", VALIDATOR, PROPOSER, ENGINEER)
-    add("audit", "audit", label="code: the receipts and the lock")
+    add(AUDIT, AUDIT, label="code: the receipts and the lock")
     return builder.join(builder.nodes[-1:], 0)

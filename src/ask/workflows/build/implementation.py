@@ -209,10 +209,7 @@ class Validator(RoleQuestion):
 
     def _faults(self, found: Validation) -> Iterator[str]:
         yield from reading.each_once("finding for", self.criteria, [each.criterion for each in found.findings])
+        files, output = self.build_state.shown.files, self.build_state.output
         for each in found.findings:
-            if (
-                self._strict
-                and each.met
-                and (why := miscited(each, self.build_state.shown.files, self.build_state.output))
-            ):
+            if self._strict and each.met and (why := miscited(each, files, output)):
                 yield f"{each.criterion}: {why}"

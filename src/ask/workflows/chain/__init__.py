@@ -23,7 +23,7 @@ from ask.workflows.base import Workflow
 from ask.workflows.chain.report import ChainView, CritiqueView
 from ask.workflows.roundtable import Roundtable
 from ask.workflows.shared import next_steps, steps
-from ask.workflows.shared.graph import GraphBuilder
+from ask.workflows.shared.graph import AUDIT, GraphBuilder
 from ask.workflows.shared.next_steps import NextStep
 from ask.workflows.shared.packets import packet_bytes, packet_text
 from ask.workflows.shared.questions import LinkQuestion
@@ -79,21 +79,18 @@ class _InTurn(Workflow):
             size = packet_bytes(request, number, "chain", "link.md", role="link", spoken=[]) + _LATER_BYTES
             for name, role in self.links(builder):
                 quotes = [node.id for node in builder.nodes if node.kind == "call"]
-                node_name, task = (
-                    "reply" if role == "reply" else builder.ids[name],
-                    CRITIQUE if role == CRITIQUE else "link",
-                )
+                node_name = "reply" if role == "reply" else builder.ids[name]
+                task = CRITIQUE if role == CRITIQUE else "link"
                 ends = [gate := builder.seat(name, node_name, task, ends, gate, size, quotes=quotes, label=role)]
         builder.number = 1
-        audit = builder.add("audit", "audit", ends, label="code: each link's own packet")
+        audit = builder.add(AUDIT, AUDIT, ends, label="code: each link's own packet")
         return builder.join([audit], len(builder.names))
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
         spoken = thread(run)
         firsts = {node.letter: node for node in run.dag.links() if node.id.startswith("handler-")}
-        last = {letter: SeatState.of(run, node) for letter, node in firsts.items()} | {
-            each.letter: each for each in spoken
-        }
+        last = {letter: SeatState.of(run, node) for letter, node in firsts.items()}
+        last |= {each.letter: each for each in spoken}
         lost = (f"it halted at the {each.node.label} of {each.seat.name}" for each in spoken if not each.counted)
         blocked = unfinished or obstacle(run) or next(lost, None)
         gap = missing_research(run)
@@ -147,7 +144,8 @@ class Critique(_InTurn):
 
     def links(self, builder: GraphBuilder) -> list[tuple[str, str]]:
         proposer, critic = builder.names
-        return [(proposer, "proposal"), (critic, CRITIQUE), (proposer, "reply")][builder.number > 1 :]
+        opening = [(proposer, "proposal")] if builder.number == 1 else []
+        return [*opening, (critic, CRITIQUE), (proposer, "reply")]
 
     def audit_rules(self, audited: Audited) -> list[Rule]:
         return panel_compliance.answer_rules(audited, votes=_votes_and_verdict)

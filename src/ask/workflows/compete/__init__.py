@@ -13,8 +13,8 @@ from ask.panel.synthesis import assemble, counted_of, missing_research, obstacle
 from ask.records.dag import JOIN, Dag, Node
 from ask.records.errors import BadInput, NeedsInterview
 from ask.records.request import Request
-from ask.records.scorecard import Candidate, Scorecard
-from ask.records.synthesis import Synthesis
+from ask.records.scorecard import Candidate, Score, Scorecard
+from ask.records.synthesis import SeatResult, Synthesis
 from ask.request import text as texts
 from ask.request.options import RunOptions
 from ask.request.seats import Seating
@@ -70,14 +70,8 @@ class Compete(Workflow):
             builder.reader(f"reviewer-{number}", "review", seat, [audit], size, images=builder.images)
             for number, (seat, _) in enumerate(request.reviewers, 1)
         ]
-        judge = builder.reader(
-            JUDGE,
-            JUDGE,
-            next(iter(request.rounds[0].readers or []), None),
-            reviewers or [audit],
-            size,
-            images=builder.images,
-        )
+        named = next(iter(request.rounds[0].readers or []), None)
+        judge = builder.reader(JUDGE, JUDGE, named, reviewers or [audit], size, images=builder.images)
         return builder.join([judge], MIN_ANSWERING)
 
     def synthesize(self, run: RunDir, unfinished: str | None = None) -> Synthesis:
@@ -86,41 +80,26 @@ class Compete(Workflow):
         blocked = unfinished or obstacle(run)
         found = None if blocked else judgement(run, node)
         winner = next((seat for seat in seats if found and seat.counted and seat.letter == found.winner), None)
-        missing = (
-            f"{name} is missing" for name in round_state.round.readers if not judgement(run, run.dag.by_id[name])
-        )
-        gap = next(missing, None) or missing_research(run)
+        unread = [name for name in round_state.round.readers if not judgement(run, run.dag.by_id[name])]
+        gap = f"{unread[0]} is missing" if unread else missing_research(run)
 
         status = "NEEDS_ATTENTION"
         if blocked or not round_state.has_quorum:
             headline = blocked or f"{counted_of(seats)}, and {run.dag.quorum} must"
         elif not found:
-            headline = (
-                f"no winner, since no judge gave a usable judgement ({receipt.detail if receipt else 'none ran'})"
-            )
+            why = receipt.detail if receipt else "none ran"
+            headline = f"no winner, since no judge gave a usable judgement ({why})"
         elif not winner:
             headline = "the judge names no winner"
         else:
             status = "DEGRADED" if gap or len(round_state.counted) < len(seats) else "PASS"
             headline = f"{counted_of(seats)}, and {gap or 'the audit holds'}"
 
-        judged, reviewed = scores(run, node) if found else [], reviews(run)
         judge = receipt.handler if receipt and found else None
         card = Scorecard(
             status=status,
             criteria=run.request.criteria,
-            candidates=[
-                Candidate(
-                    handler=seat.seat,
-                    node_id=seat.node_id,
-                    letter=seat.letter,
-                    outcome=seat.outcome,
-                    answered=seat.counted,
-                    scores=[score for letter, score in judged if letter == seat.letter],
-                    reviews=[score for letter, score in reviewed if letter == seat.letter],
-                )
-                for seat in seats
-            ],
+            candidates=_candidates(seats, scores(run, node) if found else [], reviews(run)),
             judge=judge,
             judge_competed=any(member.speaker.name == judge for member in round_state.counted),
             winner_handler=winner.seat if winner else None,
@@ -144,3 +123,20 @@ class Compete(Workflow):
 
     def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
         return next_steps.usual(synthesis, unread=not (synthesis.scorecard and synthesis.scorecard.judge))
+
+
+def _candidates(
+    seats: list[SeatResult], judged: list[tuple[str, Score]], reviewed: list[tuple[str, Score]]
+) -> list[Candidate]:
+    return [
+        Candidate(
+            handler=seat.seat,
+            node_id=seat.node_id,
+            letter=seat.letter,
+            outcome=seat.outcome,
+            answered=seat.counted,
+            scores=[score for letter, score in judged if letter == seat.letter],
+            reviews=[score for letter, score in reviewed if letter == seat.letter],
+        )
+        for seat in seats
+    ]

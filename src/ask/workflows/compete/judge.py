@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from ask import rundir
 from ask.panel import reading
-from ask.panel.packet import by_letter
 from ask.panel.round_state import SeatState
 from ask.panel.schemas import TEXT, maybe, one_of, record
 from ask.records.dag import Node
@@ -56,9 +55,8 @@ class JudgeQuestion(QuestionOnAnswers):
     def __init__(self, run: RunDir, node: Node) -> None:
         super().__init__(run, node)
         self.final, self.criteria = node.task == JUDGE, criteria(run, node)
-        members = sorted(self.round_state.counted, key=lambda member: by_letter(member.letter))
         packet = run.text(node_file(self.round_state.round.packet, rundir.PACKET)).casefold()
-        self.entries = {member.letter: _unsigned(member, packet) for member in members}
+        self.entries = {member.letter: _unsigned(member, packet) for member in self.round_state.in_letter_order}
         mark = record(reason=TEXT, score={"type": "integer", "enum": list(range(BEST_SCORE + 1))})
         marks = record(**dict.fromkeys(self.entries, record(**dict.fromkeys(self.criteria, mark))))
         ruling = {"reason": TEXT, "winner": maybe(one_of(list(self.entries)))} if self.final else {}

@@ -54,12 +54,15 @@ def registration_request(file: str, timeout_s: float, root: Path) -> Request:
     if problem := source.unknown_program(given.command):
         warnings.append(f"The experiment runs only once, and {problem}")
     same = []
-    for run, old in ((run, old) for run in registered(root) if (old := _readable(run))):
+    for run in registered(root):
+        if not (old := _readable(run)):
+            continue
         if old.sha256 == given.digest() and run.request.source == found:
             raise BadInput(f"That is already registered as {old.id}, and an experiment runs once.")
         if path and old.file == texts.name_of(path) and old.sha256 != given.digest():
             raise BadInput(_altered(old))
-        same += [old.id] if old.registration.hypothesis == given.hypothesis else []
+        if old.registration.hypothesis == given.hypothesis:
+            same.append(old.id)
     taken = _runs(root)  # a reading keeps its number taken, even if the registration was deleted
     name = f"E{_numbers(taken[-1].id)[0] + 1 if taken else 1}"
     request = Request(

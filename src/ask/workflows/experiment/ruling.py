@@ -69,7 +69,10 @@ def metrics_in(text: str) -> Metrics | None:
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
-        yield from _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def measured(run: RunDir) -> tuple[CommandRun | None, Metrics]:
@@ -78,10 +81,11 @@ def measured(run: RunDir) -> tuple[CommandRun | None, Metrics]:
     if not run.has(record):
         died = run.has_begun(TRIAL) and not run.is_running()
         return None, Metrics(problem="its command died midway" if died else None)
-    ended, metrics = run.load(record, CommandRun), run.load(file, Metrics) if run.has(file) else Metrics()
-    return ended, metrics if ended.exit_code == 0 else metrics.model_copy(
-        update={"problem": f"its command {ended.ending}"}
-    )
+    ended = run.load(record, CommandRun)
+    metrics = run.load(file, Metrics) if run.has(file) else Metrics()
+    if ended.exit_code != 0:
+        metrics = metrics.model_copy(update={"problem": f"its command {ended.ending}"})
+    return ended, metrics
 
 
 def record(run: RunDir) -> Experiment:

@@ -121,7 +121,8 @@ class Flow(Workflow):
     def offer(self, synthesis: Synthesis) -> tuple[str | None, str] | None:
         if synthesis.status == "NEEDS_ATTENTION":
             return None
-        return None, f"the answer of {listed(list({each.role or '': None for each in final_answers(synthesis)}))}"
+        names = list(dict.fromkeys(each.role or "" for each in final_answers(synthesis)))
+        return None, f"the answer of {listed(names)}"
 
     def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
         return next_steps.usual(synthesis)

@@ -71,7 +71,7 @@ class Review(Roundtable):
 
     def next_steps(self, synthesis: Synthesis) -> list[NextStep]:
         findings = synthesis.review.findings if synthesis.review else []
-        steps = next_steps.usual(synthesis, decides=False)[:-1]
+        steps = [step for step in next_steps.usual(synthesis, decides=False) if step != next_steps.AUDIT]
         if unchecked := next((each for each in findings if each.standing not in ("proven", "refuted")), None):
             steps.append(NextStep("Prove a bug", "check", ("--claim", unchecked.id, "--expect-fail", "--", "COMMAND")))
         is_open = any(each.standing in ("lone", "doubted") for each in findings)

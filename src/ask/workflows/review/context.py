@@ -46,8 +46,11 @@ class Context:
                 chosen.left.append(name)
                 continue
             budget -= len(text.encode())
-            chosen.texts[name if text == whole else f"the start of {name}"] = text
-            chosen.left.extend([f"the rest of {name}"] * (text != whole))
+            if text == whole:
+                chosen.texts[name] = text
+            else:
+                chosen.texts[f"the start of {name}"] = text
+                chosen.left.append(f"the rest of {name}")
         for path, lines, what in self.wants:
             more = set(lines) - shown.get(path, set())
             if (cost := sum(len(self.sources[path][n - 1].encode()) + _NUMBER_BYTES for n in more)) > budget:
@@ -66,7 +69,8 @@ def _numbered(lines: list[str], numbers: set[int]) -> Iterator[str]:
     for number in sorted(numbers):
         gap = "…\n" if number > 1 and number - 1 not in numbers else ""
         yield f"{gap}{number:>{width}}  {lines[number - 1]}".rstrip() + "\n"
-    yield "…\n" * (max(numbers) < len(lines))
+    if max(numbers) < len(lines):
+        yield "…\n"
 
 
 def lines_in(excerpt: str) -> dict[int, str]:

@@ -115,8 +115,10 @@ def _take_header(file: FileDiff, line: str) -> None:
         file.old_path = None
     elif line.startswith("deleted file "):
         file.new_path = None
-    elif moved := re.fullmatch(r"(?:rename|copy) (from|to) (.+)", line):
-        setattr(file, "old_path" if moved[1] == "from" else "new_path", _unquoted(moved[2]))
+    elif moved := re.fullmatch(r"(?:rename|copy) from (.+)", line):
+        file.old_path = _unquoted(moved[1])
+    elif moved := re.fullmatch(r"(?:rename|copy) to (.+)", line):
+        file.new_path = _unquoted(moved[1])
 
 
 def _hunk(header: str, counts: re.Match[str], lines: Iterator[tuple[int, str]], at: int) -> Hunk:

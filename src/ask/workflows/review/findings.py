@@ -8,7 +8,7 @@ from itertools import count, zip_longest
 from ask.panel import tally
 from ask.panel.finding_text import Raised
 from ask.panel.findings import FINDINGS
-from ask.panel.round_state import RoundState
+from ask.panel.round_state import RoundState, statement_id
 from ask.panel.rounds import HeldRound
 from ask.records.quote import Quote
 from ask.records.reading import ReadClaim
@@ -49,7 +49,7 @@ class Ledger:
         self.other_claims: dict[tuple[int, int], str] = {}  # a round and a claim's place in its readings, to its id
         self._numbers = count(1)
         self._order = {m.seat.name: n for held in rounds for n, m in enumerate(held.round_state.members)}
-        speakers = {m.seat.name: (m.speaker, m.receipt.served_model) for m in rounds[-1].standing.values() if m.receipt}
+        speakers = rounds[-1].speakers
         self._voice_of = {seat: group[0] for group in tally.same_voice(speakers) for seat in group}
         self.voices = self._voices(speakers)
         for held in rounds:
@@ -105,7 +105,8 @@ class Ledger:
         return homes
 
     def _item(self, state: RoundState, seat: str, raised: Raised) -> Item:
-        quote = Quote(seat=seat, quote=raised.whole, statement=state.statement_id(raised.statement), section=FINDINGS)
+        name = statement_id(state.number, raised.statement)
+        quote = Quote(seat=seat, quote=raised.whole, statement=name, section=FINDINGS)
         return Item(seat, state.number, raised, quote, self.code.locate(raised))
 
     def _read(self, held: HeldRound, claims: list[tuple[str, ReadClaim]], homes: dict[str, Group]) -> list[int]:

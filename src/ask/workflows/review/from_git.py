@@ -40,7 +40,7 @@ def read(revision: str | None, target: Target) -> Change:
     """With no revision, all that is not yet committed."""
     top = top_folder()
     unborn = not revision and not git(top, "rev-parse", "--revs-only", "HEAD").strip()
-    name = " ".join(filter(None, ["git diff", "--staged" * target.staged, revision or "HEAD" * (not target.staged)]))
+    name = f"git diff --staged {revision or ''}".rstrip() if target.staged else f"git diff {revision or 'HEAD'}"
     with Repository(top).comparing() as comparer:
         empty = comparer.tree_of([])
         sides = _Sides(None, None) if unborn else _sides(top, revision or "HEAD", empty)
@@ -59,7 +59,8 @@ def read(revision: str | None, target: Target) -> Change:
         ]
         reasons |= {file.path: why for file in files if file.path not in reasons and (why := left_out.unseen(file))}
         reasons |= {path: left_out.DIRTY_SUBMODULE for path in submodules if wanted is None or path in wanted}
-        reasons |= {} if sides.tip or target.staged else _untracked(top, target.paths)
+        if not (sides.tip or target.staged):
+            reasons |= _untracked(top, target.paths)
         change.not_reviewed = [left_out.entry(path, why) for path, why in reasons.items()]
         if files:
             gatherer = Gatherer(

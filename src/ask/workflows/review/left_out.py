@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from ask.records.errors import BadInput
 from ask.records.review import NotReviewed
@@ -11,18 +12,22 @@ from ask.repository import SUBMODULE
 from ask.request import text as texts
 from ask.workflows.review.diff import FileDiff
 
-# Each reason, and whether --fail-on excuses it. A change can name its own files, so only a lock file's name does.
-Reason = tuple[str, bool]
-LOCK: Reason = ("a lock file", True)
-OUTSIDE: Reason = ("outside the paths that you gave", True)
-KEYS: Reason = ("may hold keys", False)
-UNTRACKED: Reason = ("not in the diff until you `git add` it", False)
-ONLY_NAMED: Reason = ("the diff names it, and does not show what changed in it", False)
-DIRTY_SUBMODULE: Reason = ("a submodule; run `review` there for its uncommitted changes", False)
+
+class Reason(NamedTuple):
+    why: str
+    excused: bool  # by --fail-on. A change can name its own files, so a name excuses no text but a lock file's.
+
+
+LOCK = Reason("a lock file", excused=True)
+OUTSIDE = Reason("outside the paths that you gave", excused=True)
+KEYS = Reason("may hold keys", excused=False)
+UNTRACKED = Reason("not in the diff until you `git add` it", excused=False)
+ONLY_NAMED = Reason("the diff names it, and does not show what changed in it", excused=False)
+DIRTY_SUBMODULE = Reason("a submodule; run `review` there for its uncommitted changes", excused=False)
 MARKED: dict[tuple[str, str], Reason] = {
-    ("diff", "unset"): ("marked `-diff` or `binary` in .gitattributes", True),
+    ("diff", "unset"): Reason("marked `-diff` or `binary` in .gitattributes", excused=True),
     **{
-        (f"linguist-{kind}", value): (f"marked as {kind} in .gitattributes", True)
+        (f"linguist-{kind}", value): Reason(f"marked as {kind} in .gitattributes", excused=True)
         for kind in ("generated", "vendored")
         for value in ("set", "true")
     },
@@ -32,10 +37,13 @@ _BY_NAME: list[tuple[str, Reason]] = [
     # Not every name that ends so, since a workflow may be called issue-lock.yml.
     (r".*\.lock(?:b|file)?|(?:.*/)?(?:package|packages|pnpm|conda|\.terraform)[.-]lock\.(?:json|ya?ml|hcl)", LOCK),
     (r"(?:.*/)?(?:npm-shrinkwrap\.json|go\.(?:work\.)?sum|Package\.resolved|pylock\.toml)", LOCK),
-    (r"(?:.*/)?(?:node_modules|third_party|bower_components)/.*|vendor/.*", ("vendored, by its folder's name", False)),
+    (
+        r"(?:.*/)?(?:node_modules|third_party|bower_components)/.*|vendor/.*",
+        Reason("vendored, by its folder's name", excused=False),
+    ),
     (
         r".*(?:\.min\.(?:js|css)|\.(?:js|css)\.map|_pb2(?:_grpc)?\.pyi?|\.pb\.(?:go|cc|h))",
-        ("generated, by its name", False),
+        Reason("generated, by its name", excused=False),
     ),
 ]
 _NEVER_TEXT = re.compile(
@@ -48,7 +56,7 @@ _LARGEST = 5
 
 
 def entry(path: str, reason: Reason) -> NotReviewed:
-    return NotReviewed(path=texts.name_of(path), why=reason[0], excused=reason[1])
+    return NotReviewed(path=texts.name_of(path), why=reason.why, excused=reason.excused)
 
 
 def by_name(path: str) -> Reason | None:
@@ -58,18 +66,18 @@ def by_name(path: str) -> Reason | None:
 def of_all(reasons: Iterable[Reason | None]) -> Reason | None:
     """A file that is renamed is left out only if it would be under both names."""
     found = list(reasons)
-    return min(filter(None, found), key=lambda reason: reason[1]) if found and all(found) else None
+    return min(filter(None, found), key=lambda reason: reason.excused) if found and all(found) else None
 
 
 def unseen(file: FileDiff) -> Reason | None:
     """Why the diff of this file does not show what changed in it."""
     if file.has_mode(SUBMODULE):
-        return "a submodule; the seats see only which commit it points to", False
+        return Reason("a submodule; the seats see only which commit it points to", excused=False)
     if not file.is_binary or file.new_path is None:
         return None
     if _NEVER_TEXT.fullmatch(file.path) and not file.has_mode(_EXECUTABLE):
-        return "a binary file", True
-    return "git takes it for binary, as it does any file with a NUL byte", False
+        return Reason("a binary file", excused=True)
+    return Reason("git takes it for binary, as it does any file with a NUL byte", excused=False)
 
 
 def leaving_out(paths: Iterable[str]) -> str:

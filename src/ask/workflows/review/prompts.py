@@ -37,7 +37,7 @@ def _change(request: Request) -> dict[str, Any]:
 
 
 def packet_bytes(request: Request, number: int) -> int:
-    listed = _LISTED_FINDINGS * 2 * _LISTED_CHARS * (number > 1)
+    listed = _LISTED_FINDINGS * 2 * _LISTED_CHARS if number > 1 else 0
     return packets.packet_bytes(request, number, "review", "first.md", **_change(request)) + listed
 
 
@@ -90,14 +90,18 @@ class FindingsReaderQuestion(ReaderQuestion):
         ledger = Ledger(Code(self.run.request), counted_rounds(self.run, before=number + 1), last_read=False)
         for group in sorted(ledger.groups, key=lambda group: -len(group.items)):
             finding, names = ledger.finding(group), [i.raised.statement for i in group.items if i.round == number]
-            place = finding.place + (
-                "" if finding.located or not finding.path else ", which is not in the reviewed code"
-            )
-            if names and (room := room - len(place.encode()) - 8 * len(names) - 40) > 0:
-                code = "\n".join(map(_row, finding.code))
-                code = code if len(code.encode()) < room else ""
-                room -= len(code.encode())
-                yield names, place, code
+            if not names:
+                continue
+            place = finding.place
+            if finding.path and not finding.located:
+                place += ", which is not in the reviewed code"
+            room -= len(place.encode()) + 8 * len(names) + 40
+            if room <= 0:
+                return
+            code = "\n".join(map(_row, finding.code))
+            code = code if len(code.encode()) < room else ""
+            room -= len(code.encode())
+            yield names, place, code
 
 
 def _row(line: CodeLine) -> str:

@@ -31,7 +31,7 @@ def compile_dag(
     gate: Node | None = None
     for number, plan in enumerate(request.rounds, 1):
         builder.number = number
-        size = size_of(request, number) + _LATER_BYTES * (number > 1)
+        size = size_of(request, number) + (_LATER_BYTES if number > 1 else 0)
         quotes = [*builder.rounds[-1].seats, *builder.rounds[-1].readers[:1]] if builder.rounds else []
         if plan.optional:
             ends = [gate := builder.add("rule", "rule", ends, gate, gate=True, label="code: is another round of use?")]
@@ -42,9 +42,8 @@ def compile_dag(
             turn = f"turn-{sum(node.task == TURN and node.round == number for node in builder.nodes) + 1}"
             ends = [builder.seat(name, turn, TURN, ends, gate, size, quotes=[*builder.found(), *quotes], label="turn")]
             quotes.append(ends[0].id)
-        gate = builder.add_seats(
-            builder.add("packet", "packet", ends, gate, label=PACKET_LABEL), task, size, quorum, quotes
-        )
+        packet = builder.add("packet", "packet", ends, gate, label=PACKET_LABEL)
+        gate = builder.add_seats(packet, task, size, quorum, quotes)
         readers = [] if quorum == 1 else [None] if plan.readers is None else plan.readers
         read = [builder.reader(f"reader-{n}", "read", seat, [gate], reader_bytes) for n, seat in enumerate(readers, 1)]
         ends = read or [gate]

@@ -82,12 +82,10 @@ class AnswerQuestion(SeatQuestion):
             position = forms.read(self.node, text, self.options).position
             if position and _share(position, original.text) < _OWN_WORDS:
                 return Verdict("malformed", "it states a position that the first reply does not")
-        elif not (self.options and again.vote):
-            return (
-                Verdict("malformed", again.vote_problem or "its second reply has no CHOICE line")
-                if self.options
-                else first
-            )
+        elif not self.options:
+            return first
+        elif not again.vote:
+            return Verdict("malformed", again.vote_problem or "its second reply has no CHOICE line")
         verdict = self.read(text, reply.end_proven or not rewritten, second if self.options else "")
         repaired = ("its format was repaired by a second call",) if rewritten else ()
         return self.delivered(original, replace(verdict, warnings=(*repaired, *verdict.warnings)))

@@ -34,19 +34,6 @@ def synthesize(run: RunDir, unfinished: str | None) -> Synthesis:
         headline = f"{headline}, and {gaps[0] if gaps else 'the audit holds'}"
         headline = headline if finding or gaps else "a single answer, not a panel"
 
-    def said(section: str, members: list[SeatState]) -> list[Quote]:
-        return [
-            Quote(
-                seat=member.seat.name,
-                quote=each.text,
-                statement=last.round_state.statement_id(each.id),
-                section=section,
-            )
-            for member in members
-            if member.answer
-            for each in member.answer.under(section)
-        ]
-
     synthesis = assemble(
         run,
         status=status,
@@ -54,13 +41,17 @@ def synthesize(run: RunDir, unfinished: str | None) -> Synthesis:
         finding=finding,
         seats=final.seats,
         rounds=results,
-        risks=said(RISKS, last.round_state.counted),
-        questions=said(QUESTIONS, last.round_state.members),  # a seat that abstained may say what it lacked
-        slices=said(SLICES, last.round_state.counted),
+        risks=_said(RISKS, last.round_state.counted),
+        questions=_said(QUESTIONS, last.round_state.members),  # a seat that abstained may say what it lacked
+        slices=_said(SLICES, last.round_state.counted),
         **found,
     )
     no_goal = [] if synthesis.goal else ["No goal was stated, so each seat judged by its own."]
     return synthesis.model_copy(update={"notices": [*no_goal, *synthesis.notices]})
+
+
+def _said(section: str, members: list[SeatState]) -> list[Quote]:
+    return [member.quote(each) for member in members if member.answer for each in member.answer.under(section)]
 
 
 def _gaps(run: RunDir, results: list[RoundResult], final: RoundResult) -> list[str]:
@@ -78,7 +69,6 @@ def _gaps(run: RunDir, results: list[RoundResult], final: RoundResult) -> list[s
 
 def _finding(last: HeldRound, blind: RoundResult, final: RoundResult) -> dict[str, Any]:
     claim_tally, standing = last.claim_tally, final.standing
-    speakers = {m.seat.name: (m.speaker, m.receipt.served_model) for m in last.standing.values() if m.receipt}
     if final.agreement == "unknown":
         # With no votes, a seat that was lost may have been the dissenter, but nothing shows that it was.
         dissent: dict[str, Any] = claim_tally.outside_largest_camp()
@@ -89,8 +79,8 @@ def _finding(last: HeldRound, blind: RoundResult, final: RoundResult) -> dict[st
         "agreement": blind.agreement,
         "votes": blind.votes,
         "claims": [claim for each in (*last.earlier(), last) for claim in each.claim_tally.claims],
-        "same_voice": tally.same_voice(speakers),
-        "vendors": tally.vendors(speakers),
+        "same_voice": tally.same_voice(last.speakers),
+        "vendors": tally.vendors(last.speakers),
         "dissent": [
             *(position_quote(seat, positions[seat], reader) for seat, reader in dissent.items()),
             *(quote for claim in claim_tally.claims for quote in claim.quotes_against),

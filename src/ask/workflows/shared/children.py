@@ -61,67 +61,97 @@ class ChildPlan:
 
 def retry_last_round(run: RunDir, seating: Seating, retry: Retry) -> ChildPlan:
     """Reopens the last round: its seats that did not count, those that are replaced, and its reading."""
-    old, last, plan = run.request, last_round(run), ChildPlan()
-    calls = [node for node in run.dag.calls() if node.round == last]
+    last, plan = last_round(run), ChildPlan()
     # A turn is not asked again, since all after it heard the thread.
-    members = [SeatState.of(run, node) for node in calls if node.letter and node.task != TURN]
+    calls = [node for node in run.dag.calls() if node.round == last and node.letter and node.task != TURN]
+    members = [SeatState.of(run, node) for node in calls]
     # A chain cannot go on past a link that did not count, so that one is always asked again.
-    again = [member for member in members if (retry.failed or not run.dag.rounds) and did_not_count(run, member.node)]
-    reopened = {member.node.id for member in again}
-
-    named_anew = [_member(members, name) for name in retry.replace]
-    staying = (member.seat for member in again if member not in named_anew and not member.node.skip)
-    origin = seating.origin if retry.own_roster else old.roster
+    lost = [member for member in members if (retry.failed or not run.dag.rounds) and did_not_count(run, member.node)]
+    replaced = [_member(members, name) for name in retry.replace]
+    origin = seating.origin if retry.own_roster else run.request.roster
+    staying = (member.seat for member in lost if member not in replaced and not member.node.skip)
     edited = [seat.name for seat in staying if seating.has_edited(seat, origin)]
-    seats, stand_ins = list(old.seats), dict[str, str]()
-    for name, spec in {**dict(zip(edited, edited, strict=True)), **retry.replace}.items():
+
+    changes = _SeatChanges(run, list(run.request.seats))
+    again, reopened = lost, {member.node.id for member in lost}
+    for name, spec in {**{name: name for name in edited}, **retry.replace}.items():
         member = _member(members, name)
-        # The newcomer takes the seat's lens and mood, which stand in the packet that the others have answered.
-        seat = seating.seat(spec).model_copy(update={"lens": member.seat.lens, "mood": member.seat.mood})
-        redone = {member.node.id, *run.dag.after(member.node.id)}
-        if any(node.letter == member.letter and node.id not in redone for node in run.dag.nodes):
-            seat = distinct([seat], [*old.everyone, *(each.name for each in plan.newcomers)])[0]
-            stand_ins[member.seat.name] = seat.name  # the seat keeps its name, under which it speaks elsewhere
-        else:
-            seat = distinct([seat], [each.name for each in seats if each != member.seat])[0]
-            seats[old.seats.index(member.seat)] = seat
-        plan.newcomers.append(seat)
+        seat = changes.seat_in_place_of(member, seating.seat(spec))
         reopened.add(member.node.id)
         if name in edited:
             plan.changes.append(f"{name} was taken as the roster now has it.")
-            continue
-        again = [each for each in again if each.letter != member.letter]
-        had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
-        plan.changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
-    plan.asks_again = bool(again)
-    retried = ", ".join(dict.fromkeys(member.seat.name for member in again))
-    plan.changes += [f"{ASKED_AGAIN}: {retried}."] if again else []
-    done = [f"retried {retried}"] if again else []
-    done += [f"replaced {_member(members, name).seat.name}" for name in retry.replace]
-    plan.step = ", ".join(done) or ("read again" if run.seal() else "retried after a stop")
-    plan.changes += ["The reader was changed after the answers were in."] if retry.synthesizers and run.seal() else []
+        else:
+            again = [each for each in again if each.letter != member.letter]
+            had = f", whose counted answer{f' for {member.vote}' if member.vote else ''} was set aside"
+            plan.changes.append(f"{seat.name} replaced {member.seat.name}{had if member.counted else ''}.")
+    plan.newcomers += changes.newcomers
+    _describe_retry(plan, run, retry, again, replaced)
 
+    plan.reopened = reopened | _readers_to_reopen(run, last, retry)
+    if not (plan.reopened or retry.synthesizers or run.seal() is None):
+        raise BadInput(f"Nothing is missing from the last round of run {run.id}, so there is nothing to retry.")
+    rounds = _changed_rounds(run, last, _with_readers(plan, seating, retry.synthesizers), changes.stand_ins)
+    # A new reading has new claims, so a check of an old one is kept by its words alone.
+    checks = [each.model_copy(update={"claim": None}) if each.after_round >= last else each for each in _checks(run)]
+    plan.update = {"seats": changes.seats, "rounds": rounds, "checks": checks}
+    plan.collect = [m.node.id for m in members if m.receipt is None or m.receipt.outcome in ("stale_tab", "timed_out")]
+    return plan
+
+
+@dataclass
+class _SeatChanges:
+    """A run's panel, as newcomers take their places in it."""
+
+    run: RunDir
+    seats: list[Seat]
+    newcomers: list[Seat] = field(default_factory=list)
+    stand_ins: dict[str, str] = field(default_factory=dict)  # for seats that keep their name, since they spoke before
+
+    def seat_in_place_of(self, member: SeatState, seat: Seat) -> Seat:
+        """Gives the newcomer as it sits, under a name that is not taken."""
+        dag, old = self.run.dag, self.run.request
+        # The newcomer takes the seat's lens and mood, which stand in the packet that the others have answered.
+        seat = seat.model_copy(update={"lens": member.seat.lens, "mood": member.seat.mood})
+        redone = {member.node.id, *dag.after(member.node.id)}
+        if any(node.letter == member.letter and node.id not in redone for node in dag.nodes):
+            seat = distinct([seat], [*old.everyone, *(each.name for each in self.newcomers)])[0]
+            self.stand_ins[member.seat.name] = seat.name
+        else:
+            seat = distinct([seat], [each.name for each in self.seats if each != member.seat])[0]
+            self.seats[old.seats.index(member.seat)] = seat
+        self.newcomers.append(seat)
+        return seat
+
+
+def _describe_retry(
+    plan: ChildPlan, run: RunDir, retry: Retry, again: list[SeatState], replaced: list[SeatState]
+) -> None:
+    """Name the step for its thread, and say in its report what was done again."""
+    done = [f"replaced {member.seat.name}" for member in replaced]
+    if again:
+        names = ", ".join(dict.fromkeys(member.seat.name for member in again))
+        done.insert(0, f"retried {names}")
+        plan.changes.append(f"{ASKED_AGAIN}: {names}.")
+        plan.asks_again = True
+    if retry.synthesizers and run.seal():
+        plan.changes.append("The reader was changed after the answers were in.")
+    plan.step = ", ".join(done) or ("read again" if run.seal() else "retried after a stop")
+
+
+def _readers_to_reopen(run: RunDir, last: int, retry: Retry) -> set[str]:
     readers = [run.dag.by_id[name] for each in run.dag.rounds[last - 1 : last] for name in each.readers]
     # Only the readers that nothing else waits for are the ones that --synthesizer names.
     final = [node for node in readers if not any(node.id in other.needs for other in readers)]
-    reopened |= {node.id for node in readers if did_not_count(run, node) or (retry.synthesizers and node in final)}
-    if not (reopened or retry.synthesizers or run.seal() is None):
-        raise BadInput(f"Nothing is missing from the last round of run {run.id}, so there is nothing to retry.")
+    return {node.id for node in readers if did_not_count(run, node) or (retry.synthesizers and node in final)}
 
-    update = _with_readers(plan, seating, retry.synthesizers)
-    # Rounds that were ruled unnecessary stay so.
+
+def _changed_rounds(run: RunDir, last: int, update: dict[str, Any], stand_ins: dict[str, str]) -> list[RoundPlan]:
+    """The change holds from the last round on. Rounds that were ruled unnecessary stay so."""
     ruled = any((receipt := run.receipt(node.id)) and receipt.stop for node in run.dag.nodes if node.round > last)
-    rounds = [
+    return [
         each.model_copy(update=update | {"stand_ins": each.stand_ins | stand_ins}) if number >= last else each
-        for number, each in enumerate(old.rounds[: last if ruled else None], 1)
+        for number, each in enumerate(run.request.rounds[: last if ruled else None], 1)
     ]
-    # A new reading has new claims, so a check of an old one is kept by its words alone.
-    checks = [
-        check.model_copy(update={"claim": None}) if check.after_round >= last else check for check in _checks(run)
-    ]
-    plan.update, plan.reopened = {"seats": seats, "rounds": rounds, "checks": checks}, reopened
-    plan.collect = [m.node.id for m in members if m.receipt is None or m.receipt.outcome in ("stale_tab", "timed_out")]
-    return plan
 
 
 def another_round(run: RunDir, seating: Seating, wishes: NewRound) -> ChildPlan:

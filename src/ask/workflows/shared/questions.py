@@ -133,9 +133,10 @@ class JsonQuestion(Question):
     def judge(self, reply: Reply) -> Verdict:
         if not (text := without_reasoning(reply.text, self._first_text)):
             return ONLY_REASONING
-        if reply.delivery == "truncated" or (cut := packet.cut_by_count(self._first_text, reply)):
-            how = "what was read back differs from the prompt" if reply.delivery == "truncated" else cut
-            return Verdict("truncated", how or "", delivery="truncated")
+        if reply.delivery == "truncated":
+            return Verdict("truncated", "what was read back differs from the prompt", delivery="truncated")
+        if cut := packet.cut_by_count(self._first_text, reply):
+            return Verdict("truncated", cut, delivery="truncated")
         try:
             accepted, detail = self.accept(text)
         except BadReading as fault:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ask.board.brief_form import typed_options
 from ask.request.brief import parse
 from tests.support.user import QUEUE
 
@@ -24,6 +25,23 @@ def test_the_example_brief_has_three_options_a_goal_and_an_unstated_field(ask, f
     assert "No accepted job is ever lost" in request["brief"]["immutable_goal"]
     assert "## Target files/artifacts\nnot stated" in packet
     assert "CHOICE: opt" not in packet
+
+
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [
+        ("+ 10% budget\n- 5% budget", ["+ 10% budget", "- 5% budget"]),
+        ("+ 10% budget\n– 5% budget", ["+ 10% budget", "– 5% budget"]),
+        ("+ 10%\n+ $20", ["+ 10%", "+ $20"]),
+        ("-5%\n-10%", ["-5%", "-10%"]),
+        ("- 3 replicas\n- 5 replicas", ["3 replicas", "5 replicas"]),
+        ("+ Redis\n+ Kafka", ["Redis", "Kafka"]),
+        ("1. Redis\n2. Kafka", ["Redis", "Kafka"]),
+    ],
+)
+def test_a_brief_and_the_boards_form_tell_a_sign_from_a_bullet_alike(typed, options):
+    assert parse(f"Which?\nOptions:\n{typed}", None).options == options
+    assert typed_options(typed) == options
 
 
 def test_every_line_of_a_brief_reaches_every_seat(ask, server, five):

@@ -1,6 +1,5 @@
 """The form for a new brief, and the run that it compiles to. Nothing is called until that run is started."""
 
-import re
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -24,7 +23,6 @@ from ask.workflows.shared.packets import LENSES, MOODS
 
 _FIELDS = {name: title for name, title in FIELDS.items() if name not in ("options", "handlers")}
 _FIELDS["other"] = "Anything else"
-_SIGNED = re.compile(r"[+\d]|[-–]\s+[\d$€£]")
 
 
 def _panels(seating: Seating) -> dict[str, list[Seat]]:
@@ -106,13 +104,13 @@ def _cast(seat: Seat, form: Form) -> Seat:
         raise BadInput(f"The {first['loc'][0]} of {seat.name}: {first['msg']}. Shorten it.") from error
 
 
-def _options(typed: str) -> list[str]:
+def typed_options(typed: str) -> list[str]:
     """One a line. Marks are taken off only if they make a list, since an option may begin with a sign or a number."""
     lines = [one_line(line).strip() for line in typed.split("\n") if line.strip()]
     marks = [found[0].strip() for line in lines if (found := LIST_MARKER.match(line))]
     is_numbered = [mark.strip("(.)") for mark in marks] == [str(number + 1) for number in range(len(lines))]
-    is_bulleted = len(marks) == len(lines) and len(set(marks)) == 1 and not all(map(_SIGNED.match, lines))
-    if not (is_numbered or is_bulleted):
+    is_bulleted = len(marks) == len(lines) and len(set(marks)) == 1 and len(marks[0]) == 1
+    if briefs.are_signs(lines) or not (is_numbered or is_bulleted):
         return lines
     return [line.removeprefix(mark).strip() for line, mark in zip(lines, marks, strict=True)]
 
@@ -134,7 +132,7 @@ def _brief(form: Form) -> Brief:
     pasted = _pasted(typed.pop("objective", ""), has_goal="immutable_goal" in typed)
     texts = {name: "\n\n".join(filter(None, [getattr(pasted, name), text])) for name, text in typed.items()}
     options: dict[str, str] = {}
-    for option in (*pasted.options, *_options(form.text("options"))):
+    for option in (*pasted.options, *typed_options(form.text("options"))):
         options.setdefault(option.casefold(), option)
     return pasted.model_copy(update={**texts, "options": list(options.values())})
 

@@ -163,9 +163,10 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _are_signs(items: list[str]) -> bool:
+def are_signs(items: list[str]) -> bool:
     """Whether a list's marks are plus and minus, as in "+ 10% budget". Bullets are all alike, and seldom a plus."""
-    return {item[:1] for item in items} == {"+", "-"} or all(re.match(r"\+\s+[\d$€£]", item) for item in items)
+    marks = {item[:1].replace("–", "-") for item in items}  # a word processor makes a dash of a minus
+    return marks == {"+", "-"} or all(re.match(r"\+\s+[\d$€£]", item) for item in items)
 
 
 def split_options(lines: list[str]) -> tuple[list[str], str]:
@@ -180,7 +181,7 @@ def split_options(lines: list[str]) -> tuple[list[str], str]:
         first, _, rest = _trimmed(lines).partition("\n\n")
         plain = [one_line(line) for line in first.split("\n") if line.strip()]
         return (_split_inline(plain[0]) if len(plain) == 1 else plain), rest
-    signed = _are_signs([line.lstrip() for line in items if _indent(line) <= _indent(items[0]) + 1])
+    signed = are_signs([line.lstrip() for line in items if _indent(line) <= _indent(items[0]) + 1])
     headed = items[0].lstrip().startswith("#")
     indent = _indent(items[0])
     options: list[list[str]] = []

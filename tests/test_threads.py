@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import ask as library
-from ask.api import children, decision_records, history, threads
+from ask.api import children, decision_records, history, integrity, threads
 from ask.mcp_server import replies
 from ask.records.request import Settings
 from ask.request import brief
@@ -125,6 +125,17 @@ def test_a_record_repeats_nothing_from_a_step_that_was_edited(ask, ids):
     assert "forgery" not in report(ask, ids[0], full=True) + report(ask, ids[2], format="html")
     with pytest.warns(UserWarning, match="changed"):
         assert "the audit holds" not in report(ask, ids[1], full=True)
+
+
+def test_a_report_hashes_each_step_once_and_claims_nothing_for_its_own_edited_step(ask, ids, monkeypatch):
+    checked, tampering = [], integrity.tampering
+    monkeypatch.setattr(integrity, "tampering", lambda run: checked.append(run.id) or tampering(run))
+    (ask.runs / ids[1] / "node-artifacts/handler-alpha/response.md").write_text("Something else.")
+    with pytest.warns(UserWarning, match="changed"):
+        story = report(ask, ids[1], full=True).partition("step by step")[2]
+    assert story.count("EDITED") == 1
+    assert "zeppelin" not in story
+    assert sorted(checked) == sorted(ids)
 
 
 @pytest.mark.parametrize("gone", range(3))

@@ -54,7 +54,7 @@ def _vouched(run: RunDir) -> tuple[Synthesis, Thread]:
     synthesis = results.sealed(run)
     if problem := integrity.audit(run.path).first_problem:
         raise BadInput(f"Run {run.id} fails its audit, so it gets no record: {problem}.")
-    return synthesis, integrity.vouched(run, threads.Threads(run.path.parent).of(run))
+    return synthesis, integrity.vouched(run, threads.Threads(run.path.parent).of(run), known={run.id: False})
 
 
 def _record(run: RunDir, synthesis: Synthesis, thread: Thread) -> str:

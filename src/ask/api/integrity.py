@@ -1,5 +1,6 @@
 """Whether a run's files are as they were written: the audit, and the quicker checks made before acting on a run."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,13 +41,16 @@ def tampering(run: RunDir) -> str | None:
     return next(panel_compliance.broken_links(run), None)
 
 
-def vouched(run: RunDir, thread: Thread) -> Thread:
-    """The run's thread, less all that is said by a step whose files have changed."""
+def vouched(run: RunDir, thread: Thread, known: Mapping[str, bool] = {}) -> Thread:
+    """The run's thread, less all that is said by a step whose files have changed.
+
+    `known` says, by id, whether the runs that the caller has just checked are edited. They are not hashed again.
+    """
     blank: dict[str, object] = {"verdict": EDITED, "outcome": "its files have changed", "checks": [], "decisions": []}
-    steps = [
-        step.model_copy(update=blank) if _is_edited(RunDir(run.path.with_name(step.run_id))) else step
-        for step in thread.steps
-    ]
+    steps = []
+    for step in thread.steps:
+        is_edited = known[step.run_id] if step.run_id in known else _is_edited(RunDir(run.path.with_name(step.run_id)))
+        steps.append(step.model_copy(update=blank) if is_edited else step)
     return thread.model_copy(update={"steps": steps})
 
 

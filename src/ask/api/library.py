@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 from rich.console import Console
 
 from ask import inert, sync_calls
-from ask.api import children, decisions, executor, history, integrity, reports, results, threads
+from ask.api import children, decisions, executor, history, reports, results, threads
 from ask.records.addendum import Action, CheckRun, Decision
 from ask.records.errors import BadInput
 from ask.records.result import Listing, Result
@@ -148,8 +148,9 @@ def report(
     It issues a warning if the run's files have been changed.
     """
     shown = found(run, run_output_root)
-    result, view = results.current(shown), registry.of(shown).view
-    if problem := integrity.tampering(shown):
+    result, problem = results.checked(shown)
+    view = registry.of(shown).view
+    if problem:
         warnings.warn(f"{problem}. Call `ask.audit` before you trust this report.", stacklevel=2)
     told = as_edited(result) if problem else result
     if format == "text":

@@ -1,5 +1,6 @@
 """A run's state, read from its files, as a Result."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from ask import rundir
@@ -40,13 +41,19 @@ def current(run: RunDir) -> Result:
     return _placed(run, alone(run), threads.around(run))
 
 
-def _placed(run: RunDir, result: Result, thread: Thread | None) -> Result:
-    thread = thread and integrity.vouched(run, thread)
+def checked(run: RunDir) -> tuple[Result, str | None]:
+    """The current result, for showing, and the first thing that has changed in the run's files, if anything has."""
+    result, problem = alone(run), integrity.tampering(run)
+    return _placed(run, result, threads.around(run), {run.id: problem is not None}), problem
+
+
+def _placed(run: RunDir, result: Result, thread: Thread | None, known: Mapping[str, bool] = {}) -> Result:
+    thread = thread and integrity.vouched(run, thread, known)
     return result.model_copy(update={"thread": thread, **threads.ids_of(run, thread)})
 
 
 def alone(run: RunDir) -> Result:
-    """The same, without looking for the other runs of its thread."""
+    """The current result, without looking for the other runs of its thread."""
     running = run.is_running()
     ended, join = run.execution(), run.receipt(JOIN)
     journal = [entry for entry in run.journal() if entry.event in ("start", "end")]

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ask import rundir
-from ask.api import decisions, integrity, results, threads
+from ask.api import decisions, results, threads
 from ask.board import pages, wording
 from ask.panel.round_state import last_round
 from ask.records.base import sha256
@@ -31,12 +31,13 @@ class Lane(NamedTuple):
 
 
 def page_of(run: RunDir) -> Page:
-    result = wording.of_result(results.with_inputs(run, results.current(run)))
+    result, tampering = results.checked(run)
+    result = wording.of_result(results.with_inputs(run, result))
     if result.status == "NEEDS_ATTENTION" and not result.seal:
         result = with_status(result, "STOPPED")
     elif result.status == "BLOCKED":  # the synthesis of what it has so far says NEEDS_ATTENTION
         result = with_status(result, "BLOCKED")
-    return Page(run, result, integrity.tampering(run), registry.of(run).view, wording.reworded)
+    return Page(run, result, tampering, registry.of(run).view, wording.reworded)
 
 
 def mark_of(commands: list[str]) -> str:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from ask import inert
-from ask.api import details, history, integrity, results
+from ask.api import details, history, results
 from ask.cli import help_layout, options, output
 from ask.records.errors import BadInput
 from ask.views import details as views
@@ -55,8 +55,8 @@ def show(
         raise BadInput(f"--json and --format {form} each take all of standard output. Give one of them.")
     run = history.find_ours(name, root)
     history.wait(run, wait)
-    result = results.current(run)
-    if problem := integrity.tampering(run):
+    result, problem = results.checked(run)
+    if problem:
         output.say(f"Warning: {problem}. Run `panel-audit` before you trust what follows.")
     is_comment = form == "md" and form in registry.of(run).view.formats
     if form in _FOR_PROGRAMS or (is_comment and not (full or calls or failed or node or as_json)):

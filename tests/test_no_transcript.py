@@ -76,7 +76,7 @@ def test_every_command_that_offers_the_flag_is_tried():
         for command in (question, *cli.commands.values())
         if any(FLAG in flag.opts and not flag.hidden for flag in command.params)
     }
-    assert offered - {"batch"} == {name.split()[0] for name in COMMANDS}
+    assert offered == {name.split()[0] for name in COMMANDS}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -102,6 +102,16 @@ def test_a_command_leaves_no_trace_and_prints_the_whole_report(ask, server, asse
     ask.write("src/pay.py", "")
     ask.write("src/new.py", "")
     assert_no_trace(done.out, done.err)
+
+
+def test_a_round_on_an_older_run_still_names_the_newer_one(ask):
+    first = ask.roundtable().run_dir.name
+    newer = ask("revise", first, "--yes", "--json").run_dir.name
+    assert f"A newer run exists: {newer}" in ask("revise", first, "--dry-run", FLAG).err
+
+
+def test_the_flag_before_its_command_gets_the_way_out(ask):
+    assert "A command goes before its flags." in ask(FLAG, "roundtable", BRIEF).err
 
 
 def test_a_run_that_is_kept_would_be_found(ask, tmp_path):
@@ -160,7 +170,7 @@ def test_a_run_that_goes_wrong_is_removed_and_advises_no_retry(ask, server, asse
         (["tau-dag", f"Buy {MARK}?", "--json"], "The brief has no goal"),
         (["roundtable", BRIEF], "Add --yes"),
         (["roundtable", BRIEF, "--yes", "--detach"], "cannot go with --detach"),
-        (["batch", "briefs.csv", "--yes"], "cannot go with a batch"),
+        (["batch", "briefs.csv", "--yes"], "a batch keeps its runs"),
         (["run", "latest", "--retry"], "the run is already on disk"),
         (["experiment", "run", "E1"], "an experiment is a record"),
         (["build", BRIEF, "--test-command", "exit 0", "--yes"], "cannot go with a build"),

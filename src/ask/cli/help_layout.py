@@ -67,6 +67,8 @@ def explained(error: click.UsageError) -> str:
     message, context = error.format_message(), error.ctx
     if message.startswith("Got unexpected extra"):
         message += ". Put text of several words in quotes."
+        if context and context.command.name == "QUESTION":  # which is what `ask --yes roundtable "…"` is taken for
+            message += " A command goes before its flags."
     elif context and context.command.name == "check" and isinstance(error, click.NoSuchOption):
         message += " Put -- before your command."
     return f"{message} See `{context.command_path if context else program_name()} --help`."

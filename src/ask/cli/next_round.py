@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ask.api import children, history
-from ask.cli import options
+from ask.cli import options, output
 from ask.cli.execute import execute_and_report
 from ask.cli.flag_values import take_settings
 from ask.records.errors import BadInput
@@ -30,8 +30,11 @@ def add_round(name: str, focus: str, turns: int, flags: dict[str, Any], *, vote:
         given = context.get_parameter_source(flag.name or "") == click.core.ParameterSource.COMMANDLINE
         if given and flag.name in flags and flag.name not in _FOR_A_LATER_ROUND:
             raise BadInput(f"{flag.opts[0]} is for --new. A run keeps its brief and its seats.")
+    parent = history.find_ours(name, flags["root"])
+    if options.keeps_no_transcript():  # the new run is made apart from its thread, so its preview cannot say this
+        output.say_if_stale(parent)
     run = children.continued(
-        history.find_ours(name, flags["root"]),
+        parent,
         flags["root"],
         Seating.load(flags["roster"], flags["scillm_base_url"]),
         settings,

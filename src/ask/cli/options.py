@@ -130,11 +130,10 @@ _kept = together(
     settings,
     click.option("--repo", metavar="NAME", help="The repository that the record names."),
     click.option("--target", metavar="NAME", help="The subject that the record names."),
-    no_transcript,
     root,
     as_json,
 )
-workflow = together(_asked, attendance, _kept)
+workflow = together(_asked, attendance, no_transcript, _kept)
 unattended_workflow = together(_asked, _kept)
 
 

@@ -22,7 +22,7 @@ HELP_HEADING = "Other workflows"
 HELP_ORDER = 260
 
 
-@help_layout.command(example="batch tickets.csv --out results.csv --max-spend 5", unfit=("--no-transcript",))
+@help_layout.command(example="batch tickets.csv --out results.csv --max-spend 5")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The results, as .csv or .jsonl.")
 @click.option("--parallel", metavar="[PROVIDER=]N", multiple=True, help="Calls at once for each provider. Repeats.")
@@ -32,6 +32,10 @@ HELP_ORDER = 260
 )
 @options.yes
 @options.unattended_workflow
+@options.always_keeps_transcript(
+    "a batch keeps its runs so that it can go on after a stop, and writes its results to a file. "
+    "Give each brief to `roundtable --no-transcript`"
+)
 def batch(
     file: Path, out: Path | None, parallel: tuple[str, ...], retry: bool, expected: str | None, yes: bool, **flags: Any
 ) -> int:
@@ -40,11 +44,6 @@ def batch(
     FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
     """
-    if options.keeps_no_transcript():
-        raise BadInput(
-            "--no-transcript cannot go with a batch, which keeps its runs so that it can go on after a stop, and "
-            "writes its results to a file. Give each brief to `roundtable --no-transcript`."
-        )
     root, as_json = flags.pop("root"), flags.pop("as_json")
     run_options, limits = run_options_of(flags), _limits(parallel)
     run_options = with_chosen_panel(run_options, Brief()) if not yes and may_ask() else run_options

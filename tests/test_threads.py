@@ -133,7 +133,7 @@ def test_a_report_hashes_each_step_once_and_claims_nothing_for_its_own_edited_st
     (ask.runs / ids[1] / "node-artifacts/handler-alpha/response.md").write_text("Something else.")
     with pytest.warns(UserWarning, match="changed"):
         story = report(ask, ids[1], full=True).partition("step by step")[2]
-    assert story.count("EDITED") == 1
+    assert story.count("Result EDITED") == 1
     assert "zeppelin" not in story
     assert sorted(checked) == sorted(ids)
 

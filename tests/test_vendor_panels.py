@@ -167,3 +167,8 @@ def test_a_mistake_under_providers_is_named(ask, entry, words):
     assert done.code == 2
     assert words in done.err
     assert TOKEN not in done.err
+
+
+def test_the_starter_panels_advice_knows_each_name_of_a_providers_key(ask):
+    done = ask("Which queue?", "--dry-run", "--json", env={"ANTHROPIC_FOUNDRY_API_KEY": "dummy"})
+    assert "writes a roster for your keys to azure" in " ".join(done.json["preview"]["warnings"])

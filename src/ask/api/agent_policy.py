@@ -165,13 +165,7 @@ def within_daily_cap(run: RunDir, planned: Preview) -> Preview:
 
 def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: bool) -> Settings:
     """The settings under which an agent may execute it. All the runs of a thread share one cap."""
-    had = run.settings()
-    reasons = {
-        f"opens the browser at {had.cdp_url}": had.cdp_url,
-        f"belongs to {run.request.project}": run.request.project != history.this_project(),
-        "works on a repository and can run commands": run.request.source,
-    }
-    if why := next((reason for reason, holds in reasons.items() if holds), None):
+    if why := _why_only_the_person(run):
         raise BadInput(f"Run {run.id} {why}, so only the person can execute it.")
     _require_in_roster(seating, run.dag.seats.values())
     others = [each for each in threads.runs_of(run) if not (spends_itself and each.id == run.id)]
@@ -181,8 +175,18 @@ def _allowance(run: RunDir, first: RunDir, seating: Seating, *, spends_itself: b
     spent = sum(previews.plan_of(each, Settings()).budget().spent_usd for each in others) if shared else 0
     own = daily_cap.own_max_spend(run)
     caps = [max(cap - spent, 0) for cap in shared] + ([] if own is None else [own])
-    patience = ANSWER_TIMEOUT_S if had.answer_timeout is None else had.answer_timeout
-    return Settings(max_spend=min(caps, default=None), answer_timeout=patience)
+    patience = run.settings().answer_timeout
+    return Settings(
+        max_spend=min(caps, default=None), answer_timeout=ANSWER_TIMEOUT_S if patience is None else patience
+    )
+
+
+def _why_only_the_person(run: RunDir) -> str | None:
+    if browser := run.settings().cdp_url:
+        return f"opens the browser at {browser}"
+    if run.request.project != history.this_project():
+        return f"belongs to {run.request.project}"
+    return "works on a repository and can run commands" if run.request.source else None
 
 
 def finish(run: RunDir, warn: Callable[[str], None]) -> None:

@@ -100,7 +100,8 @@ def stale(folder: Path) -> tuple[int, list[Stale]]:
         changed = [
             name for name, digest in mark.files.items() if name not in missing and not _has_hash(folder / name, digest)
         ]
-        found += [Stale(record=path.name, changed=changed, missing=missing)] if changed or missing else []
+        if changed or missing:
+            found.append(Stale(record=path.name, changed=changed, missing=missing))
     return len(records), found
 
 

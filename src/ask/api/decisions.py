@@ -45,6 +45,7 @@ async def check(
         raise BadInput(f"Cannot run {command[0]!r}: {error.strerror}. Nothing was recorded. {shell}") from error
     cleaned = partial(key_gate.masked, origin=key_gate.Origin.PROGRAM)
     text = cleaned(output.decode(errors="replace"), cut=code is None)
+    ruling: Literal["held", "refuted"] = "held" if bool(code) == expect_fail else "refuted"
     record = CheckRun(
         at=now(),
         after_round=last_round(run),
@@ -53,7 +54,7 @@ async def check(
         command=[cleaned(texts.name_of(word) if word != texts.STDIN else word) for word in command],
         exit_code=code,
         expect_fail=expect_fail,
-        result="unfinished" if code is None or code in _NOT_RUN else "held" if bool(code) == expect_fail else "refuted",
+        result="unfinished" if code is None or code in _NOT_RUN else ruling,
         seconds=round(time.monotonic() - began, 3),
         output=text[-_OUTPUT_CHARS:],
         output_cut=len(text) > _OUTPUT_CHARS,

@@ -1,4 +1,4 @@
-"""Finds, lists and audits the runs that are on disk."""
+"""Finds and lists the runs that are on disk."""
 
 import os
 import time

@@ -71,10 +71,6 @@ def require_intact(run: RunDir) -> None:
     if not run.seal():
         workflow.require_unaltered(run)
     tasks = workflow.tasks
-    if unknown := {node.task for node in run.dag.nodes} - {
-        *tasks.steps,
-        *tasks.live_steps,
-        *tasks.questions,
-        *tasks.jobs,
-    }:
+    known = {*tasks.steps, *tasks.live_steps, *tasks.questions, *tasks.jobs}
+    if unknown := {node.task for node in run.dag.nodes} - known:
         raise Damaged(rundir.DAG, f"names the task {min(unknown)}, which this release of ask does not have")

@@ -42,15 +42,9 @@ def preview_of(plan: Plan) -> Preview:
     first = next((node for node in spoken if node in plan.pending), (spoken or dag.calls() or dag.dispatched())[0])
     packet = _packet_of(run, first)
     letters = {node.seats[0]: node.letter or "" for node in spoken}
-    roles, words = dict(letters), {research.RESEARCH: "researcher", **registry.of(run).role_names}
-    for node in dag.calls():
-        for place, name in enumerate(node.seats[node.skip :]):
-            role = "fallback" if place else node.letter or words.get(node.task, node.task)
-            if role not in roles.setdefault(name, role) and not spoken:
-                roles[name] += f", {role}"
     worst = plan.worst_case()
     is_priced = not worst or any(charge.usd is not None for charge in worst)
-    caps, blocked = plan.settings, plan.refusal()
+    blocked = plan.refusal()
     return Preview(
         workflow=dag.workflow_mode,
         variant=dag.variant,
@@ -71,7 +65,7 @@ def preview_of(plan: Plan) -> Preview:
                 mood=dag.seats[name].mood if name in letters else None,
                 quota=plan.routes[name].quota,
             )
-            for name, role in roles.items()
+            for name, role in _roles(run, letters).items()
         ],
         packet_bytes=len(packet.encode()),
         packet_words=count_words(packet),
@@ -90,18 +84,35 @@ def preview_of(plan: Plan) -> Preview:
         cost_likely_usd=Estimator(run.path.parent).usd(plan) if is_priced else None,
         unpriced=list(dict.fromkeys(c.seat.name for c in worst if c.usd is None)),
         no_ceiling=list(dict.fromkeys(c.seat.name for c in worst if c.usd and c.is_assumed)),
-        caps=[
-            *([] if caps.max_spend is None else [f"${caps.max_spend:g}"]),
-            *([] if caps.max_calls is None else [f"{caps.max_calls} calls"]),
-            *(f"{tokens:,} tokens for {name}" for name, tokens in caps.token_caps.items()),
-            *([f"{caps.execution_timeout_seconds:g} s in all"] if caps.execution_timeout_seconds else []),
-            *([] if caps.grace is None else [f"{caps.grace:g} s after quorum"]),
-        ],
+        caps=_caps(plan.settings),
         warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan, blocked)],
         blocked=blocked,
         background=request.brief.background,
         thread=threads.around(run) if request.parent else None,
     )
+
+
+def _roles(run: RunDir, letters: dict[str, str]) -> dict[str, str]:
+    """Each seat's letter, or else its first job. Where no seat has a letter, all of a seat's jobs are listed."""
+    roles, words = dict(letters), {research.RESEARCH: "researcher", **registry.of(run).role_names}
+    for node in run.dag.calls():
+        for place, name in enumerate(node.seats[node.skip :]):
+            role = "fallback" if place else node.letter or words.get(node.task, node.task)
+            if name not in roles:
+                roles[name] = role
+            elif not letters and role not in roles[name]:
+                roles[name] += f", {role}"
+    return roles
+
+
+def _caps(settings: Settings) -> list[str]:
+    return [
+        *([] if settings.max_spend is None else [f"${settings.max_spend:g}"]),
+        *([] if settings.max_calls is None else [f"{settings.max_calls} calls"]),
+        *(f"{tokens:,} tokens for {name}" for name, tokens in settings.token_caps.items()),
+        *([f"{settings.execution_timeout_seconds:g} s in all"] if settings.execution_timeout_seconds else []),
+        *([] if settings.grace is None else [f"{settings.grace:g} s after quorum"]),
+    ]
 
 
 def _packet_of(run: RunDir, node: Node) -> str:
@@ -145,7 +156,8 @@ def _warnings(plan: Plan, blocked: str | None) -> list[str]:
     if small := [seat for seat in small if not any(seat in said for said in request.warnings)]:
         warnings.append(f"The packet may not fit the context window of {listed(small)}. Attach less, or replace it.")
 
-    warnings += [] if blocked else filter(None, [_round_past_the_caps(plan)])
+    if not blocked and (short := _round_past_the_caps(plan)):
+        warnings.append(short)
 
     if not registry.of(plan.run).is_panel:
         return warnings

@@ -10,7 +10,7 @@ from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
 from ask.records.errors import BadInput
 from ask.records.request import Settings
-from ask.records.result import Cap, CompileStatus, Preview, Result, Status
+from ask.records.result import Cap, CompileStatus, ExecutionStatus, Preview, Result, Status
 from ask.records.synthesis import Synthesis
 from ask.records.thread import Thread
 from ask.rundir import Damaged, RunDir, node_file
@@ -80,15 +80,7 @@ def alone(run: RunDir) -> Result:
         synthesis = registry.of(run).synthesize(run, detail)
 
     summary = str(run.path / ((ended and ended.join_artifact_path) or run.summary)) if join else None
-    if ended:
-        receipts = [
-            each.model_copy(update={"path": str(run.path / each.path)}) for each in ended.node_provider_receipts
-        ]
-        paths = {"receipt_dir": str(run.path / ended.receipt_dir), "receipt_path": str(run.path / ended.receipt_path)}
-        whole = {"join_receipt": run.json(node_file(JOIN, rundir.RECEIPT)) if join else None}
-        ended = ended.model_copy(
-            update={"node_provider_receipts": receipts, "join_artifact_path": summary} | paths | whole
-        )
+    removed = [seat.seat for seat in synthesis.seats if seat.outcome == "blocked"] if synthesis else []
     live = bool(synthesis and synthesis.spending)
     return Result.model_validate(
         {
@@ -99,15 +91,26 @@ def alone(run: RunDir) -> Result:
             "synthesis": synthesis,
             "hearing": hearing,
             "bundle": _bundle(run),
-            "execution": ended,
+            "execution": ended and _with_whole_paths(run, ended, summary),
             "join_artifact_path": summary,
-            "removed_seats": [seat.seat for seat in synthesis.seats if seat.outcome == "blocked"] or None
-            if synthesis
-            else None,
+            "removed_seats": removed or None,
             "live": live,
             "provider_live": live,
         }
     )
+
+
+def _with_whole_paths(run: RunDir, ended: ExecutionStatus, summary: str | None) -> ExecutionStatus:
+    """Paths are stored relative to the run, and the join's receipt in part. `summary` is None if it has no join."""
+    receipts = [each.model_copy(update={"path": str(run.path / each.path)}) for each in ended.node_provider_receipts]
+    whole = {
+        "node_provider_receipts": receipts,
+        "join_artifact_path": summary,
+        "join_receipt": run.json(node_file(JOIN, rundir.RECEIPT)) if summary else None,
+        "receipt_dir": str(run.path / ended.receipt_dir),
+        "receipt_path": str(run.path / ended.receipt_path),
+    }
+    return ended.model_copy(update=whole)
 
 
 def with_inputs(run: RunDir, result: Result) -> Result:

@@ -41,7 +41,8 @@ def _require_leave(run: RunDir, form: Form) -> None:
 
 def answer(_: Place, run: RunDir, form: Form) -> RunDir:
     _require_open(run, form)
-    given = {name[7:]: form.text(name) for name in form.values if name.startswith("answer:") and form.text(name)}
+    filled = (name for name in form.values if name.startswith("answer:") and form.text(name))
+    given = {name.removeprefix("answer:"): form.text(name) for name in filled}
     run_control.answer(run, given, note=form.text("note") or None, done=True)
     return run
 

@@ -44,6 +44,7 @@ def application(place: Place, closing: Callable[[], bool]) -> Starlette:
 
     def runs(request: Request) -> Response:
         text, before = request.query_params.get("q", ""), request.query_params.get("before")
+        # The list has no cheap stamp. Each new `object` differs from the last, so it is drawn every time.
         return live(request, lambda: run_list.draw(place, text, before), object, _LIST_PAUSE_S)
 
     def run(request: Request) -> Response:
@@ -107,5 +108,6 @@ async def _changes(
         except _REFUSALS as error:
             seen, page = None, bytes(_refusal(error).body).decode()
         if page != sent:
-            yield f"data: {json.dumps(sent := page)}\n\n"
+            sent = page
+            yield f"data: {json.dumps(page)}\n\n"
         await asyncio.sleep(pause)

@@ -82,9 +82,12 @@ competition_flags = options.together(
 
 
 def compile_or_run(
-    brief: str, flags: dict[str, Any], *, ask: bool, charts: bool = False, workflow: Workflow | None = None
+    brief: str, flags: dict[str, Any], *, may_confirm: bool, charts: bool = False, workflow: Workflow | None = None
 ) -> int:
-    """With a `workflow`, the flags that would choose one are taken to be unset."""
+    """Without --execute or --yes it only compiles, unless it `may_confirm` with the person.
+
+    With a `workflow`, the flags that would choose one are taken to be unset.
+    """
     execute, root = flags.pop("execute") | flags.pop("yes"), flags["root"]
     detach, as_json, judge = flags.pop("detach"), flags.pop("as_json"), flags.pop("judge_handler")
     flags["synthesizers"] += (judge,) if judge else ()
@@ -93,12 +96,12 @@ def compile_or_run(
         if not brief.strip():
             raise NeedsInterview("There is no brief. Give it as text, a file or `-`.", "objective", "What is asked?")
         chosen = _take_workflow(flags)
-        run = compile_brief(workflow or chosen, brief, flags, interview=ask and not execute)
+        run = compile_brief(workflow or chosen, brief, flags, interview=may_confirm and not execute)
     except NeedsInterview as gap:
         if not options.keeps_no_transcript():
             compilation.save_interview(gap, root)
         raise
-    if execute or ask or options.is_dry_run():
+    if execute or may_confirm or options.is_dry_run():
         return execute_and_report(run, as_json=as_json, preview=True, confirm=not execute, detach=detach, charts=charts)
     result = print_planned(run, Settings(), err=as_json, charts=charts)
     if as_json:

@@ -83,15 +83,16 @@ def print_planned(run: RunDir, settings: Settings, *, err: bool, charts: bool) -
     result = results.previewed(run, settings)
     output.print_preview(result.preview, run.id, err=err, full=charts)
     later = output.command("run", run.path, *executor.flags_of(settings))
+    is_blocked = bool(result.preview and result.preview.blocked)
     if run.seal():
         last_words = "This run has finished, so there is nothing to call."
     elif not result.ok:
         last_words = "BLOCKED. Nothing was called."
     elif run.request.no_transcript:
-        state = "BLOCKED" if result.preview and result.preview.blocked else "READY"
+        state = "BLOCKED" if is_blocked else "READY"
         again = "without --dry-run" if options.is_dry_run() else "with --execute"
         last_words = f"{state}. Nothing was called, and nothing was kept. To execute it, give the command {again}."
-    elif result.preview and result.preview.blocked:
+    elif is_blocked:
         last_words = f"BLOCKED. Nothing was called. Once that is fixed, execute it with:\n{later}"
     else:
         last_words = f"READY. Nothing was called. To execute it:\n{later}"
@@ -116,8 +117,9 @@ def until_stopped(work: Coroutine[Any, Any, None]) -> None:
             if not task.cancelling():  # a second signal must not cut the clean-up short
                 loop.call_soon_threadsafe(task.cancel)
 
-        ignored = signal.getsignal(STOP_SIGNALS[-1]) == signal.SIG_IGN  # as under nohup
-        before = {number: signal.signal(number, stop) for number in STOP_SIGNALS[: -1 if ignored else None]}
+        *others, hang_up = STOP_SIGNALS
+        heeded = others if signal.getsignal(hang_up) == signal.SIG_IGN else STOP_SIGNALS  # nohup has it ignored
+        before = {number: signal.signal(number, stop) for number in heeded}
         try:
             await asyncio.wait([task])
         finally:

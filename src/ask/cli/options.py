@@ -169,6 +169,6 @@ def always_keeps_transcript(why: str) -> Callable[[F], F]:
 def pairs(given: Iterable[str], otherwise: str) -> list[tuple[str, str]]:
     """Values of the form NAME=VALUE."""
     found = [(name.strip(), value.strip()) for name, _, value in (each.partition("=") for each in given)]
-    if not all(map(all, found)):
+    if not all(name and value for name, value in found):
         raise BadInput(otherwise)
     return found

@@ -42,7 +42,9 @@ async def _serve(worker: Worker, at_once: int, as_json: bool) -> None:
             output.say(what)
 
     def stop() -> None:
-        worker.abandon() if stopping.is_set() else stopping.set()
+        if stopping.is_set():  # this is the second signal
+            worker.abandon()
+        stopping.set()
 
     try:
         await worker.prepare(preparing)

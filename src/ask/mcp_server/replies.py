@@ -24,6 +24,7 @@ from ask.views.thread import newer
 
 ASK = shlex.quote(os.environ.get("ASK_COMMAND") or "ask")
 UNTRUSTED = "The run fails its audit. Tell the person what `audit` finds, and report no finding from it."
+_LEAVE = "Nothing was called. Show the person this preview, and only once they agree call `start` with this run."
 
 # For a model that it does not know, Codex cuts the middle out of what is over 10,000 bytes, with its own heading.
 _REPLY_BYTES = 9_800
@@ -109,18 +110,20 @@ def state(run: RunDir, whole_from: int | None = None, *, warnings: Sequence[str]
     if result.superseded_by:
         reply["superseded_by"] = result.superseded_by
 
-    document: d.Document = []
-    if result.preview:
-        document = reports.preview(result.preview, run.id)
-    elif result.synthesis and (whole or result.status != "RUNNING"):
-        document = [*(reports.of_result if whole else reports.short)(result), d.Heading("The chart")]
-        document.append(d.Verbatim(chart.brief(run)))
-        if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
-            document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
+    document = _document(run, result, whole)
     return page(reply, document, whole_from or 0, "`read_result`") if document else reply
 
 
-_LEAVE = "Nothing was called. Show the person this preview, and only once they agree call `start` with this run."
+def _document(run: RunDir, result: Result, whole: bool) -> d.Document:
+    if result.preview:
+        return reports.preview(result.preview, run.id)
+    if not result.synthesis or (result.status == "RUNNING" and not whole):
+        return []
+    report = reports.of_result(result) if whole else reports.short(result)
+    document = [*report, d.Heading("The chart"), d.Verbatim(chart.brief(run))]
+    if failed := [node for node in details.failed(run) if node.verdict not in ("SKIPPED", "NO_RECEIPT")]:
+        document += [d.Heading("Nodes that did not pass"), *views.failed(failed)]
+    return document
 
 
 def _with_findings(reply: Reply, findings: list[dict[str, Any]]) -> Reply:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ask.handlers.providers import PROVIDERS
+from ask.handlers.seat_defaults import variable_with_key
 from ask.panel.markdown import one_line
 from ask.records.base import now, sha256
 from ask.records.errors import BadInput, NeedsInterview
@@ -252,7 +253,7 @@ def choose_panel(seating: Seating, run_options: RunOptions, brief: Brief) -> tup
 
 def ends_of(panel: Sequence[Seat]) -> list[Seat]:
     """Its first seat and its last, which are the likeliest to differ."""
-    return [panel[0], *panel[1:][-1:]]
+    return [panel[0], panel[-1]] if len(panel) > 1 else [panel[0]]
 
 
 def panels_at_hand(seating: Seating) -> dict[str, str]:
@@ -261,7 +262,7 @@ def panels_at_hand(seating: Seating) -> dict[str, str]:
 
     found = {}
     for name in seating.builtin.panels:
-        if name in PROVIDERS and os.environ.get(variable := PROVIDERS[name].key_envs[0], "").strip():
+        if name in PROVIDERS and (variable := variable_with_key(PROVIDERS[name])):
             found[name] = f"{variable} is set"
     if programs := installed_programs():
         found[SUBSCRIPTIONS] = f"found {', '.join(programs)}"
@@ -273,7 +274,7 @@ def _better_panels(seating: Seating) -> str:
     keys = [
         name
         for name, row in PROVIDERS.items()
-        if row.hosted and name not in seating.builtin.panels and os.environ.get(row.key_envs[0])
+        if row.hosted and name not in seating.builtin.panels and variable_with_key(row)
     ]
     if keys:
         found.append(f"`init`, which writes a roster for your keys to {', '.join(keys)}")

@@ -57,9 +57,8 @@ def fetch(address: str) -> Download:
     is_page = response.headers.get("content-type", "").lower().startswith(_PAGES)
     content = documents.content_of(data, name, is_page=is_page, charset=response.charset_encoding)
     last = _shown(visited[-1])  # it may be a login page
-    moved = [f"redirected to {_without_secrets(last, visited)}, which is what is sent."] * (
-        last.rstrip("/") != name.rstrip("/")
-    )
+    is_moved = last.rstrip("/") != name.rstrip("/")
+    moved = [f"redirected to {_without_secrets(last, visited)}, which is what is sent."] if is_moved else []
     update = {"text": _without_secrets(content.text, visited), "losses": [*moved, *content.losses]}
     return Download(name, data, content.model_copy(update=update))
 

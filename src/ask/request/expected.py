@@ -29,7 +29,7 @@ def option_named(cell: str, brief: Brief) -> str:
     if found:
         raise BadInput(f"Its expected answer {_shown(cell)} could be {' or '.join(found)}. Reword those options.")
     options = [f"{name} {_shown(text)}" for name, text in brief.choices.items()]
-    listed = ", ".join(options[:_SHOWN_OPTIONS] + ["…"] * (len(options) > _SHOWN_OPTIONS))
+    listed = ", ".join(options[:_SHOWN_OPTIONS]) + (", …" if len(options) > _SHOWN_OPTIONS else "")
     raise BadInput(f"Its expected answer {_shown(cell)} is none of its options. Give an id or a text from: {listed}.")
 
 

@@ -169,7 +169,8 @@ def _csv_rows(lines: _Lines, head: list[str], name: str, expected: _Expected) ->
     above, separator, header = _header(head, name)
     expected.split(dict.fromkeys(header))
     expected.require(name)
-    deque(islice(lines, above), maxlen=0)
+    for _ in range(above):  # the header, and any title over it
+        next(lines)
     taken: list[str] = []
 
     def take() -> str:

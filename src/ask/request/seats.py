@@ -94,7 +94,8 @@ class Seating:
         )
         if access and not seat.program:
             raise BadInput(f"--researcher {spec}: only an agent CLI can be held to that. Try {access}:claude.")
-        if (access := access or seat.access or (seat.program and "web")) == seat.access:
+        access = access or seat.access or ("web" if seat.program else None)
+        if access == seat.access:
             return seat
         return seat.model_copy(update={"name": f"{access}:{named}", "access": access})
 
@@ -147,11 +148,9 @@ class Seating:
             seat = _explicit(spec, provider.lower(), rest.strip())
             own_entry = self.roster.seats.get(seat.site.name or "") if seat.site else None
             if isinstance(own_entry, Seat) and own_entry.site:
-                site = (
-                    own_entry.site
-                    if own_entry.site.name or own_entry.name not in self.builtin.seats
-                    else own_entry.site.model_copy(update={"name": own_entry.name})
-                )
+                site = own_entry.site
+                if not site.name and own_entry.name in self.builtin.seats:  # the entry amends that built-in site
+                    site = site.model_copy(update={"name": own_entry.name})
                 return own_entry.model_copy(update={"name": spec, "model": seat.model or own_entry.model, "site": site})
             return seat
         if chutes := re.fullmatch(r"chutes[ /](\S+/\S+)", spec, re.IGNORECASE):

@@ -12,6 +12,7 @@ from ask.records.errors import BadInput
 from ask.records.limits import MAX_COPIED_BYTES, MAX_COPIED_FILES, MIB
 from ask.repository import GitError, Repository, git, line, may_hold_keys, names
 from ask.request import text as texts
+from ask.request.ignore_rules import repository_of
 
 
 def find(given: str | Path | None, command: str | None) -> tuple[Source, list[str]]:
@@ -53,7 +54,7 @@ def unknown_program(command: str | None) -> str | None:
 
 def _is_tracked(folder: Path) -> bool:
     """Whether a repository has committed anything in this folder."""
-    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+    if not repository_of(folder):
         return False
     git(folder, "rev-parse", "--git-dir")  # a repository that git will not open is not passed off as a plain folder
     with suppress(GitError):  # it has no commit

@@ -160,8 +160,9 @@ class Batch:
     def preview(self) -> BatchPreview:
         """Raises BadInput if no row can be asked."""
         counts: Counter[str] = Counter()
-        problems, columns, first, usd, startable = list[str](), dict[str, None](), None, 0.0, False
-        estimator, likely = Estimator(self._folder.root), 0.0
+        problems, columns = list[str](), dict[str, None]()
+        left, startable = None, False  # the preview of the first brief that is left, and whether any can be started
+        estimator, likely, worst_usd = Estimator(self._folder.root), 0.0, 0.0
         for entry in self._entries():
             counts["briefs"] += 1
             columns |= dict.fromkeys(entry.row.unknown[: 4 * _SHOWN - len(columns)])
@@ -169,17 +170,27 @@ class Batch:
                 plan = self._left(entry)
                 worst = plan.worst_case() if plan else []
                 startable = startable or bool(plan and not plan.refusal())
-                first = first or (plan and preview_of(plan))
+                if plan and not left:
+                    left = preview_of(plan)
             except BadInput as error:
                 counts["unusable"] += 1
-                problems += [f"line {entry.row.line}: {error}"] * (len(problems) < _SHOWN)
+                if len(problems) < _SHOWN:
+                    problems.append(f"line {entry.row.line}: {error}")
                 continue
             counts.update(done=not plan, planned=len(plan.pending) if plan else 0, worst=len(worst))
             likely += estimator.usd(plan) if plan else 0
-            usd += sum(charge.usd or 0 for charge in worst)
+            worst_usd += sum(charge.usd or 0 for charge in worst)
         if counts["unusable"] == counts["briefs"]:
             raise BadInput(f"{self.name} has no brief that can be asked{f': {problems[0]}' if problems else '.'}")
-        totals = {"calls_planned": counts["planned"], "calls_worst_case": counts["worst"]}
+        if left:
+            totals = {
+                "calls_planned": counts["planned"],
+                "calls_worst_case": counts["worst"],
+                "cost_worst_case_usd": None if left.cost_worst_case_usd is None else worst_usd,
+                "cost_likely_usd": None if left.cost_likely_usd is None else likely,
+                "blocked": None if startable else left.blocked,
+            }
+            left = left.model_copy(update=totals)
         return BatchPreview(
             briefs=counts["briefs"],
             done=counts["done"],
@@ -187,13 +198,7 @@ class Batch:
             problems=key_gate.masked_within(problems),
             unknown_columns=key_gate.masked_within(list(columns)),
             parallel=self._at_once,
-            left=first
-            and first.model_copy(
-                update=totals
-                | {"cost_worst_case_usd": None if first.cost_worst_case_usd is None else usd}
-                | {"cost_likely_usd": None if first.cost_likely_usd is None else likely}
-                | {"blocked": None if startable else first.blocked}
-            ),
+            left=left,
         )
 
     async def execute(self, watcher: BatchWatcher) -> None:

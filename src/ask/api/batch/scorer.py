@@ -94,7 +94,8 @@ class Scorer:
         coverage.unpriced = self._whole_bill.unpriced_rows
         if row.agreement == "unanimous" and not row.correct:
             coverage.all_wrong += 1
-            coverage.all_wrong_lines += [row.line] * (coverage.all_wrong <= _LINES_KEPT)
+            if coverage.all_wrong <= _LINES_KEPT:
+                coverage.all_wrong_lines.append(row.line)
 
     def publish(self, result: BatchResult, name: str) -> BatchResult:
         """Write the page into the batch's folder, and give the result with its score. `name` is the file's."""

@@ -139,9 +139,12 @@ class _Job:
             self.note(entry=None, made=None)
             return "removed"
         _write(path, config.with_entry(wanted).encode())
-        made = ledger.made if config.entry else None if config.table in config.data else "table" if exists else "file"
-        self.note(entry=wanted, made=made)
-        return "updated" if config.entry else "installed"
+        if config.entry:
+            self.note(entry=wanted)
+            return "updated"
+        made = "table" if exists else "file"
+        self.note(entry=wanted, made=None if config.table in config.data else made)
+        return "installed"
 
 
 def _files_of(skill: str) -> dict[str, bytes]:

@@ -84,7 +84,7 @@ class Toml(Config):
         return tomllib.loads(self.text.removeprefix("\ufeff"))
 
     def _added(self, entry: Entry) -> str:
-        return self.text + self.newline * bool(self.text) + self._written(entry)
+        return self.text + (self.newline if self.text else "") + self._written(entry)
 
     def _replaced(self, entry: Entry) -> str:
         start, end = self._span()

@@ -22,4 +22,4 @@ def compete(brief: str, **flags: Any) -> int:
 
     On a terminal you see the preview and are asked once. Elsewhere it only compiles, unless you give --yes.
     """
-    return compat.compile_or_run(brief, flags | {"workflow_mode": "compete"}, ask=output.has_terminal())
+    return compat.compile_or_run(brief, flags | {"workflow_mode": "compete"}, may_confirm=output.has_terminal())

@@ -51,7 +51,7 @@ def doctor(live: bool, browser: bool, report: bool, as_json: bool, **flags: Any)
         if not sites and (flags["handlers"] or flags["panel"]):
             raise BadInput("None of those seats is a browser seat. Name one, such as --handler webgpt.")
         builtin = [seat for seat in map(seating.seat, seating.builtin.seats) if seat.provider == "browser"]
-        return check_sites(sites or builtin, settings, as_json) or 0
+        return check_sites(sites or builtin, settings, as_json)
     if live and not seats:
         raise BadInput(
             "--live calls seats, and none is named. Pass --handler or --panel, or write a roster with `init`."

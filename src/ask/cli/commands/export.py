@@ -24,7 +24,7 @@ def export(names: tuple[str, ...], checking: bool, root: str | None, as_json: bo
 
     The record is Markdown, to be committed with the code that it concerns. It keeps the run's seal.
     """
-    if len(names) != 2 - checking:
+    if len(names) != (1 if checking else 2):
         raise BadInput("Write `export RUN DIR`, or `export --check DIR`.")
     if checking:
         return _stale(Path(names[0]), as_json)

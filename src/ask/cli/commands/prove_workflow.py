@@ -8,8 +8,7 @@ from ask.api import results
 from ask.api.prove_workflow import compile_proof
 from ask.cli import help_layout, options, output
 from ask.cli.execute import execute_watched, print_dry_run
-from ask.cli.flag_values import take_settings
-from ask.request.options import RunOptions
+from ask.cli.flag_values import run_options_of
 
 HELP_HEADING = "Set up seats"
 HELP_ORDER = 640
@@ -29,7 +28,7 @@ def prove_workflow(name: str, timeout: float | None, root: str | None, as_json: 
     NAME is `roundtable`, `compete`, or one seat. Exits 0 if a quorum repeats the token and the audit holds, else 1.
     """
     flags["execution_timeout_seconds"] = flags["execution_timeout_seconds"] or timeout
-    run_options = RunOptions(settings=take_settings(flags), **flags)
+    run_options = run_options_of(flags)
     proof = compile_proof(name, run_options, root)
     if options.is_dry_run():
         return print_dry_run(proof.run, run_options.settings, as_json=as_json)

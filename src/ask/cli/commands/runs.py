@@ -21,20 +21,20 @@ _RUNS_SHOWN = 50
 @help_layout.command()
 @click.argument("text", nargs=-1)
 @click.option("--all", "everywhere", is_flag=True, help="List every run of every project.")
-@click.option("--stats", is_flag=True, help="Show what each seat has done in those runs.")
+@click.option("--stats", "by_seat", is_flag=True, help="Show what each seat has done in those runs.")
 @click.option("--delete", metavar="RUN", help="Delete a run.")
 @options.root
 @options.as_json
 def runs(
-    text: tuple[str, ...], everywhere: bool, stats: bool, delete: str | None, root: str | None, as_json: bool
+    text: tuple[str, ...], everywhere: bool, by_seat: bool, delete: str | None, root: str | None, as_json: bool
 ) -> None:
     """List this project's runs, or those that mention TEXT.
 
     A run with its retries and later rounds is one entry. --json has a row for each run.
     """
-    if delete and stats:
+    if delete and by_seat:
         raise BadInput("--stats only reads, and --delete removes a run. Give one of them.")
-    if stats:
+    if by_seat:
         _print_stats(root, " ".join(text), everywhere, as_json)
         return
     if delete:

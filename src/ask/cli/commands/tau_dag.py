@@ -56,7 +56,7 @@ def tau_dag(
     flags["handlers"] += solvers
     flags["synthesizers"] += (reader,) if reader else ()
     workflow = None if dag_file is None else Flow(dag_file)
-    return compat.compile_or_run("".join(words), flags, ask=False, charts=True, workflow=workflow)
+    return compat.compile_or_run("".join(words), flags, may_confirm=False, charts=True, workflow=workflow)
 
 
 def _refuse_conflicts(flags: dict[str, Any]) -> None:

@@ -40,7 +40,8 @@ def read(data: bytes) -> Content:
     if len(blank) == len(document):
         raise Unreadable("has no text, as happens with a scan. Run OCR on it, or attach its pages as images.")
     named = ", ".join(map(str, blank[:_PAGES_NAMED])) + (" and more" if blank[_PAGES_NAMED:] else "")
-    loss = f"has no text on page{'s' * (len(blank) > 1)} {named}. To show a scan or a figure, attach it as an image."
+    noun = "pages" if len(blank) > 1 else "page"
+    loss = f"has no text on {noun} {named}. To show a scan or a figure, attach it as an image."
     return Content(text=text, sent_as="the text of a PDF, without its pictures", losses=[loss] if blank else [])
 
 

@@ -47,8 +47,6 @@ def _require_docx(data: bytes) -> None:
             "is neither text nor a Word file. Export a spreadsheet as CSV and any other document as PDF, "
             "or unpack an archive and attach its folder."
         )
-    if (
-        sum(member.file_size for member in members if not member.filename.startswith("word/media/"))
-        > MAX_DOCUMENT_BYTES
-    ):
+    expanded = sum(member.file_size for member in members if not member.filename.startswith("word/media/"))
+    if expanded > MAX_DOCUMENT_BYTES:
         raise Unreadable("expands past the limit of 64 MiB for a document. Attach a part of it.")

@@ -91,7 +91,8 @@ def masked(text: str, origin: Origin = Origin.USER, *, spare: Collection[str] = 
     pieces, done = [], 0
     for start, end in sorted(_spans(text, origin, cut), key=lambda span: (span[0], -span[1])):
         if end > done and text[start:end] not in spare:
-            pieces += [text[done:start], MASK] if start >= done else []
+            if start >= done:  # or it overlaps the last span, whose mask it lengthens
+                pieces += [text[done:start], MASK]
             done = end
     return "".join([*pieces, text[done:]]) if pieces else text
 

@@ -13,6 +13,8 @@ from typing import IO, Any
 from ask import key_gate, system
 from ask.clock import TimeLimit
 
+Echo = Callable[[bytes], object]  # it is given a program's output as that comes
+
 _GRACE_S = 2.0
 _POLL_S = 0.02
 _QUIET_S = 0.25
@@ -41,7 +43,7 @@ def capture(
 
 
 async def printed(
-    argv: Sequence[str] | ShellLine, limit_s: float, keep: int, echo: Callable[[bytes], object] = len, **options: Any
+    argv: Sequence[str] | ShellLine, limit_s: float, keep: int, echo: Echo | None = None, **options: Any
 ) -> tuple[int | None, bytes]:
     """Run a program to its end. Gives its exit code, unless it was killed, and the last `keep` bytes of its output."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -51,7 +53,8 @@ async def printed(
         with suppress(TimeoutError):
             async with TimeLimit(limit_s):
                 async for chunk in piped(child, child.stdout):
-                    echo(chunk)
+                    if echo:
+                        echo(chunk)
                     output += chunk
                     del output[:-keep]
                 code = await exit_code(child)

@@ -126,6 +126,11 @@ def names(output: bytes) -> list[str]:
     return list(filter(None, output.decode(errors="replace").split("\0")))
 
 
+def _fields(output: bytes) -> list[str]:
+    """What git printed with -z. Unlike with `names`, a path that is not UTF-8 can be given back to it."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
 def may_hold_keys(folder: Path, name: str) -> bool:
     """By the name of a file in the folder, or by the text of one that is small enough to be source or settings."""
     with suppress(OSError):
@@ -162,8 +167,8 @@ class Repository:
         if folder is None:
             return line(git(self.path, "mktree"))
         places = (f"--git-dir={self.path}", f"--work-tree={folder}")
-        found = git(folder, *places, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")[:-1]
-        wanted = b"".join(name + b"\0" for name in found if not may_hold_keys(folder, os.fsdecode(name)))
+        found = _fields(git(folder, *places, "ls-files", "--others", "--exclude-standard", "-z"))
+        wanted = b"".join(os.fsencode(name) + b"\0" for name in found if not may_hold_keys(folder, name))
         git(folder, *places, "update-index", "--add", "-z", "--stdin", stdin=wanted)
         return line(git(folder, *places, "write-tree"))
 
@@ -292,19 +297,19 @@ class Comparer:
         self._git("read-tree", tree)
 
     def files(self, tree: str) -> list[Version]:
-        rows = (os.fsdecode(row).partition("\t") for row in self._git("ls-tree", "-r", "-z", tree).split(b"\0")[:-1])
+        rows = (row.partition("\t") for row in _fields(self._git("ls-tree", "-r", "-z", tree)))
         return [Version(path, about.split()[0], about.split()[2]) for about, _, path in rows]
 
     def matching(self, tree: str, pathspecs: Iterable[str]) -> set[str]:
         """The tree's files that the pathspecs name, as git reads them in the working directory."""
         arguments = (*_DIFF_TREE, "--name-only", "-z", self.tree_of([]), tree, "--", *pathspecs)
-        return set(map(os.fsdecode, git(Path.cwd(), *arguments, env=self._as_user).split(b"\0")[:-1]))
+        return set(_fields(git(Path.cwd(), *arguments, env=self._as_user)))
 
     def mentioning(self, tree: str, words: Iterable[str]) -> list[str]:
         """The tree's text files that hold one of these words."""
         with suppress(GitError):  # as when none does
             found = self._git("grep", "-lwFIz", "-f", "-", tree, stdin="\n".join(words).encode())
-            return [os.fsdecode(name).removeprefix(f"{tree}:") for name in found.split(b"\0")[:-1]]
+            return [name.removeprefix(f"{tree}:") for name in _fields(found)]
         return []
 
     def uncommitted(self, *, staged_only: bool) -> tuple[str, list[str]]:
@@ -332,7 +337,7 @@ class Comparer:
         return line(git(self._top, "write-tree", env=env))
 
     def changes(self, old: str, new: str, *options: str) -> list[Change]:
-        words = map(os.fsdecode, self._git(*_DIFF_TREE, "--raw", "-z", *options, old, new).split(b"\0")[:-1])
+        words = iter(_fields(self._git(*_DIFF_TREE, "--raw", "-z", *options, old, new)))
         found = []
         for facts in words:
             old_mode, new_mode, old_blob, new_blob, kind = facts.removeprefix(":").split()
@@ -354,7 +359,7 @@ class Comparer:
     def attribute(self, name: str, paths: Iterable[str]) -> dict[str, str]:
         """Each path's value for it in `.gitattributes`, which may be set, unset or unspecified."""
         asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        words = list(map(os.fsdecode, self._git("check-attr", "-z", "--stdin", name, stdin=asked).split(b"\0")[:-1]))
+        words = _fields(self._git("check-attr", "-z", "--stdin", name, stdin=asked))
         return dict(zip(words[::3], words[2::3], strict=True))
 
     @contextmanager

@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -288,7 +288,7 @@ class RunDir:
                 os.unlink(path)
             else:
                 with files.replacing(path, files.PRIVATE, durable=False) as file:
-                    file.write(glimpse.to_json().encode())
+                    file.write(glimpse.to_json_bytes())
 
     def glimpse(self, node: str) -> Glimpse | None:
         with suppress(Damaged):
@@ -333,11 +333,9 @@ class RunDir:
 
     # What others hand to it: messages while it runs, and addenda once it is sealed.
 
-    @contextmanager
-    def posting(self) -> Iterator[None]:
+    def posting(self) -> AbstractContextManager[object]:
         """Held to check that a message is in time and drop it, to close a hearing, and to add an addendum."""
-        with self._locks.for_posting():
-            yield
+        return self._locks.for_posting()
 
     def drop(self, message: Message) -> None:
         self.write(f"{_INBOX}/{time.time_ns()}-{os.getpid()}.json", message.to_json())
@@ -375,8 +373,9 @@ class RunDir:
         except TimeoutError:
             raise Busy(self.id) from None
         with held:
-            if self.has(JOURNAL) and (kept := self.data(JOURNAL).rfind(b"\n") + 1) < len(self.data(JOURNAL)):
-                os.truncate(self.locate(JOURNAL), kept)
+            journal = self.data(JOURNAL) if self.has(JOURNAL) else b""
+            if journal and not journal.endswith(b"\n"):  # a crash tore its last line
+                os.truncate(self.locate(JOURNAL), journal.rfind(b"\n") + 1)
             yield
 
     def is_running(self) -> bool:

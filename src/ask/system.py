@@ -31,6 +31,7 @@ BROWSER_PLACES = (
 )
 _POLL_S = 0.02
 _IN_SNAP_BIN = r"\S*/snap/bin/([a-z0-9][\w-]*)"
+_SNAP_COMMAND = rf"{_IN_SNAP_BIN}[\w.-]*$"
 
 if sys.platform == "win32":
     OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -52,12 +53,13 @@ def snap_behind(program: str) -> str | None:
     """The snap that a program starts: as the snap's own command, a link to that, or a script such as Ubuntu's."""
     path = Path(program)
     with suppress(OSError):
-        while not (found := re.search(rf"{_IN_SNAP_BIN}[\w.-]*$", str(path))) and path.is_symlink():
+        while not re.search(_SNAP_COMMAND, str(path)) and path.is_symlink():
             path = path.parent / path.readlink()
-        if not found:
-            with path.open(encoding="latin-1") as file:
-                script = file.read(64 * 1024) if file.read(2) == "#!" else ""
-            found = re.search(rf"^[ \t]*exec {_IN_SNAP_BIN}", script, re.MULTILINE)
+        if found := re.search(_SNAP_COMMAND, str(path)):
+            return found[1]
+        with path.open(encoding="latin-1") as file:
+            script = file.read(64 * 1024) if file.read(2) == "#!" else ""
+        found = re.search(rf"^[ \t]*exec {_IN_SNAP_BIN}", script, re.MULTILINE)
         return found[1] if found else None
     return None
 

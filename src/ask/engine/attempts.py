@@ -61,16 +61,19 @@ class Attempts:
 
     def worth_asking(self, succession: list[Seat]) -> list[Seat]:
         """These, from the first that an earlier process asked, or else the first that no call has found retired."""
-        if len(succession) == 1:
-            return succession
-        asked = [any(self._was_to(seat, saved) for saved in self._unused) for seat in succession]
-        offered = [self._offered_as(seat) not in self.execution.pool.retired_models for seat in succession[:-1]]
-        return succession[(asked if any(asked) else [*offered, True]).index(True) :]
+        for place, seat in enumerate(succession):
+            if any(self._was_to(seat, saved) for saved in self._unused):
+                return succession[place:]
+        for place, seat in enumerate(succession[:-1]):
+            if self._offered_as(seat) not in self.execution.pool.retired_models:
+                return succession[place:]
+        return succession[-1:]
 
     def _was_to(self, seat: Seat, saved: SavedReply) -> bool:
         return (saved.attempt.seat, saved.attempt.model) == (seat.name, self._successor(seat))
 
     def _successor(self, seat: Seat) -> str | None:
+        """Its model, if that is a successor and not the one that was planned."""
         return None if seat.model == self.run.dag.seats[seat.name].model else seat.model
 
     def _offered_as(self, seat: Seat) -> str:
@@ -205,11 +208,7 @@ class Attempts:
             fields |= {"cost_usd": cost.usd, "price_source": cost.source}
         if failure is None:
             return self._save(SavedReply(attempt=attempt.model_copy(update=fields), reply=reply))
-        fields |= {
-            "failure": failure.outcome,
-            "detail": _clipped(result.detail),
-            "unbilled": failure.unbilled,
-        }
+        fields |= {"failure": failure.outcome, "detail": _clipped(result.detail), "unbilled": failure.unbilled}
         attempt = attempt.model_copy(update=fields)
         next_steps = {"retry_after": failure.retry_after, "lasting": failure.lasting, "remedy": failure.remedy}
         return self._save(SavedReply(attempt=attempt, reply=reply).model_copy(update=next_steps))
@@ -237,15 +236,11 @@ class _RunEmit(ReplyCollector):
         self._due: asyncio.TimerHandle | None = None
 
     def status(self, words: str) -> None:
-        attempts = self._attempts
-        who = (
-            ""
-            if self._seat.name == attempts.question.node.seats[0] and attempts.question.node.letter
-            else self._seat.name
-        )
+        node = self._attempts.question.node
+        is_own_node = node.letter and self._seat.name == node.seats[0]  # whose label already names the seat
         doing = f"{words} (repair)" if self._attempt.purpose == "repair" else words
-        self._doing = f"{who} {doing}".strip()
-        attempts.execution.watcher.working(attempts.node, self._doing, self.chars)
+        self._doing = (doing if is_own_node else f"{self._seat.name} {doing}").strip()
+        self._attempts.execution.watcher.working(node.id, self._doing, self.chars)
         self._due = self._due or asyncio.get_running_loop().call_later(_GLIMPSE_S, self._leave_glimpse)
 
     def _leave_glimpse(self) -> None:

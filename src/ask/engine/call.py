@@ -18,8 +18,9 @@ from ask.records.totals import total_cost, total_usage
 from ask.rundir import node_file
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
-_REMEDIES_IN_A_RETRY = 5  # a call that waits for the account's others may have to outlast each of them
-_NO_REMEDY = Remedy.model_construct()
+# So many tries with a remedy count as one retry. A call that waits for the account's others may have to outlast each.
+_REMEDIES_IN_A_RETRY = 5
+_NO_REMEDY = Remedy.model_construct()  # `Remedy()` would build its validator on import
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,8 @@ class CallNode:
             if turns[-1].verdict.outcome in ("responded", "abstained") or self.attempts.is_over():
                 break
         if not turns:
-            turns.append(
-                _Turn(self.execution.run.dag.candidates(self.node)[0], Verdict("not_run", "no seat can do it"))
-            )
+            planned = self.execution.run.dag.candidates(self.node)[0]
+            turns.append(_Turn(planned, Verdict("not_run", "no seat can do it")))
         return self._ruling(turns)
 
     def _write_prompt(self, seat: Seat) -> Prompt:
@@ -146,16 +146,16 @@ class CallNode:
     def _ruling(self, turns: list[_Turn]) -> Ruling:
         turn, run = turns[-1], self.execution.run
         verdict, seat, planned = turn.verdict, turn.seat, run.dag.seats[turn.seat.name]
-        lowered = [f"its provider refused its max_tokens, so it was asked again with {seat.max_tokens}"]
         reply = turn.saved.reply if turn.saved else Reply()
+        warnings = [*reply.warnings, *verdict.warnings]
+        if seat.max_tokens != planned.max_tokens:
+            warnings.append(f"its provider refused its max_tokens, so it was asked again with {seat.max_tokens}")
         attempts = [saved.attempt for saved in self.attempts.saved]
         counted = verdict.outcome == "responded"
         files = {rundir.RAW_RESPONSE: reply.text} if turn.saved else {}
         files |= {rundir.RESPONSE: verdict.text} if counted else {}
         files |= {rundir.RESTATEMENT: verdict.restatement} if verdict.restatement else {}
-        prompt, raw, response = (
-            node_file(self.node.id, n) for n in (rundir.PROMPT, rundir.RAW_RESPONSE, rundir.RESPONSE)
-        )
+        prompt = node_file(self.node.id, rundir.PROMPT)
         keys: dict[str, Any] = {
             "handler": seat.name,
             "outcome": verdict.outcome,
@@ -176,14 +176,14 @@ class CallNode:
             "cost_usd": total_cost(attempts),
             "attempts": attempts,
             "passed_over": {lost.seat.name: lost.verdict.detail for lost in turns[:-1]},
-            "warnings": [*reply.warnings, *verdict.warnings, *lowered * (seat.max_tokens != planned.max_tokens)],
+            "warnings": warnings,
             "window_id": turn.saved.attempt.window_id if turn.saved else None,
             "resume_token": self.attempts.tokens.get(seat.name),
             "failure": None if counted else verdict.detail,
             "failure_code": None if counted else verdict.outcome,
             "prompt_path": prompt,
-            "response_path": response if counted else None,
-            "raw_response_path": raw if turn.saved else None,
+            "response_path": node_file(self.node.id, rundir.RESPONSE) if counted else None,
+            "raw_response_path": node_file(self.node.id, rundir.RAW_RESPONSE) if turn.saved else None,
             "response_chars": len(verdict.text) if counted else 0,
             "live": bool(attempts),
             "provider_live": any(not attempt.unbilled for attempt in attempts),
@@ -193,7 +193,7 @@ class CallNode:
 
 
 def _remedy(saved: SavedReply | None) -> Remedy:
-    return (saved and saved.remedy) or _NO_REMEDY
+    return saved.remedy if saved and saved.remedy else _NO_REMEDY
 
 
 def _failed(saved: SavedReply) -> Verdict | None:

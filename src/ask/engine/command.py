@@ -42,9 +42,10 @@ async def _execute(execution: Execution, job: Job) -> CommandRun:
         output = key_gate.masked(printed.decode(errors="replace"), key_gate.Origin.PROGRAM, cut=code is None)
         for name, text in {rundir.OUTPUT: output, **job.collect(place, output)}.items():
             run.write(node_file(node.id, name), text)
-    ending = (
-        f"exited {code}" if code is not None else f"timed out after {limit:.3g} s" if seconds >= limit else "was killed"
-    )
+    if code is not None:
+        ending = f"exited {code}"
+    else:
+        ending = f"timed out after {limit:.3g} s" if seconds >= limit else "was killed"
     return CommandRun(
         node_id=node.id,
         commit=place.commit,

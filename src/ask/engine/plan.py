@@ -24,13 +24,15 @@ def route(seat: Seat, handlers: Handlers, settings: Settings, *, with_images: bo
         return found
     usable, warnings = [], list(found.warnings)
     for each in seat.in_succession[1:]:
-        each = each if prices.cost_of_tokens(each, 1, 1) else each.model_copy(update={"price": seat.price})
+        if not prices.is_known(each):
+            each = each.model_copy(update={"price": seat.price})
         other = _own_route(each, handlers, settings, with_images)
-        if why := other.problem or (other.billing != found.billing and f"its billing is {other.billing}"):
+        if other.problem or other.billing != found.billing:
+            why = other.problem or f"its billing is {other.billing}"
             warnings.append(f"its successor {each.model} would not be asked: {why}")
             continue
         usable.append(each)
-        if other.billing == "metered" and prices.cost_of_tokens(seat, 1, 1) and not prices.cost_of_tokens(each, 1, 1):
+        if other.billing == "metered" and prices.is_known(seat) and not prices.is_known(each):
             warnings.append(f"its successor {each.model} has no known price, so the worst case leaves it out")
     return found.model_copy(update={"warnings": warnings, "successors": [] if seat.queue else usable})
 
@@ -40,11 +42,12 @@ def _own_route(seat: Seat, handlers: Handlers, settings: Settings, with_images: 
     bound = handlers.planned_bound(seat)
     problem = (handlers.image_problem(seat) if with_images else None) or found.problem
     problem = problem or key_problem(seat) or _cap_problem(seat, found, bound, settings)
-    doubts = [f"its cost has no worst case, because {bound.doubt}"] if bound.doubt and seat.extra_body else []
-    if bound.assumption and not bound.doubt:
-        doubts.append(f"its cost has no ceiling and can pass a cap, because {bound.assumption}")
-    paid = Charge.at_worst(seat, found.billing, bound, 1).usd != 0
-    warnings = [*found.warnings, *(doubts if paid and not problem else [])]
+    warnings = list(found.warnings)
+    if not problem and Charge.at_worst(seat, found.billing, bound, 1).usd != 0:
+        if bound.doubt and seat.extra_body:
+            warnings.append(f"its cost has no worst case, because {bound.doubt}")
+        if bound.assumption and not bound.doubt:
+            warnings.append(f"its cost has no ceiling and can pass a cap, because {bound.assumption}")
     return found.model_copy(update={"problem": problem, "warnings": warnings})
 
 
@@ -106,11 +109,13 @@ class Plan:
 
     def first_calls(self, nodes: list[Node]) -> dict[str, list[Charge]]:
         """For each of these that still needs a call, what its first may be."""
-        return {
-            self.key(node.id): [self.at_worst(node, seat) for seat in self.ready(node)[: None if node.tries else 1]]
-            for node in nodes
-            if not self._has_reply(node)
-        }
+        calls = {}
+        for node in nodes:
+            if not self._has_reply(node):
+                # A node with `tries` chooses among its candidates as it runs. Any other begins with the first.
+                seats = self.ready(node) if node.tries else self.ready(node)[:1]
+                calls[self.key(node.id)] = [self.at_worst(node, seat) for seat in seats]
+        return calls
 
     def block(self, seat: Seat, problem: str) -> None:
         self.routes[seat.name] = self.routes[seat.name].model_copy(update={"problem": problem})
@@ -174,11 +179,7 @@ class Plan:
         if not self.pending:
             return None
         due = {node.id for node in self.due()}
-        names = next((each.seats for each in self.dag.rounds if due.intersection(each.seats)), None)
-        first, quorum = ([self.dag.by_id[name] for name in names], self.dag.quorum) if names else ([], 0)
-        if not self.dag.rounds:  # a chain needs every link, and a build every role
-            first = list({node.seats[0]: node for node in self.dag.links() or self.pending if node.id in due}.values())
-            quorum = len(first)
+        first, quorum = self._first_seats(due)
         if len(first) < quorum:
             return (
                 f"{len(first)} seats cannot reach the quorum of {quorum}. Add seats with --handler (five is best), "
@@ -188,7 +189,8 @@ class Plan:
         if unready and len(first) - len(unready) < quorum:
             problems: dict[str | None, list[str]] = {}
             for node in unready:
-                problems.setdefault(self.routes[node.seats[node.skip]].problem, []).append(node.seats[node.skip])
+                name = node.seats[node.skip]
+                problems.setdefault(self.routes[name].problem, []).append(name)
             reasons = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
             return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {reasons}."
         if excess := self.excess():
@@ -198,6 +200,16 @@ class Plan:
     def excess(self) -> Excess | None:
         """The cap that the calls which are now due would pass, if any."""
         return self.budget().would_pass(self.first_calls(self.due()))
+
+    def _first_seats(self, due: set[str]) -> tuple[list[Node], int]:
+        """The calls on which a start depends, and how many of them must be ready."""
+        if not self.dag.rounds:  # a chain needs every link, and a build every role
+            by_seat = {node.seats[0]: node for node in self.dag.links() or self.pending if node.id in due}
+            return list(by_seat.values()), len(by_seat)
+        for each in self.dag.rounds:
+            if due.intersection(each.seats):
+                return [self.dag.by_id[name] for name in each.seats], self.dag.quorum
+        return [], 0
 
     def _dearest(self, node: Node, seat: Seat) -> Seat:
         """Of the seat and its successors. A cost that is unknown stays so."""

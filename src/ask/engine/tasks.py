@@ -18,7 +18,7 @@ from ask.rundir import RunDir
 
 @dataclass(frozen=True)
 class Ruling:
-    """What a step concludes."""
+    """How a node ends: what its receipt says, and the files to write before that."""
 
     status: Status
     detail: str

@@ -13,7 +13,7 @@ from ask.handlers.base import Emit, Handler
 from ask.handlers.http import connections, errors
 from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body
-from ask.handlers.keys import key_variable
+from ask.handlers.keys import key_source, key_variable
 from ask.records.call import Call, Failure, Reply, Route
 from ask.records.errors import BadInput
 from ask.records.limits import MIB
@@ -43,13 +43,12 @@ class BraveHandler(Handler):
             raise BadInput("Brave Search cannot read a repository. Remove `access`, or use an agent CLI.")
         if not (seat.key_env or seat.key_command):
             raise BadInput("Brave Search needs a key. Give the seat `key_env: BRAVE_API_KEY` or a `key_command`.")
-        address, variable = _address(seat), key_variable(seat)
-        key = f"${variable}" if variable else " ".join(seat.key_command or ())
+        address, key = _address(seat), key_source(seat)
         return Route(
             destination=f"queries to Brave Search at {address.place}, key from {key}",
             warnings=[_STORAGE],
             account=f"{address.place} {key}",
-            dispatch={"method": "GET", "url": address.url(_PATH), "key_env": variable},
+            dispatch={"method": "GET", "url": address.url(_PATH), "key_env": key_variable(seat)},
         )
 
     async def __call__(self, call: Call, emit: Emit) -> Reply:

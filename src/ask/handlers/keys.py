@@ -22,13 +22,19 @@ _SECRET_HEADER = re.compile(r"(auth\w*|key|token|secret|password|credentials?|co
 
 def key_variable(seat: Seat) -> str | None:
     """The variable that holds this seat's key; None if it has no key or takes it from a command."""
-    if seat.queue:  # its worker has the key
+    if seat.queue or seat.key_command:  # a queued seat's key is its worker's
         return None
-    if seat.key_command or seat.key_env:
-        return None if seat.key_command else seat.key_env
+    if seat.key_env:
+        return seat.key_env
     if (provider := PROVIDERS.get(seat.provider)) is None:
         return None
     return variable_with_key(provider) or (provider.key_envs[0] if provider.hosted else None)
+
+
+def key_source(seat: Seat) -> str:
+    """The variable or the command that gives the seat's key, as a preview shows it. Empty if it has no key."""
+    variable = key_variable(seat)
+    return f"${variable}" if variable else " ".join(seat.key_command or ())
 
 
 def key_problem(seat: Seat) -> str | None:
@@ -96,8 +102,9 @@ class Keyring:
         if lasts_s and (source := tuple(seat.key_command or ())) in self._keys:
             async with self._renewing:
                 if time.time() - self._read_at[source] > lasts_s:
-                    fresh, self._read_at[source] = await asyncio.to_thread(_read, source), time.time()
-                    self._keys[source] = fresh if isinstance(fresh, str) else self._keys[source]
+                    if isinstance(fresh := await asyncio.to_thread(_read, source), str):
+                        self._keys[source] = fresh
+                    self._read_at[source] = time.time()
 
     def read_all(self, seats: Iterable[Seat]) -> dict[str, str]:
         """By seat, every key that can be had."""

@@ -8,25 +8,25 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ask import files, system
+from ask.handlers import user_cache
 from ask.handlers.price_list import Rates, Tier
 from ask.handlers.providers import EFFORTS, PROVIDERS, provider_of
 from ask.records.base import Record, now, sha256
-from ask.records.call import MOST_TOKENS, plausible
+from ask.records.call import MOST_TOKENS, plausible, value_at
 from ask.records.seat import Effort, Seat
 
 _KEPT_DAYS = 90
 _LONGEST_ID = 200
-_DOLLARS_A_TOKEN = (Decimal("1e-10"), Decimal("0.01"))  # outside these, a price is a placeholder or in another unit
+# In dollars. Outside these, a price is a placeholder or in another unit.
+_LEAST_PRICE, _MOST_FOR_A_TOKEN, _MOST_FOR_A_CALL = Decimal("1e-10"), Decimal("0.01"), Decimal(100)
 
 # Providers spell one fact in many ways. The first of these paths that has a value is used.
 _WINDOW = ("max_model_len", "context_length", "context_window", "max_context_length", "max_input_tokens")
-_MOST_TOKENS = ("top_provider.max_completion_tokens", "max_completion_tokens", "max_output_length")
-_INPUT, _OUTPUT = (
-    ("prompt", "input", "prompt_text_token_price"),
-    ("completion", "output", "completion_text_token_price"),
-)
-_CACHED, _STORED = ("input_cache_read", "cached_prompt_text_token_price"), ("input_cache_write",)
+_HIGHEST_CAP = ("top_provider.max_completion_tokens", "max_completion_tokens", "max_output_length")
+_INPUT = ("prompt", "input", "prompt_text_token_price")
+_OUTPUT = ("completion", "output", "completion_text_token_price")
+_CACHED = ("input_cache_read", "cached_prompt_text_token_price")
+_STORED = ("input_cache_write",)
 _ENDS = ("shutdown_date", "retires_at", "expiration_date", "deprecation")
 
 
@@ -36,6 +36,9 @@ class Listed(Record):
     efforts: tuple[Effort, ...] | None = None
     rates: Rates | None = None
     ends: date | None = None
+
+
+_UNLISTED = Listed.model_construct()  # `Listed()` would build its validator on import
 
 
 class ModelList(Record):
@@ -52,10 +55,11 @@ def read(seat: Seat, body: Any) -> ModelList:
             continue
         window = _count(entry, *_WINDOW)
         tiers = _tiers(entry, Decimal(unit)) if unit else []
+        # In other lists than Anthropic's, `max_tokens` can be the context window.
+        caps = (*_HIGHEST_CAP, "max_tokens") if "max_input_tokens" in entry else _HIGHEST_CAP
         listed = Listed(
             context_window=window,
-            # In other lists than Anthropic's, `max_tokens` can be the context window.
-            most_tokens=_count(entry, *_MOST_TOKENS, *["max_tokens"] * ("max_input_tokens" in entry)),
+            most_tokens=_count(entry, *caps),
             efforts=_efforts(entry),
             rates=Rates(model_id=name, context_window=window, tiers=tiers) if tiers else None,
             ends=_day(_first(entry, *_ENDS)),
@@ -75,11 +79,7 @@ def find(models: ModelList, model: str | None) -> Listed | None:
 
 
 def keep(seat: Seat, models: ModelList) -> None:
-    path = _path(seat.provider, seat.base_url)
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with files.replacing(path, files.PRIVATE, durable=False) as file:
-            file.write(models.model_dump_json(exclude_defaults=True).encode())
+    user_cache.save(_path(seat.provider, seat.base_url), models)
     _kept.cache_clear()
 
 
@@ -92,33 +92,23 @@ def kept(seat: Seat) -> ModelList | None:
 
 def listed(seat: Seat) -> Listed:
     """What is known of the seat's model from that list, which may be nothing."""
-    return ((models := kept(seat)) and find(models, seat.model)) or _UNLISTED
-
-
-_UNLISTED = Listed.model_construct()
+    models = kept(seat)
+    found = find(models, seat.model) if models else None
+    return found or _UNLISTED
 
 
 @lru_cache(maxsize=64)  # with the minute, so that a server which stays up sees a newer list
 def _kept(provider: str, base_url: str | None, minute: datetime) -> ModelList | None:
-    with suppress(OSError, ValueError):
-        data = _path(provider, base_url).read_bytes()
-        models = ModelList.model_validate_json(data)
-        return models if (minute.date() - models.read_on).days <= _KEPT_DAYS else None
-    return None
+    models = user_cache.load(_path(provider, base_url), ModelList)
+    return models if models and (minute.date() - models.read_on).days <= _KEPT_DAYS else None
 
 
 def _path(provider: str, base_url: str | None) -> Path:
-    return system.user_folder("cache") / "model-lists" / f"{provider}-{sha256(base_url or '')[:12]}.json"
+    return user_cache.locate(f"model-lists/{provider}-{sha256(base_url or '')[:12]}.json")
 
 
 def _first(entry: Any, *paths: str) -> Any:
-    for path in paths:
-        value = entry
-        for name in path.split("."):
-            value = value.get(name) if isinstance(value, dict) else None
-        if value is not None:
-            return value
-    return None
+    return next((value for path in paths if (value := value_at(entry, path)) is not None), None)
 
 
 def _count(entry: Any, *paths: str) -> int | None:
@@ -152,7 +142,7 @@ def _tiers(entry: dict[str, Any], unit: Decimal) -> list[Tier]:
         if start not in tiers or read + written > tiers[start].input + tiers[start].output:
             tiers[start] = Tier(
                 start=start,
-                per_call=_price(prices, ("request",), unit, most=Decimal(100)) or Decimal(0),
+                per_call=_price(prices, ("request",), unit, most=_MOST_FOR_A_CALL) or Decimal(0),
                 input=read,
                 output=written,
                 cache_discount=read - (cached or read),
@@ -175,7 +165,7 @@ def _price_tables(entry: dict[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]
 
 
 def _price(
-    prices: dict[str, Any], names: tuple[str, ...], unit: Decimal, most: Decimal = _DOLLARS_A_TOKEN[1]
+    prices: dict[str, Any], names: tuple[str, ...], unit: Decimal, most: Decimal = _MOST_FOR_A_TOKEN
 ) -> Decimal | None:
     price = Decimal(str(plausible(_first(prices, *names), MOST_TOKENS) or 0)) * unit
-    return price if _DOLLARS_A_TOKEN[0] <= price <= most else None
+    return price if _LEAST_PRICE <= price <= most else None

@@ -1,6 +1,5 @@
 """A model's rates in the genai-prices list. Loading that is slow, so what was looked up is kept in the user's cache."""
 
-from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -8,7 +7,7 @@ from importlib.metadata import version
 
 from pydantic import Field
 
-from ask import files, system
+from ask.handlers import user_cache
 from ask.records.base import Record
 
 
@@ -49,20 +48,16 @@ def source() -> str:
 @lru_cache(maxsize=256)
 def rates(provider: str, model: str, minute: datetime) -> Rates | None:
     """The rates in that minute of UTC, or None for a model that is not listed."""
-    path, name = system.user_folder("cache") / "prices.json", f"{provider} {model}"
-    kept = _Cache(stamp=f"{source()} on {minute.date()}")
-    with suppress(OSError, ValueError):  # a cache that is missing or damaged is made again
-        if (stored := _Cache.model_validate_json(path.read_bytes())).stamp == kept.stamp:
-            kept = stored
+    path, name = user_cache.locate("prices.json"), f"{provider} {model}"
+    kept, stamp = user_cache.load(path, _Cache), f"{source()} on {minute.date()}"
+    if not kept or kept.stamp != stamp:
+        kept = _Cache(stamp=stamp)
     if name in kept.models:
         return kept.models[name]
     found, holds_all_day = _look_up(provider, model, minute)
     if holds_all_day:
         kept.models[name] = found
-        with suppress(OSError, ValueError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with files.replacing(path, files.PRIVATE, durable=False) as file:
-                file.write(kept.to_json().encode())
+        user_cache.save(path, kept)
     return found
 
 

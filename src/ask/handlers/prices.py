@@ -45,10 +45,16 @@ def cost_of_tokens(
     return None
 
 
+def is_known(seat: Seat) -> bool:
+    return cost_of_tokens(seat, 1, 1) is not None
+
+
 def per_million(seat: Seat) -> Price | None:
     """Its price for a short prompt."""
-    if seat.price or not (seat.model and cost_of_tokens(seat, 1, 1) and (rates := _rates(seat, seat.model)[0])):
+    if seat.price or not (seat.model and is_known(seat)):
         return seat.price
+    rates, _ = _rates(seat, seat.model)
+    assert rates
     return Price(input=float(rates.tiers[0].input * 10**6), output=float(rates.tiers[0].output * 10**6))
 
 

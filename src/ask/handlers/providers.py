@@ -62,12 +62,17 @@ def provider_of(seat: Seat) -> Provider:
     return _with_quirks(seat.provider, seat.model or "", seat.base_url or "")
 
 
+def wire_of(seat: Seat) -> Wire:
+    return seat.wire or provider_of(seat).wire
+
+
 @lru_cache(maxsize=512)
 def _with_quirks(name: str, model: str, base_url: str) -> Provider:
     row = PROVIDERS[name]
     for quirks, text in ((row.models, model), (row.addresses, base_url)):
         for pattern, fields in quirks.items():
-            row = replace(row, **fields) if re.search(pattern, text, re.IGNORECASE) else row
+            if re.search(pattern, text, re.IGNORECASE):
+                row = replace(row, **fields)
     return row
 
 

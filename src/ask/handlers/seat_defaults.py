@@ -5,7 +5,7 @@ import re
 from string import Template
 
 from ask.handlers import model_lists
-from ask.handlers.providers import EFFORTS, PROVIDERS, Provider, provider_of
+from ask.handlers.providers import EFFORTS, PROVIDERS, Provider, provider_of, wire_of
 from ask.records.seat import Effort, Seat
 
 _MAX_TOKENS = 16_000
@@ -58,7 +58,7 @@ def effort_sent(seat: Seat) -> Effort | None:
     taken = model_lists.listed(seat).efforts
     taken = provider_of(seat).efforts if taken is None else taken
     tiers = [each for each in taken if each != "none" or wanted == "none"]
-    if (seat.wire or provider_of(seat).wire) == "messages":  # it has no such tier on any server
+    if wire_of(seat) == "messages":  # it has no such tier on any server
         tiers = [each for each in tiers if each != "minimal"]
 
     def distance(tier: Effort) -> tuple[int, int]:
@@ -70,7 +70,9 @@ def effort_sent(seat: Seat) -> Effort | None:
 
 def effort_used(seat: Seat) -> Effort | None:
     """How hard its model will reason, as far as that is known."""
-    return effort_sent(seat) or provider_of(seat).default_effort if seat.provider in PROVIDERS else seat.effort
+    if seat.provider not in PROVIDERS:
+        return seat.effort
+    return effort_sent(seat) or provider_of(seat).default_effort
 
 
 def changes(seat: Seat) -> list[str]:

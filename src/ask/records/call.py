@@ -65,14 +65,16 @@ def _is_count(value: Any) -> bool:
     return value is None or ((number := plausible(value, MOST_TOKENS)) is not None and number.is_integer())
 
 
+def value_at(data: Any, path: str) -> Any:
+    """What some JSON has at a dotted path, or None."""
+    for name in path.split("."):
+        data = data.get(name) if isinstance(data, dict) else None
+    return data
+
+
 def token_counts(reported: Any, *paths: str) -> list[int]:
     """The counts at these dotted paths of some JSON, with zero for one that is unknown. If one is absurd, all are."""
-    values = []
-    for path in paths:
-        value = reported
-        for name in path.split("."):
-            value = value.get(name) if isinstance(value, dict) else None
-        values.append(value)
+    values = [value_at(reported, path) for path in paths]
     return [int(float(value or 0)) for value in values] if all(map(_is_count, values)) else [0] * len(paths)
 
 
@@ -100,9 +102,7 @@ class Bound(Record):
     added_bytes: int = 0  # what is sent beside the prompt, such as a JSON Schema
     unknown_tokens: str | None = None  # why the request may use more than these figures say
     unknown_price: str | None = None  # why it may be billed at more than the seat's price
-    assumption: str | None = (
-        None  # what these figures take for granted, where they can be passed although caps use them
-    )
+    assumption: str | None = None  # what these figures take for granted, if nothing holds the request to them
 
     @property
     def doubt(self) -> str | None:

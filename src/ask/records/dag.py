@@ -104,7 +104,7 @@ class Dag(Record):
         return Dag(**{name: getattr(self, name) for name in Dag.model_fields} | {"seats": seats, "nodes": nodes})
 
     def links(self) -> list[Node]:
-        """The turns of a discussion or the links of a chain: seats' calls that are in no round."""
+        """Seats' calls that are in no round, such as the turns of a discussion or the links of a chain."""
         in_rounds = {name for each in self.rounds for name in each.seats}
         return [node for node in self.nodes if node.letter and node.id not in in_rounds]
 
@@ -165,9 +165,11 @@ class Dag(Record):
             raise ValueError(f"it lacks {error}") from error
         named = [name for node in dag.nodes for name in (*node.needs, *node.quotes, node.unless or JOIN)]
         named += [name for r in dag.rounds for name in (r.packet, r.audit, *r.seats, *r.readers)]
-        unknown = {JOIN, *named} - dag.by_id.keys() | {s for node in dag.nodes for s in node.seats} - dag.seats.keys()
-        if unknown or not dag.dispatched() or not all(map(dag.candidates, dag.calls())):
-            raise ValueError(f"it names {min(unknown)}, which it does not define" if unknown else "it has no seats")
+        seated = {name for node in dag.nodes for name in node.seats}
+        if unknown := ({JOIN, *named} - dag.by_id.keys()) | (seated - dag.seats.keys()):
+            raise ValueError(f"it names {min(unknown)}, which it does not define")
+        if not dag.dispatched() or not all(map(dag.candidates, dag.calls())):
+            raise ValueError("it has no seats")
         return dag
 
 

@@ -60,7 +60,8 @@ class Brief(Record):
 
     @property
     def title(self) -> str:
-        mark = HEADING_MARK.match(start := self.objective[:400])
+        start = self.objective[:400]
+        mark = HEADING_MARK.match(start)
         return " ".join(start[mark.end() if mark else 0 :].split())[:200]
 
     @property
@@ -123,7 +124,7 @@ class RoundPlan(Record):
 
     optional: bool = False  # whether code may rule it unnecessary
     focus: str = ""
-    turns: int = 0  # how often each seat speaks in the thread that comes before the round's answers
+    turns: int = 0  # how often each seat speaks in the discussion that comes before the round's answers
     readers: list[str] | None = None  # None: the first seats that count do the reading, or the judging
     researcher: str | None = None
     stand_ins: dict[str, str] = {}  # a panel seat, to the seat that answers for it

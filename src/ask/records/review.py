@@ -101,8 +101,10 @@ class Finding(Record):
 
     @property
     def place(self) -> str:
-        lines = f":{self.line}" + (f"-{self.end_line}" if self.end_line and self.end_line != self.line else "")
-        return (self.path or "") + (lines if self.path and self.line else "")
+        if not (self.path and self.line):
+            return self.path or ""
+        end = f"-{self.end_line}" if self.end_line and self.end_line != self.line else ""
+        return f"{self.path}:{self.line}{end}"
 
     @property
     def quotes(self) -> list[Quote]:

@@ -41,7 +41,7 @@ class SeatResult(Record):
     round: int = 1
     carried_from: int | None = None  # it did not count, so its vote and position are those of that earlier round
     stance: Literal["HOLD", "REVISE"] | None = None  # as it says itself, in a later round
-    role: str | None = None  # in a thread: turn, link, proposal, critique or reply
+    role: str | None = None  # outside a round: turn, link, proposal, critique, reply, or the name of a flow's node
     answered_by: str | None = None  # a fallback or a replacement that spoke in its place
     model: str | None = None  # as served
     lens: str | None = None
@@ -167,7 +167,7 @@ class SharedResult(Record):
     seats: list[SeatResult]  # as of the last round that was tallied
 
     stopped: str | None = None  # why a planned round was not held
-    thread: list[SeatResult] = []
+    thread: list[SeatResult] = []  # the answers that are in no round; this is not a thread of runs
     hearings: list[UserQuestions] = []
     research: list[Research] = []
     evidence_files: list[str] = []

@@ -142,14 +142,18 @@ def _argv(seat: Seat, program: Program | None) -> list[str]:
 
 
 def _destination(login: Login) -> str:
-    seat = login.seat
-    runs = f"the command {command.shown(seat.command)}" if seat.command else ""
+    seat, parts = login.seat, []
     if login.program:
-        runs = f"{seat.model or 'the default model'} through {login.program.name}" + (
-            f", run as {runs}" if runs else ""
-        )
-    runs += f", {_ACCESS[seat.access]}" if seat.access else ""
-    return runs + (f", profile {seat.profile}" if seat.profile else "") + (f", {login.key_source}" * login.metered)
+        parts.append(f"{seat.model or 'the default model'} through {login.program.name}")
+    if seat.command:
+        parts.append(f"{'run as the' if login.program else 'the'} command {command.shown(seat.command)}")
+    if seat.access:
+        parts.append(_ACCESS[seat.access])
+    if seat.profile:
+        parts.append(f"profile {seat.profile}")
+    if login.metered:
+        parts.append(login.key_source)
+    return ", ".join(parts)
 
 
 def _warnings(login: Login) -> list[str]:
@@ -169,7 +173,6 @@ def _furnish(start: Start, program: Program, login: Login) -> None:
         return text.replace(ASIDE, str(start.aside)).replace(WORKSPACE, str(start.workspace))
 
     start.argv = [placed(word) if word in program.arguments else word for word in start.argv]
-    start.env = {name: value for name, value in start.env.items() if name not in program.unset}
     start.env |= {name: placed(value) for name, value in program.env.items()}
     if program.max_tokens_variable and login.seat.max_tokens:
         start.env[program.max_tokens_variable] = str(login.seat.max_tokens)

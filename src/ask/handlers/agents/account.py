@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import AwareDatetime
 
-from ask import files, system
+from ask.handlers import user_cache
 from ask.handlers.agents import command
 from ask.handlers.agents.child import empty_folders, running
 from ask.handlers.agents.login import Login
@@ -44,14 +44,16 @@ class Account:
         login, seat = self._login, self._seat
         tokens = [] if seat.profile else [os.environ.get(name) for name in self._program.login_variables]
         whose = sha256(json.dumps([seat.command, str(login.home), login.metered, tokens]))
-        return system.user_folder("cache") / "logins" / f"{self._program.name}-{whose[:16]}.json"
+        return user_cache.locate(f"logins/{self._program.name}-{whose[:16]}.json")
 
     @cached_property
     def quota(self) -> Quota | None:
         """The windows that have not reset since they were read, without those of models that the seat does not use."""
         if not (quota := self._known().quota):
             return None
-        windows = [each for each in _current(quota) if not (each.model and self._seat.model) or self._is_own(each)]
+        windows = _current(quota)
+        if self._seat.model:
+            windows = [each for each in windows if not each.model or self._is_own(each)]
         if self._program.model_quotas_are_apart:
             windows = [each for each in windows if self._is_own(each)] or windows
         return quota.model_copy(update={"windows": windows}) if windows else None
@@ -88,9 +90,10 @@ class Account:
         known = self._known()
         told = {(each.name, each.model) for each in quota.windows}
         earlier = _current(known.quota) if known.quota else []
-        kept = [each for each in earlier if each.model and each.used_up and (each.name, each.model) not in told]
-        quota = quota.model_copy(update={"windows": [*quota.windows, *(each for each in kept if each.resets_at)]})
-        self._keep(known.model_copy(update={"quota": quota}))
+        spent = [each for each in earlier if each.model and each.used_up and each.resets_at]
+        kept = [each for each in spent if (each.name, each.model) not in told]
+        quota = quota.model_copy(update={"windows": [*quota.windows, *kept]})
+        user_cache.save(self.file, known.model_copy(update={"quota": quota}))
 
     def is_due(self, *, thorough: bool) -> bool:
         """Whether to ask the program. Nobody has agreed to the run yet, so nothing may start that a saved run chose.
@@ -102,11 +105,12 @@ class Account:
         if thorough or self._login.has_profile_path:
             return thorough
         asked_at = self._known().asked_at
-        return not (asked_at and timedelta() <= now() - asked_at < _ASK_AGAIN_AFTER) or bool(self.version_problem)
+        is_fresh = asked_at is not None and timedelta() <= now() - asked_at < _ASK_AGAIN_AFTER
+        return not is_fresh or bool(self.version_problem)
 
     async def ask(self) -> None:
         version, quota = await asyncio.gather(self._ask_version(), self._ask_quota())
-        self._keep(_Known(asked_at=now(), version=version, quota=quota or self._known().quota))
+        user_cache.save(self.file, _Known(asked_at=now(), version=version, quota=quota or self._known().quota))
 
     async def _ask_version(self) -> tuple[int, ...]:
         printed = b""
@@ -122,8 +126,7 @@ class Account:
         program = self._program
         if program.ask_quota and not self._login.metered:
             argv = command.located([program.name, *program.quota_arguments])
-            env = {name: value for name, value in self._login.environment().items() if name not in program.unset}
-            with suppress(Failure, OSError, *_UNREADABLE), empty_folders(argv, env) as start:
+            with suppress(Failure, OSError, *_UNREADABLE), empty_folders(argv, self._login.environment()) as start:
                 async with asyncio.timeout(_PATIENCE_S):
                     return await program.ask_quota(start)
         return None
@@ -132,16 +135,7 @@ class Account:
         return bool(window.model and window.model in (self._seat.model or "").lower())
 
     def _known(self) -> _Known:
-        try:
-            return _Known.model_validate_json(self.file.read_bytes())
-        except (OSError, ValueError):
-            return _Known()
-
-    def _keep(self, known: _Known) -> None:
-        with suppress(OSError):
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            with files.replacing(self.file, files.PRIVATE, durable=False) as file:
-                file.write(known.to_json_bytes())
+        return user_cache.load(self.file, _Known) or _Known()
 
 
 async def ask_all(accounts: Sequence[Account]) -> None:

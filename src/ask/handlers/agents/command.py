@@ -18,11 +18,8 @@ def check(seat: Seat, *, unused: Sequence[str]) -> None:
         if getattr(seat, key):
             raise BadInput(f"`{key}` means nothing to this kind of {seat.provider} seat. Remove it.")
     able = [name for name, kinds in WITH_ACCESS.items() if seat.access in kinds]
-    if (
-        seat.access
-        and seat.program not in able
-        and (seat.provider, seat.program, seat.access) != ("cli", None, "write")
-    ):
+    is_own_editor = seat.provider == "cli" and not seat.program and seat.access == "write"  # any command may edit
+    if seat.access and seat.program not in able and not is_own_editor:
         raise BadInput(
             f"ask cannot hold {seat.program or 'its command'} to `access: {seat.access}`. "
             f"Remove `access`, or use a cli seat whose `program` is one of {', '.join(able)}."

@@ -30,25 +30,21 @@ _PASSING = re.compile(
 
 def explained(said: str, login: str, otherwise: Outcome = "failed") -> Failure:
     """The failure that `said` reports. `login` is the advice for a program that is logged out."""
-
-    def failure(outcome: Outcome, advice: str, **how: Any) -> Failure:
-        return _advised(outcome, said, advice, **how)
-
     if _UNKNOWN_FLAG.search(said):
-        return failure("blocked", "it lacks a flag that it was given, so upgrade it", unbilled=True)
+        return _advised("blocked", said, "it lacks a flag that it was given, so upgrade it", unbilled=True)
     if _PLAN_ENDED.search(said):
         return logged_out(said, login)
     if _OUT_OF_QUOTA.search(said):
-        return failure("rate_limited", "wait for the quota to renew, or replace the seat", lasting=True)
+        return _advised("rate_limited", said, "wait for the quota to renew, or replace the seat", lasting=True)
     if _RATE_LIMITED.search(said):
-        return failure("rate_limited", "retry later", retry_after=0)
+        return _advised("rate_limited", said, "retry later", retry_after=0)
     if _LOGGED_OUT.search(said):
         return logged_out(said, login)
     if _TOO_LONG.search(said):
-        return failure("failed", "attach less, or seat a model with a larger context")
+        return _advised("failed", said, "attach less, or seat a model with a larger context")
     if _PASSING.search(said):
-        return failure("failed", "retry later", retry_after=0)
-    return failure(otherwise, "run the program yourself to see why, or replace the seat")
+        return _advised("failed", said, "retry later", retry_after=0)
+    return _advised(otherwise, said, "run the program yourself to see why, or replace the seat")
 
 
 def logged_out(said: str, advice: str) -> Failure:

@@ -51,8 +51,12 @@ class Login:
     def account(self) -> str:
         """Seats that would fail together when logged out or out of quota share this."""
         seat = self.seat
-        words = [*(seat.command or [seat.program or ""]), *([f"profile {seat.profile}"] if seat.profile else [])]
-        return " ".join([*words, *([self.key_source] if self.metered else [])])
+        words = list(seat.command or [seat.program or ""])
+        if seat.profile:
+            words.append(f"profile {seat.profile}")
+        if self.metered:
+            words.append(self.key_source)
+        return " ".join(words)
 
     @property
     def key_source(self) -> str:
@@ -81,6 +85,8 @@ class Login:
             env = process.without_keys() | logins
             for name in (*key_variables, *(name for each in programs for name in each.billing_variables)):
                 env.pop(name, None)
+        for name in program.unset if program else ():
+            env.pop(name, None)
         if program and (self.seat.profile or key):
             for name in program.login_variables:  # the first login's token would win over either
                 env.pop(name, None)

@@ -102,7 +102,7 @@ def _length(reported: object) -> str:
     if not (minutes := int(plausible(reported, _MOST_MINUTES) or 0)):
         return "this period"
     unit, size = next(each for each in (("day", 1440), ("hour", 60), ("minute", 1)) if minutes % each[1] == 0)
-    return f"{minutes // size} {unit}{'s' * (minutes != size)}"
+    return f"1 {unit}" if minutes == size else f"{minutes // size} {unit}s"
 
 
 def _share(reported: object, whole: int) -> float | None:

@@ -4,23 +4,21 @@ import asyncio
 import re
 import time
 from collections.abc import Callable
-from typing import get_args
 
 from ask.handlers.browser import menus
 from ask.handlers.browser.page import POLL_S, ChatPage
 from ask.handlers.browser.sites import Row
 from ask.records.call import Reply
-from ask.records.seat import Effort, Seat
+from ask.records.seat import Seat
 
 Labels = dict[str, str | None]  # a picker's key to the label that it shows
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
-_TIER_NAMES = {tier: tier for tier in get_args(Effort)} | {"xhigh": "extra high"}
 
 
 async def choose(page: ChatPage, seat: Seat) -> None:
     """Do what the site allows. Whether it worked is read from the page when the prompt is sent."""
-    tier = seat.effort and (_TIER_NAMES | page.row.efforts)[seat.effort]
+    tier = page.row.efforts[seat.effort] if seat.effort else None
     for key, wanted in (("model_picker", seat.model), ("effort_picker", tier)):
         if wanted and key in page.row.selectors:
             await _Picker(page, seat, key, wanted).choose()
@@ -30,12 +28,12 @@ async def read_menus(page: ChatPage, seat: Seat) -> Labels:
     """The checked model and the slider's tier, on a site that shows them only while a menu is open."""
     row = page.row
     found: Labels = {"model_picker": None, "effort_picker": None}
-    wanted = {
+    in_a_menu = {
         "model_picker": "chosen_model" in row.selectors,
-        "effort_picker": "effort_slider" in row.selectors and seat.effort,
+        "effort_picker": "effort_slider" in row.selectors and seat.effort is not None,
     }
     for key in found:
-        if found[key] or not (wanted[key] and key in row.selectors and await _label(page, key)):
+        if found[key] or not (in_a_menu[key] and key in row.selectors and await _label(page, key)):
             continue
         async with menus.opened(page, key) as menu:
             async for shown in menu.explore():
@@ -87,7 +85,7 @@ def _is_model(label: str, wanted: str) -> bool:
 
 def _tier_in(label: str, row: Row) -> str:
     """The words of the tier that a label names, or nothing."""
-    names = map(_words, [*(_TIER_NAMES | row.efforts).values(), *row.slider_stops])
+    names = map(_words, [*row.efforts.values(), *row.slider_stops])
     return max((name for name in names if name in _words(label)), key=len, default="")  # "extra high" holds "high"
 
 
@@ -100,7 +98,7 @@ def _shows(labels: Labels, key: str, seat: Seat, row: Row) -> bool:
     label = labels.get(key) or ""
     tier = _tier_in(label, row)
     if key == "effort_picker":
-        return seat.effort is not None and tier == _words((_TIER_NAMES | row.efforts)[seat.effort])
+        return seat.effort is not None and tier == _words(row.efforts[seat.effort])
     # One button may show both, as in "Opus 4.5 High".
     bare = _words(label).replace(tier, " ") if tier and label == labels.get("effort_picker") else label
     return seat.model is not None and (_is_model(label, seat.model) or _is_model(bare, seat.model))
@@ -145,12 +143,13 @@ class _Picker:
                 if _words(self._wanted) in stops:
                     await menu.slide_to(stops.index(_words(self._wanted)))
                 break
-            fitting = [
-                (_words(option.title) != _words(self._wanted), index)
+            fitting = {
+                index: _words(option.title)
                 for index, option in enumerate(shown.options)
                 if not option.submenu and self._is_right({self._key: option.title})
-            ]
+            }
             if fitting:
-                await menu.pick(min(fitting)[1])
+                exact = [index for index, words in fitting.items() if words == _words(self._wanted)]
+                await menu.pick(min(exact or fitting))
                 return True
         return False

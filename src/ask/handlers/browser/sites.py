@@ -21,6 +21,7 @@ SELECTORS = (
 # What the roster's `webgpt` is renamed with when it is given a tier, or sits twice.
 _SUFFIXES = re.compile(rf"(-({'|'.join(get_args(Effort))}|\d+))+$")
 
+_TIER_NAMES = {tier: tier for tier in get_args(Effort)} | {"xhigh": "extra high"}
 _ANY_SITE: dict[str, Any] = {
     "attachment": '[data-testid*="attachment" i], [data-testid="file-thumbnail"], [class*="attachment" i], '
     '[class*="pasted" i], [aria-label^="Remove file" i]',
@@ -137,7 +138,7 @@ class Row:
     url: str
     editor: str | None
     selectors: dict[str, str]  # only those that the site has
-    efforts: dict[str, str]
+    efforts: dict[str, str]  # every tier, to its name on this site
     slider_stops: list[str]
     quiet_s: float
     wait_s: float
@@ -178,7 +179,7 @@ def row_of(seat: Seat) -> Row:
         url=row["url"],
         editor=row.get("editor"),
         selectors={key: row[key] for key in SELECTORS if row.get(key)},
-        efforts=row.get("efforts", {}),
+        efforts=_TIER_NAMES | row.get("efforts", {}),
         slider_stops=row.get("slider_stops", []),
         quiet_s=row["quiet_s"],
         wait_s=row["wait_s"],

@@ -16,7 +16,7 @@ from ask.handlers.http.address import Address
 from ask.handlers.http.bodies import Body, parsed
 from ask.handlers.http.request_body import RequestBody
 from ask.handlers.http.wires import Wire, wire_for
-from ask.handlers.keys import key_variable, own_headers
+from ask.handlers.keys import key_source, key_variable, own_headers
 from ask.handlers.providers import provider_of
 from ask.records.call import Bound, Call, Failure, Reply, Route
 from ask.records.errors import BadInput
@@ -37,16 +37,16 @@ class HttpHandler(Handler):
             raise BadInput(f"extra_body may not set {min(taken)!r}: every seat must be sent the same packet.")
         if (row := provider_of(seat)).unusable:
             raise BadInput(f"{row.unusable}. Seat that model at another provider.")
-        address, wire, variable = Address.of(seat), wire_for(seat), key_variable(seat)
+        address, key = Address.of(seat), key_source(seat)
         place = f"{row.relays_to}, by way of {address.place}" if row.relays_to else address.place
-        key = f"${variable}" if variable else " ".join(seat.key_command or ())
+        url = address.url(wire_for(seat).path)
         return Route(
             destination=f"{seat.model} at {place}" + (f", key from {key}" if key else ""),
             billing=row.billing,
             warnings=seat_defaults.changes(seat),
             account=f"{address.place} {key}" if key else None,
             context_window=prices.context_window(seat),
-            dispatch={"method": "POST", "url": address.url(wire.path), "model": seat.model, "key_env": variable},
+            dispatch={"method": "POST", "url": url, "model": seat.model, "key_env": key_variable(seat)},
         )
 
     def image_problem(self, seat: Seat) -> None:

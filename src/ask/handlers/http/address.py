@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import httpx
 
-from ask.handlers.providers import provider_of
+from ask.handlers.providers import provider_of, wire_of
 from ask.handlers.seat_defaults import address_variables
 from ask.records.errors import BadInput
-from ask.records.seat import Seat, Wire
+from ask.records.seat import Seat
 
 _PRIVATE_NAME = re.compile(r"[a-z][\w-]*|.+\.(localhost|local|internal|lan|home\.arpa)")
 _ENDPOINT = re.compile(r"/chat/completions$|(?<=/v1)/(responses|messages)$")  # pasted with the address
@@ -23,15 +23,17 @@ class Address:
 
     @classmethod
     def of(cls, seat: Seat) -> "Address":
-        row = provider_of(seat)
-        if text := seat.base_url or row.base_url:
-            wire = seat.wire or row.wire
-            text = re.sub(*row.host_ending[wire], text, count=1) if wire in row.host_ending else text
-            pattern, endings = row.path_ending or ("$", dict[Wire, str]())
-            return cls.at(text, pattern, endings.get(wire, ""))
-        if variables := address_variables(row):
-            raise BadInput(f"its address is not known. Set {variables[0]}, or give the seat a base_url.")
-        raise BadInput("it has neither a provider nor a base_url. Add one of them.")
+        row, wire = provider_of(seat), wire_of(seat)
+        if not (text := seat.base_url or row.base_url):
+            if variables := address_variables(row):
+                raise BadInput(f"its address is not known. Set {variables[0]}, or give the seat a base_url.")
+            raise BadInput("it has neither a provider nor a base_url. Add one of them.")
+        if wire in row.host_ending:
+            text = re.sub(*row.host_ending[wire], text, count=1)
+        if not row.path_ending:
+            return cls.at(text)
+        pattern, endings = row.path_ending
+        return cls.at(text, pattern, endings[wire])
 
     @classmethod
     @lru_cache(maxsize=256)  # a batch asks for each seat's address many times for each brief

@@ -18,7 +18,7 @@ from ask.handlers.keys import key_variable
 from ask.handlers.providers import PROVIDERS
 from ask.handlers.seat_defaults import cap_sent
 from ask.records.base import now
-from ask.records.call import Failure, Outcome, Remedy
+from ask.records.call import Failure, Outcome, Remedy, value_at
 from ask.records.seat import Seat
 
 UNCONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.ProtocolError)
@@ -102,11 +102,12 @@ def inside(seat: Seat, body: Any) -> Failure | None:
     """The failure that a 200's body or event reports, if any. It is `unbilled` only if nothing came before it."""
     if not (error := _unwrapped(body)):
         return None
-    fields = error if isinstance(error, dict) else {}
-    kind = f"{fields.get('code')} {fields.get('type')}"
-    status = int(match[0]) if (match := re.match(r"[45]\d\d\b", kind)) else 0
-    status = status or next((status for word, status in _STATUS_OF_TYPE.items() if word in kind), 0)
-    marks = ", ".join(map(str, filter(None, [status, isinstance(body, dict) and body.get("native_finish_reason")])))
+    kind = f"{value_at(error, 'code')} {value_at(error, 'type')}"
+    if numbered := re.match(r"[45]\d\d\b", kind):
+        status = int(numbered[0])
+    else:
+        status = next((number for word, number in _STATUS_OF_TYPE.items() if word in kind), 0)
+    marks = ", ".join(str(each) for each in (status, value_at(body, "native_finish_reason")) if each)
     failure = _classify(seat, status, f"an error in the reply ({marks})" if marks else "an error in the reply", error)
     failure.unbilled = 400 <= status < 500
     return failure
@@ -181,7 +182,7 @@ def _reason(error: Any) -> tuple[str, str | None]:
         vendor, raw = more.get("provider_name"), more.get("raw")
         raw = parsed(raw) if isinstance(raw, str) else raw
         inner = _unwrapped(raw) or raw
-        words = inner.get("message") or json.dumps(inner) if isinstance(inner, dict) else inner
+        words = (inner.get("message") or json.dumps(inner)) if isinstance(inner, dict) else inner
         marks = ", ".join(str(each) for each in (vendor, more.get("error_type"), more.get("provider_code")) if each)
         reason += (f" ({marks})" if marks else "") + (f": {words}" if words else "")
     return " ".join(reason.split()), vendor and str(vendor)

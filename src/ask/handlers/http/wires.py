@@ -8,7 +8,7 @@ from ask.handlers.base import Emit
 from ask.handlers.http import endings, errors
 from ask.handlers.http.bounds import bound_of
 from ask.handlers.http.request_body import DataUrl
-from ask.handlers.providers import provider_of
+from ask.handlers.providers import provider_of, wire_of
 from ask.records.call import Bound, Call, Failure, Reply, Usage, plausible_cost, token_counts
 from ask.records.limits import MAX_REPLY_BYTES, REPLY_TOO_LONG
 from ask.records.seat import Seat
@@ -266,10 +266,10 @@ class Messages(Wire):
 
     @classmethod
     def auth(cls, seat: Seat, key: str | None) -> dict[str, str]:
-        own = {"x-api-key": key} if key else {}
-        return {"anthropic-version": "2023-06-01"} | (
-            super().auth(seat, key) if provider_of(seat).always_bearer else own
-        )
+        version = {"anthropic-version": "2023-06-01"}
+        if provider_of(seat).always_bearer:
+            return version | super().auth(seat, key)
+        return version | ({"x-api-key": key} if key else {})
 
     def question(self) -> Json:
         config: Json = {"format": {"type": "json_schema", "schema": self.schema}} if self.schema else {}
@@ -331,4 +331,4 @@ _WIRES: dict[str, type[Wire]] = {"chat": Chat, "responses": Responses, "messages
 
 
 def wire_for(seat: Seat) -> type[Wire]:
-    return _WIRES[seat.wire or provider_of(seat).wire]
+    return _WIRES[wire_of(seat)]

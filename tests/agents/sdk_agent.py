@@ -130,7 +130,8 @@ class Agent:
         await update(schema.AgentMessageChunk(session_update="agent_message_chunk", content=text("PostgreSQL.")))
         if BEHAVIOUR.startswith("meta:"):
             return schema.PromptResponse(stop_reason="end_turn", field_meta=json.loads(BEHAVIOUR.removeprefix("meta:")))
-        usage = {"inputTokens": 70, "cachedReadTokens": 30, "outputTokens": 40, "totalTokens": 140}
+        usage = {"inputTokens": 60, "outputTokens": 40, "totalTokens": 140}
+        usage |= {"cachedReadTokens": 30, "cachedWriteTokens": 10}
         reason = BEHAVIOUR.removeprefix("stop:") if BEHAVIOUR.startswith("stop:") else "end_turn"
         return CountedResponse(stop_reason=reason, usage=usage)
 

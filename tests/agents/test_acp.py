@@ -103,6 +103,7 @@ def test_an_agent_is_configured_and_given_nothing_but_the_prompt(agent, seats, a
     assert seen["env"]["CLAUDE_CODE_OAUTH_TOKEN"] == LOGIN
     assert (reply.text, reply.selected_reasoning, reply.served_model) == ("Use PostgreSQL.", "high", None)
     assert (reply.usage.input_tokens, reply.usage.cached_tokens, reply.usage.output_tokens) == (100, 30, 40)
+    assert reply.usage.cache_write_tokens == 10
     assert not is_running(seen["pid"])
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from ask.handlers import prices
 from ask.handlers.agents import installed_programs
 from ask.records.errors import BadInput
+from ask.records.seat import Seat
 from tests.agents.seats import LOGIN, python_program, recording_program
 from tests.support.user import QUEUE
 
@@ -289,6 +291,16 @@ def test_installed_programs_come_in_order_of_preference_and_never_include_agy_or
 def test_settings_that_can_never_work_are_refused(settings, words, seats):
     with pytest.raises(BadInput, match=words):
         seats.route(**settings)
+
+
+def test_a_programs_write_to_the_cache_costs_what_it_does_through_an_api(seats, ask):
+    usage = {"input_tokens": 75, "cache_creation_input_tokens": 1000, "output_tokens": 100}
+    recording_program(ask, "claude", {"type": "result", "result": "Use PostgreSQL.", "usage": usage})
+
+    reply = seats.call("Which?", program="claude")
+
+    priced = Seat(name="claude", provider="cli", price={"input": 2, "output": 10})
+    assert prices.cost(priced, reply.usage).usd == pytest.approx((75 * 2 + 1000 * 2.5 + 100 * 10) / 1e6)
 
 
 def test_grok_gets_its_prompt_in_a_file_and_its_list_price_is_no_cost(seats, ask):

@@ -137,7 +137,7 @@ class Turn:
         # Agents differ on whether cached and thought tokens are inside the two counts. The total tells.
         rest = total - read - written
         cached_apart = cached + stored if rest >= cached + stored else 0
-        self._heard.count(read + cached_apart, written + max(rest - cached_apart, 0), cached, thought)
+        self._heard.count(read + cached_apart, written + max(rest - cached_apart, 0), cached, thought, stored)
 
     def _count_as_gemini(self, result: Json) -> None:
         match result:
@@ -149,7 +149,7 @@ class Turn:
                 ]
             case _:
                 return
-        self._heard.count(sum(read for read, _ in counts), sum(written for _, written in counts), 0, 0)
+        self._heard.count(sum(read for read, _ in counts), sum(written for _, written in counts))
 
     async def _early_exit(self) -> Failure:
         code, complaint = await process.exit_code(self._child.process, patience=2), await self._child.complaint()

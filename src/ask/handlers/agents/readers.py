@@ -40,8 +40,8 @@ class Transcript:
         self.pieces.append(text)
         self.emit.text(text, replace=replace)
 
-    def count(self, read: int, written: int, cached: int, reasoning: int) -> None:
-        self.usage = Usage.counted(read, written, cached, reasoning) or self.usage
+    def count(self, read: int, written: int, cached: int = 0, reasoning: int = 0, stored: int = 0) -> None:
+        self.usage = Usage.counted(read, written, cached, reasoning, stored) or self.usage
 
     def warn(self, warning: str) -> None:
         """A program may print warnings without end, so only the first are kept."""
@@ -86,7 +86,7 @@ class Reader(Transcript, ABC):
         read, written, cached, stored, reasoning = token_counts(
             usage, "input_tokens", "output_tokens", *cache, reasoning_path
         )
-        self.count(read + cached + stored, written, cached, reasoning)
+        self.count(read + cached + stored, written, cached, reasoning, stored)
 
 
 class Claude(Reader):

@@ -253,7 +253,7 @@ def test_a_bad_row_names_its_line_and_cause_and_the_next_is_read(tmp_path, name,
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "id,question\n1,Tea?", "no header with a `brief`"),
+        ("a.csv", "id,topic\n1,Tea?", "no header with a `brief`"),
         ("a.csv", "brief,Immutable goal,acceptance bar\n", "two columns mean 'immutable_goal'"),
         ("a.csv", "brief\nTea?".encode("utf-16"), "CSV UTF-8"),
         ("a.json", '[\n{"brief": "Tea?"}\n]', "not JSON Lines"),

@@ -144,3 +144,16 @@ def test_the_replay_agrees_with_a_plain_count_and_fails_if_it_does_not(tmp_path,
     replay.__globals__["QUORUM"] = 4
     with pytest.raises(AssertionError):
         replay(file)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.csv", "Question,options,answer\nIs it safe?,Yes; No,No\n"),
+        ("q.jsonl", '{"question": "Is it safe?", "options": ["Yes", "No"], "answer": "No"}'),
+    ],
+)
+def test_a_quiz_needs_only_its_questions_options_and_answers(ask, server, five, name, text):
+    done = ask("batch", ask.write(name, text), "--expected", "answer", "--yes", "--json", "--out", "out.csv")
+    assert done.json["score"]["panel"]["right"] == 1
+    assert "## Objective\nIs it safe?" in server.received[0].prompt

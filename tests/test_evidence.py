@@ -203,3 +203,12 @@ def test_a_check_of_a_folder_with_no_record_does_not_pass(ask, five):
     refused = ask("export", "--check", "docs")
     assert refused.code == 2
     assert "no decision record" in refused.err
+
+
+def test_a_number_typed_at_the_decision_is_not_recorded_as_a_choice(ask, five):
+    ask.roundtable()
+    terminal = Terminal(ask, "decide", "latest")
+    terminal.expect("your own choice:")
+    terminal.type("1\n")
+    assert terminal.wait() == 2
+    assert ask("show", "latest", "--json").synthesis["decisions"] == []

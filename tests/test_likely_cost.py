@@ -16,7 +16,7 @@ def test_for_a_short_brief_the_likely_cost_is_a_small_part_of_the_worst_case(ask
     done = ask("roundtable", QUEUE, "--panel", "openrouter", "--dry-run", "--json")
     planned = done.json["preview"]
     assert 0.01 < planned["cost_likely_usd"] / planned["cost_worst_case_usd"] < 0.1
-    assert f"likely ${planned['cost_likely_usd']:.2f}, up to $" in done.err
+    assert f"likely ${planned['cost_likely_usd']:.2f}, worst case $" in done.err
 
 
 def test_after_three_runs_the_likely_cost_follows_what_those_models_wrote(ask, server):

@@ -96,6 +96,11 @@ def is_root() -> bool:
     return sys.platform != "win32" and os.geteuid() == 0
 
 
+def is_own(found: os.stat_result) -> bool:
+    """Whether a file belongs to this user. Windows reports no owner."""
+    return sys.platform == "win32" or found.st_uid == os.geteuid()
+
+
 def has_display() -> bool:
     return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 

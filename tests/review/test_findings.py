@@ -274,3 +274,13 @@ def test_a_coding_agent_gets_the_same_findings(ask, server):
     stored = findings(ask("show", run, "--json"))
     assert len(stored) == 2
     assert given == [{key: value for key, value in each.items() if key not in ("words", "code")} for each in stored]
+
+
+def test_a_proven_finding_shows_the_check_that_proved_it_and_how_that_ended(ask, server):
+    seat(server, alpha=says(FALSE))
+    review(ask)
+    slip = ["/bin/sh", "-c", "echo 'No module named ordrs'; exit 1"]
+    assert "a mistyped test too" in ask("check", "latest", "--claim", "finding-1", "--expect-fail", "--", *slip).err
+    assert re.search(
+        r"Your check: `?/bin/sh -c .*\n +Its last line: “No module named ordrs”", ask("show", "latest").out
+    )

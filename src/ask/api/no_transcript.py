@@ -19,7 +19,8 @@ def warnings(seats: Iterable[Seat]) -> list[str]:
         for keeper in _keepers(seat):
             keepers.setdefault(keeper, []).append(seat.name)
     return [
-        "No transcript is kept, so this run cannot be resumed, retried or audited later.",
+        "No transcript is kept, so this run cannot be resumed, retried or audited later. Its files are in a private "
+        "temporary folder until it ends or, after a kill, until your next command.",
         *(f"Outside ask's control, for {listed(names)}: {keeper}." for keeper, names in keepers.items()),
     ]
 

@@ -52,7 +52,7 @@ no_transcript = click.option(
     is_flag=True,
     expose_value=False,
     callback=lambda context, _, given: context.meta.update({_NO_TRANSCRIPT: given}),
-    help="Keep nothing on disk. The run cannot be resumed or audited later.",
+    help="Hold the run in a temporary folder, and remove it at the end.",
 )
 root = click.option("--run-output-root", "root", metavar="DIR", help="Where runs are kept ($ASK_RUN_ROOT).")
 roster = click.option("--roster", metavar="FILE", help="The roster of seats and panels ($ASK_ROSTER).")

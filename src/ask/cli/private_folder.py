@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ask import system
 from ask.records.errors import BadInput
 
 # These are short, since a browser makes a socket in there, and the path of a socket has a low limit.
@@ -77,7 +78,7 @@ def _remove_if_abandoned(folder: Path) -> None:
 
 def _is_own_folder(path: Path) -> bool:
     found = path.lstat()
-    return stat.S_ISDIR(found.st_mode) and (sys.platform == "win32" or found.st_uid == os.geteuid())
+    return stat.S_ISDIR(found.st_mode) and system.is_own(found)
 
 
 def _empty(folder: Path) -> None:

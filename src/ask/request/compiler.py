@@ -131,9 +131,9 @@ def require_usable(request: Request) -> None:
         raise BadInput(f"{seat.name} would see more than the packet, so it cannot sit. Pass it as --researcher.")
 
 
-def with_brief(request: Request, brief: Brief, run_options: RunOptions) -> Request:
+def with_brief(request: Request, brief: Brief, run_options: RunOptions, *, needs_goal: bool) -> Request:
     """The same seats, files and settings, for another brief."""
-    brief = _complete(brief, run_options, None, needs_goal=True)
+    brief = _complete(brief, run_options, None, needs_goal=needs_goal)
     files = (*request.attachments, *request.evidence)
     if len(brief.model_dump_json().encode()) + sum(file.bytes for file in files) > MAX_INPUT_BYTES:
         raise BadInput(INPUT_TOO_LONG)

@@ -20,7 +20,7 @@ from ask.request.text import as_typed
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
-_ID, _BRIEF = "id", "brief"
+_ID, _BRIEF, _QUESTION = "id", "brief", "question"
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a file of one column, a comma is part of the text
 _HEADER_LINES = 10  # a title may stand above the header
@@ -207,8 +207,8 @@ def _csv_rows(lines: _Lines, head: list[str], name: str, expected: _Expected) ->
         yield row
 
 
-def _header(head: list[str], name: str) -> tuple[int, str, list[str]]:
-    """The line on which the header ends, the separator that it shows, and its columns."""
+def _lines_with(head: list[str], columns: set[str]) -> list[tuple[int, str, list[str]]]:
+    """Each way to read a line so that one of these is a cell: where it ends, its separator and its cells."""
     found = []
     for separator in _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
@@ -216,11 +216,16 @@ def _header(head: list[str], name: str) -> tuple[int, str, list[str]]:
             found += [
                 (reader.line_num, separator, [cell.strip() for cell in cells])
                 for cells in reader
-                if {_BRIEF, "objective"} & set(map(_column, cells))
+                if any({_column(cell), cell.strip().casefold()} & columns for cell in cells)
             ]
-    if not found:
+    return found
+
+
+def _header(head: list[str], name: str) -> tuple[int, str, list[str]]:
+    """The line on which the header ends, the separator that it shows, and its columns."""
+    if not (found := _lines_with(head, {_BRIEF, "objective"}) or _lines_with(head, {_QUESTION})):
         raise BadInput(
-            f"{name} has no header with a `brief` or an `objective` column. Add one; "
+            f"{name} has no header with a `brief`, `objective` or `question` column. Add one; "
             "or, if it is JSON Lines, end its name in .jsonl."
         )
     line, separator, header = min(found, key=lambda each: (each[0], -len(each[2])))
@@ -236,6 +241,8 @@ def _column(key: str) -> str:
 
 def _row(line: int, whole_row: Mapping[str, Any], expected: _Expected) -> Row:
     data, answers = expected.split(whole_row)
+    if not {_BRIEF, "objective"} & set(map(_column, data)):
+        data = {"objective" if key.strip().casefold() == _QUESTION else key: value for key, value in data.items()}
     own = {_column(key): value for key, value in data.items() if _column(key) in (_ID, _BRIEF)}
     fields = {key: value for key, value in data.items() if value and _column(key) not in own}
     label, given = own.get(_ID, ""), own.get(_BRIEF) or ""

@@ -114,7 +114,7 @@ def unmasked(command: str) -> str:
 def cost(plan: Preview) -> str:
     likely = f"likely {d.dollars(plan.cost_likely_usd)}, " if plan.cost_likely_usd else ""
     worst = d.dollars(plan.cost_worst_case_usd or 0)
-    worst = f"up to {worst} (no ceiling for {d.listed(plan.no_ceiling)})" if plan.no_ceiling else f"at most {worst}"
+    worst = f"worst case {worst}, which {d.listed(plan.no_ceiling)} can pass" if plan.no_ceiling else f"at most {worst}"
     parts = [likely + worst] if plan.cost_worst_case_usd else []
     parts += [f"unknown for {d.listed(plan.unpriced)}"] if plan.unpriced else []
     return ", and ".join(parts) or "nothing is charged by the token"

@@ -116,7 +116,7 @@ class Batch:
                 if row.brief is None:
                     raise BadInput(row.problem)
                 masking.refuse_keys(self._panel.model_copy(update={"brief": row.brief}), self._keys.items())
-                request = compiler.with_brief(self._panel, row.brief, self._options)
+                request = compiler.with_brief(self._panel, row.brief, self._options, needs_goal=not self.expected)
                 expected = option_named(row.expected, request.brief) if row.expected else None
             except BadInput as error:
                 yield Entry(row, _LACKS[error.field] if isinstance(error, NeedsInterview) else str(error))
@@ -291,7 +291,8 @@ class Batch:
             status = "BLOCKED"
         elif counts.keys() - {"PASS", "DEGRADED"}:
             status = "NEEDS_ATTENTION"
-        detail = f"{counts['PASS']:,} of {plural(counts.total(), 'brief')} passed{f'. {refusal}' if refusal else ''}"
+        passed = "ran properly" if self.expected else "passed"  # beside a score, "passed" would read as "were right"
+        detail = f"{counts['PASS']:,} of {plural(counts.total(), 'brief')} {passed}{f'. {refusal}' if refusal else ''}"
         result = self.summary(status, detail).model_copy(
             update={"counts": dict(counts), "results": str(self._sheet.path), "notes": sorted(notes)}
         )

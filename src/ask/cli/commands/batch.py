@@ -41,7 +41,7 @@ def batch(
 ) -> int:
     """Put a file of briefs to one panel, for a result row each.
 
-    FILE is JSON Lines or CSV, with a `brief` column or a brief's fields as columns, and an optional `id`. The caps
+    FILE is JSON Lines or CSV, with columns such as `question`, `goal`, `options` and `id`, or a whole `brief`. The caps
     hold for the whole file. The same command goes on with a stopped batch, and repeats no finished call.
     """
     root, as_json = flags.pop("root"), flags.pop("as_json")

@@ -50,6 +50,8 @@ def check(
         output.print_json({"ok": not code, "check": done.model_dump(mode="json")})
     else:
         output.draw([document.Rows([("Checked", phrases.check(done))])])
+        if expect_fail and done.result == "held":
+            output.say("Any failure counts, a mistyped test too. If that was one, check again: the last check stands.")
         if results.sealed(run).finding:
             output.say(f"Show it to the seats: {output.command('revise', run.path)}")
     return code

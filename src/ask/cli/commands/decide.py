@@ -76,6 +76,8 @@ def _asked(synthesis: Synthesis, reason: str | None) -> tuple[Action, str | None
     choice = output.prompt(f"\n{menu}Type one of those, or your own choice:", otherwise=no_terminal)
     if not choice:
         raise BadInput("No choice was given, so nothing was recorded.")
+    if choice.isdecimal() and choice not in synthesis.options.values():
+        raise BadInput(f"The choices have no numbers, so nothing was recorded. Type one of: {', '.join(ways)}.")
     if choice.lower() == "accept" or (offer and choice.lower() == offer[0]):
         return "accepted", None, reason
     if choice.lower() == "close":

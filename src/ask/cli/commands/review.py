@@ -61,8 +61,8 @@ def review(
 ) -> int:
     """Find the bugs in a change, ranked by how many models found them.
 
-    With no REV the change is all that you have not committed. Otherwise REV is read as `git diff` reads it: HEAD~1,
-    main...HEAD. Each PATH is a git pathspec, so ':!docs' leaves a folder out.
+    With no REV the change is all that you have not committed, with new files once you `git add` them. Otherwise REV
+    is read as `git diff` reads it: HEAD~1, main...HEAD. Each PATH is a git pathspec, so ':!docs' leaves a folder out.
     """
     if detach and (fail_on or post or form != "text"):
         raise BadInput("--detach returns before there is a result, so it cannot go with --fail-on, --post or --format.")

@@ -36,9 +36,10 @@ _NOT_WITH_A_FILE = "topology dag_template workflow_mode reader solvers criteria 
 def tau_dag(
     words: tuple[str, ...], solvers: tuple[str, ...], reader: str | None, dag_file: str | None, **flags: Any
 ) -> int:
-    """Compile a brief and show the preview, calling nothing.
+    """Preview a brief, or your own workflow from a file.
 
-    BRIEF is text, a file, or - for standard input. The preview ends with the command that executes it.
+    BRIEF is text, a file, or - for standard input. Without --execute nothing is called, and the preview ends with the
+    command that executes it.
     """
     if len(words) == 2 and words[0] == "compete":
         flags["workflow_mode"], words = "compete", words[1:]

@@ -138,7 +138,7 @@ def _hunk(header: str, counts: re.Match[str], lines: Iterator[tuple[int, str]], 
 
 
 def _damaged(line: int) -> BadInput:
-    return BadInput(f"The diff is cut short or damaged at line {line}. Save it again, as git wrote it.")
+    return BadInput(f"The diff is cut short or damaged at line {line}. Save it again as git wrote it, with no colours.")
 
 
 def _path(named: str) -> str | None:

@@ -1,5 +1,6 @@
 """What a report says of a review: the verdict, the findings to act on, and then the rest."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from ask.views import history, phrases
 from ask.views.short_report import excerpt, went_properly
 from ask.views.terminal import clipped
 from ask.views.workflow_view import Rows
+from ask.workflows.review import standing
 from ask.workflows.roundtable.report import RoundtableView
 
 _TONES: dict[str, d.Style] = {"critical": "bad", "high": "bad", "medium": "warn", "low": "plain"}
@@ -103,7 +105,7 @@ def _short(synthesis: Synthesis, width: int) -> d.Blocks:
     review = _of(synthesis)
     yield from _opening(synthesis, width)
     lines = min(max(_HEADLINE_LINES // max(len(review.headline), 1), 2), 7)
-    yield from d.section("To act on", [_to_act_on(each, review, width - 4, lines) for each in review.headline])
+    yield from d.section("To act on", [_to_act_on(each, synthesis, width - 4, lines) for each in review.headline])
     rest = [each for each in review.findings if not each.is_headline]
     yield from d.section("Less certain", [d.Item(_in_a_line(each, review, width - 2)) for each in rest])
     gone = [d.Item(clipped(_earlier(each, review), width - 2, 1)) for each in not_raised_again(review)]
@@ -134,9 +136,14 @@ def _opening(synthesis: Synthesis, width: int) -> d.Blocks:
     yield d.Rows([(label, clipped(line, width - 14, 2)) for label, line in rows], indent=2)
 
 
-def _to_act_on(finding: Finding, review: Reviewed, width: int, lines: int) -> d.Item:
-    doubt = [clipped(line, width, 2) for line in _doubts(finding)[:1]]
-    return d.Item(_label(finding, review), [clipped(d.words(finding.text), width, lines), *doubt])
+def _to_act_on(finding: Finding, synthesis: Synthesis, width: int, lines: int) -> d.Item:
+    notes = _doubts(finding)[:1]
+    if check := standing.settled_by(finding, synthesis.checks):  # a command can also fail for a slip of its own
+        last_line = check.output.strip().rpartition("\n")[2]
+        notes.append(["Your check: ", d.Span(shlex.join(check.command), "code")])
+        notes += [["Its last line: ", *d.quoted(last_line)]] if last_line else []
+    text = clipped(d.words(finding.text), width, lines)
+    return d.Item(_label(finding, _of(synthesis)), [text, *(clipped(line, width, 2) for line in notes)])
 
 
 def _positions(synthesis: Synthesis, width: int) -> d.Document:

@@ -10,13 +10,17 @@ _ORDER: list[Standing] = ["proven", "shared", "lone", "doubted", "refuted"]
 
 def judged(finding: Finding, voices: int, checks: Sequence[CheckRun]) -> Finding:
     """`voices` is how many counted in the review."""
-    results = [check.result for check in checks if check.result != "unfinished" and _is_about(check, finding)]
     standing: Standing = "shared" if finding.voices > 1 else "lone"
-    if results:
-        standing = "proven" if results[-1] == "held" else "refuted"
+    if check := settled_by(finding, checks):
+        standing = "proven" if check.result == "held" else "refuted"
     elif finding.doubts and 2 * finding.voices <= voices:
         standing = "doubted"
     return finding.model_copy(update={"standing": standing})
+
+
+def settled_by(finding: Finding, checks: Sequence[CheckRun]) -> CheckRun | None:
+    """Its last check that finished."""
+    return next((each for each in reversed(checks) if each.result != "unfinished" and _is_about(each, finding)), None)
 
 
 def _is_about(check: CheckRun, finding: Finding) -> bool:

@@ -5,11 +5,13 @@ import os
 import resource
 import tempfile
 import time
+import zipfile
 from itertools import repeat
 
 from ask.records import limits as most
 from ask.records.limits import MIB
 from tests.support import builders
+from tests.support.files import DOCUMENTS
 from tests.support.server import ModelServer, answer_text, delta
 from tests.support.user import QUEUE, User
 from tests.test_workflows import handlers
@@ -91,6 +93,23 @@ def batch(ask, _, size, *flags):
     return ["batch", "b.csv", "--yes", "--out", "out.csv", *flags]
 
 
+def document(ask, _, size):
+    """A Word file that is made large by a part with no text."""
+    path = ask.write("big.docx", (DOCUMENTS / "report.docx").read_bytes())
+    with zipfile.ZipFile(path, "a") as parts:
+        parts.writestr("word/media/large.bin", os.urandom(min(size, most.MAX_DOCUMENT_BYTES)))
+    os.truncate(path, max(size, path.stat().st_size))
+    return ["tau-dag", QUEUE, "--attach-file", path]
+
+
+def workflow_file(ask, nodes, seats):
+    names = ", ".join(f"ollama:m{number}" for number in range(seats))
+    lines = (
+        f"  n{n}: {{seats: [{names}], needs: [{f'n{n - 1}' if n else ''}], prompt: Go on.}}\n" for n in range(nodes)
+    )
+    return ["tau-dag", QUEUE, "--dag-file", ask.write("flow.yaml", "nodes:\n" + "".join(lines))]
+
+
 def plain(command):
     return lambda ask, _, amount: command(ask, amount)
 
@@ -115,6 +134,9 @@ LIMITS = {
     "nesting": (nested, most.MAX_YAML_DEPTH - 2, 100_000, "32 levels"),
     "aliases": (aliased, 5, 25, "1 MiB"),
     "seats": (plain(lambda _, n: ["roundtable", QUEUE, "--yes", *handlers(*["alpha"] * n)]), 200, 20_000, "200"),
+    "nodes of a workflow file": (plain(lambda ask, n: workflow_file(ask, n, 1)), most.MAX_FLOW_NODES, 10_000, "50"),
+    "calls of a workflow file": (plain(lambda ask, n: workflow_file(ask, 50, n)), 200 // 50, 1000, "200"),
+    "a document": (document, most.MAX_DOCUMENT_BYTES * 97 // 100, HUGE, "64 MiB"),
     "rounds": (plain(lambda _, n: ["tau-dag", QUEUE, "--rounds", n]), most.MAX_ROUNDS, 10**12, "3"),
     "turns": (plain(lambda _, n: ["discuss", "--new", QUEUE, "--yes", "--turns", n]), 200 // 4, 10**12, "200"),
     "the wait": (plain(lambda _, n: ["tau-dag", QUEUE, "--rounds", 2, "--answer-timeout", n]), 86_400, 10**12, "86"),

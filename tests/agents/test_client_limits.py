@@ -41,8 +41,8 @@ def test_every_variable_that_the_source_reads_or_the_manual_gives_is_named_in_th
     read = set(re.findall(r"""(?:environ\.get\(|environ\[|getenv\()"(\w+)\"""", source))
     read |= set(re.findall(r"[`$ ]((?:TEMPORAL|HF|SSL)_[A-Z_]*[A-Z]|[A-Z]+_PROXY)\b", source + manual))
     read |= {name for row in PROVIDERS.values() for url in row.own_urls for name in Template(url).get_identifiers()}
-    # The launcher sets the first, and git sets the second for a hook.
-    assert read - set(named_for(ask)) == {"ASK_COMMAND", "GIT_INDEX_FILE"}
+    # The launcher sets the first, git sets the second for a hook, and only the command line uses the third.
+    assert read - set(named_for(ask)) == {"ASK_COMMAND", "GIT_INDEX_FILE", "TMPDIR"}
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini"])

@@ -36,7 +36,7 @@ def audit(run: RunDir, node: Node, found: Audit) -> Ruling:
     if problem := found.first_problem:
         return Ruling("FAIL", problem, files, stop=True)
     if not run.dag.rounds:
-        return Ruling("PASS", "each link got its own packet" if run.dag.links() else "the record holds", files)
+        return Ruling("PASS", "each seat got its own packet" if run.dag.links() else "the record holds", files)
     round_state = RoundState.around(run, node)
     tally = f"{len(round_state.counted)} of {len(round_state.members)} counted"
     if not round_state.has_quorum:

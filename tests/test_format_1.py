@@ -89,3 +89,13 @@ def readings(parse):
 def test_the_rules_of_format_1_are_still_those_that_were_released():
     """The hash is that of the same texts as the parser of commit 6d52e41 read them."""
     assert sha256(json.dumps([*readings(Format1Parser.parse)])) == RELEASED
+
+
+def test_a_batch_finds_the_runs_that_the_first_release_made_for_it(ask, proxy):
+    """That release gave this row that name, when it had another model for or-gemini and sent a notebook as it was."""
+    ask.write("b.csv", "id,objective,immutable_goal,options\n1,Case?,Safe.,Yes; No\n")
+    cell = {"cell_type": "code", "source": ["x = 1"], "outputs": []}
+    ask.write("n.ipynb", json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4}))
+    flags = ["--panel", "openrouter", "--attach-file", "n.ipynb", "--yes"]
+    ask("batch", "b.csv", *flags, env={"OPENROUTER_API_KEY": "dummy-key-123456"})
+    assert [path.parent.name for path in ask.runs.glob("batches/*/*/request.json")] == ["b9c750465640aa4b"]

@@ -18,7 +18,7 @@ from ask.engine import plan
 from ask.engine.budget import Charge
 from ask.records.base import sha256
 from ask.records.errors import BadInput
-from ask.records.request import Request
+from ask.records.request import Attachment, Request
 from ask.records.seat import Seat
 from ask.request import text as texts
 from ask.rundir import Damaged, RunDir
@@ -26,6 +26,8 @@ from ask.rundir import Damaged, RunDir
 # Fixing one of these in the roster must not have finished briefs asked again.
 _HOW_IT_IS_CALLED = {"timeout_s", "retries", "max_tokens", "price", "notes", "key_env", "key_command", "accept_risk"}
 _HOW_IT_IS_CALLED |= {"headers", "context_window", "successors"}
+# Nor must a release that gives a built-in seat a new model. Each such seat and model stands for the one that it had.
+_FIRST_MODELS = {("or-gemini", "google/gemini-4-carbon"): "google/gemini-4-argon"}
 
 
 class Folder:
@@ -85,12 +87,20 @@ class Folder:
 def name_of(request: Request) -> str:
     """It leaves out what has its default, so that a later release finds the same runs."""
     asked = request.model_dump(mode="json", include={"brief", "rounds", "research_query"}, exclude_defaults=True)
-    asked["files"] = [[file.sha256 for file in files] for files in (request.attachments, request.evidence)]
+    asked["files"] = [list(map(_hash_of, files)) for files in (request.attachments, request.evidence)]
     asked["seats"] = [
         seat.model_dump(mode="json", exclude=_HOW_IT_IS_CALLED, exclude_defaults=True)
         for seat in (*request.seats, *request.others)
     ]
+    for seat in asked["seats"]:
+        if first := _FIRST_MODELS.get((seat["name"], seat.get("model"))):
+            seat["model"] = first
     return sha256(json.dumps(asked, sort_keys=True))[:16]
+
+
+def _hash_of(file: Attachment) -> str:
+    """A file's own bytes, since a later release may convert it differently. A page's can differ at each fetch."""
+    return file.original_sha256 if file.source and file.original_sha256 else file.sha256
 
 
 def _is_compiled(run: RunDir) -> bool:

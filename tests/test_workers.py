@@ -253,7 +253,8 @@ def test_a_run_waits_out_a_restart_of_the_server(ask, server, team, tmp_path):
     assert idle.code == 2
     assert f"cannot reach the Temporal server at {own.address}" in idle.err
     with own:
-        assert ask.finish(coordinator).json["status"] == "PASS"
+        done = ask.finish(coordinator)
+        assert done.json["status"] == "PASS", done.receipt("alpha")["detail"]
         assert len(server.received) == 1
 
 

@@ -112,10 +112,14 @@ class Desktop:
 
 @contextmanager
 def desktop(folder):
-    with running(need("Xvfb"), "-displayfd", "1", "-screen", "0", "1400x1000x24", stdout=subprocess.PIPE) as xvfb:
+    with running(
+        need("Xvfb"), "-displayfd", "1", "-screen", "0", "1400x1000x24", "-noreset", stdout=subprocess.PIPE
+    ) as xvfb:
         screen = Desktop(f":{int(xvfb.stdout.readline())}")
-        with running(need("openbox"), env=screen.env | {"HOME": str(folder)}):
-            wait_until(lambda: screen.xdotool("get_num_desktops"), "the window manager")
+        # Openbox announces its desktops before it is ready to show a window, and runs this command only after.
+        startup = ("--startup", shlex.join([need("touch"), str(ready := folder / "openbox-ready")]))
+        with running(need("openbox"), *startup, env=screen.env | {"HOME": str(folder)}):
+            wait_until(ready.exists, "the window manager")
             yield screen
 
 

@@ -64,7 +64,9 @@ def test_a_login_warns_once_and_its_cookie_reaches_the_next_run(ask, site, deskt
 
     def log_in():
         login = ask.start("login", "mine", "--json", env=desktop.env)
-        window = wait_until(lambda: desktop.windows("signed-in"), "the login window", timeout=120)[0]
+        wait_until(lambda: desktop.windows("signed-in") or login.poll() is not None, "the login window", timeout=120)
+        assert login.poll() is None, ask.finish(login)
+        window = wait_until(lambda: desktop.windows("signed-in"), "the login window")[0]
         # Keys can be lost on a window that has only just opened, so they are pressed until it closes.
         close = ("windowactivate", window, "key", "--delay", "200", "alt+F4")
         wait_until(lambda: desktop.xdotool(*close) or not desktop.windows("signed-in"), "the window to close")

@@ -171,10 +171,12 @@ def test_a_certificate_that_nobody_trusts_stops_the_call_and_says_what_to_do(ask
     assert len(proxy.hosts) == 1
 
 
-def test_seats_searches_and_downloads_trust_the_systems_certificates(ask, server, proxy):
+@pytest.mark.parametrize("is_linux", [True, False])
+def test_seats_searches_and_downloads_trust_the_systems_certificates(ask, server, proxy, is_linux):
     """The company's root is put where OpenSSL loads the system's store, which a test may not change."""
     del ask.env["SSL_CERT_FILE"]
     prelude = f"import ssl; ssl.SSLContext.set_default_verify_paths = lambda c: c.load_verify_locations('{proxy.root}')"
+    prelude += f"; from ask import system; system.LINUX = {is_linux}"
     found = {"type": "search", "web": {"results": [{"url": "https://example.com/a", "title": "Found by Brave"}]}}
     server.listing = lambda got: got.respond(200, found if "search" in got.path else b"The wiki's own words.")
     flags = ["--researcher", "brave", "--research-query", "queues", "--attach-file", "https://127.0.0.1:1/queues.txt"]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 POSIX = sys.platform != "win32"
+LINUX = sys.platform == "linux"
 _TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from ask import system
 from ask.records.call import Failure
 
 CONNECT_TIMEOUT_S = 30
@@ -34,6 +35,11 @@ def client(*, secure: bool = True, **options: Any) -> httpx.AsyncClient:
 def _trusted() -> ssl.SSLContext:
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return httpx.create_ssl_context()
+    if system.LINUX and ssl.get_default_verify_paths().cafile:
+        # This is the store that truststore would use, but it reads it again for each connection, at 27 ms a call.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_default_certs()
+        return context
     import truststore
 
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -7,6 +7,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import httpx
 
@@ -117,7 +118,7 @@ def desktop(folder):
     ) as xvfb:
         screen = Desktop(f":{int(xvfb.stdout.readline())}")
         # Openbox announces its desktops before it is ready to show a window, and runs this command only after.
-        startup = ("--startup", shlex.join([need("touch"), str(ready := folder / "openbox-ready")]))
+        startup = ("--startup", shlex.join([need("touch"), str(ready := Path(folder, "openbox-ready"))]))
         with running(need("openbox"), *startup, env=screen.env | {"HOME": str(folder)}):
             wait_until(ready.exists, "the window manager")
             yield screen

@@ -32,7 +32,7 @@ def cli() -> None:
 
 def main() -> None:
     # Most of a command's objects come from its imports and live to the end, so searching them for garbage is wasted.
-    gc.set_threshold(2000)  # the default from Python 3.13 on; a higher one would let a long batch gather garbage
+    gc.set_threshold(2000)  # the default from Python 3.13 on
     environment.unset_empty()
     streams.install()
     private_folder.remove_abandoned()

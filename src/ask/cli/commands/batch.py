@@ -1,5 +1,6 @@
 """`ask batch` puts a file of briefs to one panel."""
 
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from ask.views import score
 
 HELP_HEADING = "Other workflows"
 HELP_ORDER = 260
+
+_GARBAGE_THRESHOLD = 700  # lower than for a single run, or the garbage of 300 briefs would gather between collections
 
 
 @help_layout.command(example="batch tickets.csv --out results.csv --max-spend 5")
@@ -64,6 +67,8 @@ def batch(
                     output.print_json(planned)
                 return 0
         if left and not left.blocked:
+            gc.freeze()  # what is loaded by now stays to the end
+            gc.set_threshold(_GARBAGE_THRESHOLD)
             with progress(briefs) as watcher:
                 until_stopped(briefs.execute(watcher))
         with output.console(err=True).status("Checking each run and writing the results"):

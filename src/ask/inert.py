@@ -19,6 +19,7 @@ _REFERENCE = r"(?<=@)(?=\S)|(?<=[#!])(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=ww
 _OUTSIDE_CODE = re.compile(rf"{_REFERENCE}|(?P<kept>\\[\\`]|(?P<fence>`++).*?(?<!`)(?P=fence)(?!`))", re.I | re.DOTALL)
 # And that of a tag, a link, or a placeholder in SARIF.
 _ANYWHERE = re.compile(_REFERENCE + r"|(?<=<)(?=[a-z/!?])|(?<=\])(?=[(\[:])|(?<=\{)(?=\d)|(?<=&)(?=#|\w+;)", re.I)
+_PIECE_CHARS = 65_536
 _BREAK = "\N{ZERO WIDTH SPACE}"
 
 
@@ -48,7 +49,9 @@ def in_html(text: str) -> str:
 def as_json(data: Any) -> Iterator[str]:
     """The same data, spelled so that a log finds no command in it. No line of JSON begins with a colon."""
     for piece in json.JSONEncoder(indent=2).iterencode(data):
-        yield piece.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+        safe = piece.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+        for start in range(0, len(safe), _PIECE_CHARS):  # a stream copies what it is given, and a value can be a page
+            yield safe[start : start + _PIECE_CHARS]
     yield "\n"
 
 

@@ -161,6 +161,14 @@ def test_a_run_that_goes_wrong_is_removed_and_advises_no_retry(ask, server, asse
     assert_no_trace(done.out, done.err)
 
 
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_long_reply_that_did_not_count_is_printed_whole(ask, server, flags):
+    server.script("delta", f"No sections here. {'Word. ' * 900}Its last words.", error(400))
+    assert "Its last words." in flat(ask("roundtable", BRIEF, "--yes", FLAG, *flags).out)
+    server.script("delta", f"No sections here. {'Word. ' * 900}Its last words.", error(400))
+    assert "Its last words." not in flat(ask("roundtable", BRIEF, "--yes", *flags).out)
+
+
 @pytest.mark.parametrize(
     ("command", "said"),
     [

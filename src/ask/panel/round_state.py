@@ -29,6 +29,7 @@ class SeatState:
     receipt: CallReceipt | None
     text: str  # the answer if it counted, and otherwise whatever arrived, less any reasoning
     answer: Answer | None  # for a seat that counted or abstained
+    stays_on_file: bool  # if not, the report is the only place where an uncounted reply can be read
 
     @classmethod
     def of(cls, run: RunDir, node: Node) -> "SeatState":
@@ -41,7 +42,7 @@ class SeatState:
                 parsed = read_stored(run, node, receipt, text)
         seat = run.dag.seats[node.seats[0]]
         speaker = run.dag.seats.get(receipt.handler, seat).asked_as(receipt.requested_model) if receipt else seat
-        return cls(node, node.letter or "", seat, speaker, receipt, text, parsed)
+        return cls(node, node.letter or "", seat, speaker, receipt, text, parsed, not run.request.no_transcript)
 
     @property
     def counted(self) -> bool:
@@ -73,6 +74,7 @@ class SeatState:
         outcome, detail = (receipt.outcome, receipt.detail) if receipt else ("not_run", "it has not answered yet")
         if outcome == "responded" and not self.counted:
             outcome, detail = "failed", "its answer is no longer on disk"
+        arrived = self.text[:_UNCOUNTED_CHARS] if self.stays_on_file else self.text
         return SeatResult(
             seat=self.seat.name,
             letter=self.letter,
@@ -93,7 +95,7 @@ class SeatState:
             mood=self.seat.mood,
             delivery=receipt.delivery if receipt else "unconfirmed",
             warnings=receipt.warnings if receipt else [],
-            uncounted_text=None if self.answer else self.text[:_UNCOUNTED_CHARS] or None,
+            uncounted_text=None if self.answer else arrived or None,
         )
 
 

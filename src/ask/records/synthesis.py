@@ -48,7 +48,7 @@ class SeatResult(Record):
     mood: str | None = None
     delivery: Delivery = "unconfirmed"
     warnings: list[str] = []
-    uncounted_text: str | None = None  # the start of whatever arrived instead of an answer
+    uncounted_text: str | None = None  # the start of what arrived instead of an answer; all of it with no transcript
 
 
 class Move(Record):

@@ -77,7 +77,8 @@ def test_one_azure_address_in_any_usual_form_serves_both_vendors(ask, server, pr
         "c": {"provider": "azure", "model": "c", "wire": "messages"},
     }
     ask.roster(seats, providers={"azure": {"base_url": f"https://ours.services.ai.azure.com{path}"}})
-    ask.roundtable("--synthesizer", "none", env={"AZURE_OPENAI_API_KEY": KEY})
+    done = ask.roundtable("--synthesizer", "none", env={"AZURE_OPENAI_API_KEY": KEY})
+    assert ("its address names x, but" in " ".join(done.err.split())) is ("deployments" in path)
     assert {got.model: got.path for got in server.received} == {
         "team-pro": "/openai/v1/chat/completions",
         "claude-opus-5-5": "/anthropic/v1/messages",

@@ -1,6 +1,8 @@
 """Each hosted provider's own ways with errors, effort, caps and bills, on a server that imitates them."""
 
 import json
+import threading
+import time
 
 import pytest
 
@@ -37,6 +39,32 @@ def test_a_balance_that_covers_one_call_at_a_time_still_fills_the_panel(ask, ser
     assert [each["unbilled"] for each in done.receipt("s4")["attempts"]] == [True] * 4 + [False]
     server.script("e", *[wait] * 4, "ready")
     assert ask("doctor", "--live").code == 0
+
+
+def test_seats_wait_in_line_for_calls_that_outlast_all_their_retries(ask, server, seated):
+    wait = error(402, "Too much is in flight", {"Retry-After": "0.001"}, metadata=IN_FLIGHT)
+    only_place = threading.Lock()
+
+    def slowly(got):
+        if not only_place.acquire(blocking=False):
+            return wait(got)
+        time.sleep(0.4)
+        only_place.release()
+        return answer()(got)
+
+    models = list("abcdefgh")
+    seated("openrouter", *models)
+    for model in models:
+        server.script(model, slowly)
+    assert [seat["counted"] for seat in ask.roundtable().synthesis["seats"]] == [True] * 8
+
+
+def test_a_seat_that_waits_in_line_stops_at_the_runs_deadline(ask, server, seated):
+    seated("openrouter", "a", "b", "c")
+    server.script("a", server.held(answer()))
+    server.script("b", error(402, "Too much is in flight", {"Retry-After": "0.05"}, metadata=IN_FLIGHT))
+    done = ask.roundtable("--execution-timeout-seconds", 3)
+    assert "it was not tried again" in done.receipt("s1")["detail"]
 
 
 @pytest.mark.parametrize("before", [[], [delta("POS")]])
@@ -242,6 +270,24 @@ def test_the_preview_says_where_the_worst_case_is_no_ceiling(ask, seated, provid
     preview = ask.roundtable("--dry-run").json["preview"]
     assert preview["no_ceiling"] == ([] if is_bounded else ["s0"])
     assert (preview["cost_worst_case_usd"] > 3) is not is_bounded
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "searches"),
+    [
+        ("openrouter", "perplexity/sonar-pro", True),
+        ("openrouter", "openai/gpt-6-luna:online", True),
+        ("openai", "gpt-4o-search-preview", True),
+        ("openai", "o3-deep-research", True),
+        ("groq", "groq/compound-mini", True),
+        ("openrouter", "nousresearch/hermes-4-70b", False),
+    ],
+)
+def test_a_model_that_searches_by_itself_has_no_ceiling(ask, seated, provider, model, searches):
+    seated(provider, model, price={"input": 1, "output": 1})
+    preview = ask.roundtable("--dry-run", "--max-spend", 50).json["preview"]
+    assert preview["no_ceiling"] == (["s0"] if searches else [])
+    assert ("it searches the web" in " ".join(preview["warnings"])) is searches
 
 
 @pytest.mark.parametrize(("is_byok", "bill"), [(True, 0.21), (False, 0.01)])

@@ -40,7 +40,7 @@ def test_the_openrouter_panel_fills_although_a_model_is_retired_and_the_first_bu
     assert len(done.synthesis["vendors"]) == 5
     note = f"or-gemini: {CARBON} is not available, so {NEON} was asked instead."
     assert note in " ".join(ask("show", "latest").out.split())
-    assert note in done.report
+    assert f"{note} Its provider said: HTTP 400: {CARBON} is not a valid model ID." in done.report
     assert "is not a valid model ID" in done.receipt("or-gemini")["attempts"][1]["detail"]
     assert "gemini-4-neon" in done.receipt("or-gemini")["attempts"][2]["price_source"]
     assert ask("panel-audit", done.run_dir).code == 0
@@ -62,6 +62,15 @@ def test_each_built_in_api_seat_has_priced_successors_from_its_vendor(seat):
         (error(400, "The model `m` has been decommissioned and is no longer supported."), True),
         (error(410, "Gone"), True),
         (lambda got: got.respond(400, {"code": "Invalid argument", "error": "Model not found: m"}), True),
+        (error(400, "The supported API model names are a or b, but you passed m."), True),
+        (error(400, "The provided model identifier is invalid."), True),
+        (error(400, "Unknown model: m", code="unknown_model"), True),
+        (error(400, "The model `m` does not exist or you do not have access to it."), True),
+        (error(404, "The API deployment for this resource does not exist.", code="DeploymentNotFound"), True),
+        (lambda got: got.respond(404, {"detail": "Not Found"}), False),
+        (error(404, "Invalid URL (POST /v2/chat/completions)"), False),
+        (error(404, "This model is only supported in v1/responses and not in v1/chat/completions."), False),
+        (error(400, "For this model, the parameter max_tokens is deprecated."), False),
         (lambda got: got.respond(404, b"<html>404 Not Found</html>"), False),
         (error(404, "No endpoints available matching your guardrail restrictions and data policy."), False),
         (error(404, "No allowed providers are available for the selected model."), False),
@@ -172,6 +181,17 @@ def test_init_suggests_current_models_where_no_list_can_be_had(ask, server, prox
     assert "azure-api" in made.seats.keys() - made.panels["default"].seats
 
 
+@pytest.mark.parametrize(
+    ("working", "first_seats"),
+    [(["DEEPSEEK", "XAI", "MISTRAL"], ["deepseek-api", "xai-api", "mistral-api"]), (["GEMINI"], None)],
+)
+def test_init_keeps_a_refused_key_off_the_default_panel(ask, server, openrouter, working, first_seats):
+    server.listing = lambda got: error(401 if KEY in got.headers["authorization"] else 500)(got)
+    env = {f"{name}_API_KEY": "another-dummy-key" for name in working}
+    seats = roster.load(ask("init", "--json", env=env).json["roster"]).panels["default"].seats
+    assert seats == (first_seats or roster.builtin().panels["gemini"].seats)
+
+
 def test_init_leaves_out_ollamas_cloud_models(ask, server):
     server.listing = listing("qwen3:8b", "glm-5:cloud", "gpt-oss:120b-Cloud")
     moved = f"""from ask.handlers.providers import PROVIDERS as rows, replace
@@ -226,6 +246,13 @@ def test_a_listed_price_that_cannot_be_true_is_unknown(ask, server, openrouter, 
     server.listing = listing({"id": "odd", "context_length": price, "pricing": {"prompt": price, "completion": price}})
     (row,) = ask("doctor", "--handler", "openrouter:odd", "--json").json["seats"]
     assert (row["listed"], row["price"]) == (True, None)
+
+
+def test_a_listed_free_model_may_sit_under_a_cap(ask, server, openrouter):
+    server.listing = listing({"id": "new/one:free", "pricing": {"prompt": "0", "completion": "0"}})
+    ask.roster({"a": "openrouter:new/one:free"})
+    ask("doctor")
+    assert ask.roundtable("--max-spend", 1).receipt("a")["cost_usd"] == 0
 
 
 def test_a_dearer_price_for_long_prompts_is_taken_from_the_list(ask, server, openrouter):

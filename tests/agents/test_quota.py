@@ -164,6 +164,13 @@ def test_a_login_that_is_out_of_quota_is_not_ready_until_it_resets_and_others_ar
     assert [window.name for window in route.quota.windows] == ["7 days"]
 
 
+def test_a_failed_read_does_not_erase_a_spent_quota(real, codex_plan, ask):
+    codex_plan(100)
+    assert not ready(health(ask, main=CODEX))
+    real.usage.clear()
+    assert "out of quota" in health(ask, main=CODEX)["main"]["problem"]
+
+
 def test_a_run_does_not_call_a_seat_that_is_out_of_quota(real, codex_plan, ask, server):
     codex_plan(100)
     ask.roster(server.seats("alpha", "bravo", "charlie") | {"spent": CODEX})

@@ -33,6 +33,7 @@ class Found:
     settings: dict[str, object]
     why: str
     is_usable: bool = True  # or it is left off the default panel
+    is_shut_out: bool = False  # its provider refused the key, so no other seat on that key is of use either
 
 
 def write(given: str | None) -> tuple[Path, list[Found]]:
@@ -46,8 +47,9 @@ def write(given: str | None) -> tuple[Path, list[Found]]:
     ]
     panel = [each.name for each in found if each.is_usable][:_PANEL_SEATS]
     seating = Seating(rosters.Roster())
-    whole = next(iter(panels_at_hand(seating)), None) if len(panel) < ROUNDTABLE_MIN_ANSWERING else None
-    ready_made = _default_panel(seating, whole) if whole and whole != SUBSCRIPTIONS else None
+    ruled_out = {SUBSCRIPTIONS, *(each.settings["provider"] for each in found if each.is_shut_out)}
+    whole = next((name for name in panels_at_hand(seating) if name not in ruled_out), None)
+    ready_made = _default_panel(seating, whole) if whole and len(panel) < ROUNDTABLE_MIN_ANSWERING else None
     text = render("request", "roster.yaml", seats=lines, panel=panel, ready_made=ready_made and json.dumps(ready_made))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -123,7 +125,8 @@ def _suggestion(seat: Seat, offer: offered_models.Offer, variable: str) -> Found
             if offered
             else f"Set {seat_defaults.address_variables(row)[0]} too."
         )
-    return Found(seat.name, settings, f"{variable} is set; PAID by the token. {remark}".strip(), bool(offered))
+    why = f"{variable} is set; PAID by the token. {remark}".strip()
+    return Found(seat.name, settings, why, bool(offered) and not offer.is_shut_out, offer.is_shut_out)
 
 
 def _builtin_seats() -> list[Seat]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import string
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -79,6 +79,18 @@ class Attempts:
     def _offered_as(self, seat: Seat) -> str:
         return seat.model_dump_json(include=_WHAT_IS_ASKED_FOR)
 
+    async def wait_for_another_call(self, seat: Seat, served: int) -> None:
+        """Until its provider has served more than that many, or has none in flight. Raises Failure if it gets late."""
+        await self._in_time(self.execution.budget.outlast(seat.provider, served))
+
+    async def _in_time(self, wait: Awaitable[None]) -> None:
+        try:
+            with self._brought_forward(TimeLimit(self.execution.time_left())) as limit:
+                async with limit:
+                    await wait
+        except TimeoutError:
+            raise self.execution.unsent(self.early_end) from None
+
     async def send(self, seat: Seat, prompt: Prompt, purpose: Purpose, timeout_s: float) -> SavedReply:
         """Make one call. Without making it, raises OverBudget, or Failure if it is late or its account is closed."""
         execution, route = self.execution, self.execution.plan.routes[seat.name]
@@ -88,12 +100,7 @@ class Attempts:
         images = self._images(purpose)
         charge = Charge.at_worst(seat, route.billing, bound, size + vision.most_tokens(seat, images))
         allowed = bound if execution.plan.is_capped(charge) else None
-        try:
-            with self._brought_forward(TimeLimit(execution.time_left())) as limit:
-                async with limit:
-                    await execution.budget.admit(execution.plan.key(self.node), charge)
-        except TimeoutError:
-            raise execution.unsent(self.early_end) from None
+        await self._in_time(execution.budget.admit(execution.plan.key(self.node), charge))
         if closed := execution.pool.closed(seat, execution.plan):
             execution.budget.withdraw(charge)
             raise closed

@@ -74,6 +74,7 @@ class Budget:
         self.calls, self.spent_usd = 0, 0.0
         self.assumed_usd = 0.0  # the part of that which is the worst case of calls whose usage is unknown
         self.unpriced: set[str] = set()  # seats whose calls `spent_usd` lacks
+        self.served: Counter[str] = Counter()  # for each provider, the calls that it took and that have ended
         self._tokens: Counter[str] = Counter()
         self._planned: dict[str, list[Charge]] = {}
         self._in_flight: set[Charge] = set()
@@ -111,7 +112,13 @@ class Budget:
             await self._change()  # a call in flight may cost less than its worst case
         self._in_flight.add(charge)
 
+    async def outlast(self, provider: str, served: int) -> None:
+        """Wait until the provider has served more calls than that, or has none of ours in flight."""
+        while self.served[provider] == served and self._in_flight_at(provider):
+            await self._change()
+
     def settle(self, charge: Charge, attempt: Attempt) -> None:
+        self.served[charge.seat.provider] += not attempt.unbilled
         self.withdraw(charge)
         self._count(charge.settled(attempt))
 
@@ -143,7 +150,10 @@ class Budget:
 
     def _is_busy(self, provider: str) -> bool:
         limit = self._at_once.get(provider)
-        return limit is not None and sum(charge.seat.provider == provider for charge in self._in_flight) >= limit
+        return limit is not None and self._in_flight_at(provider) >= limit
+
+    def _in_flight_at(self, provider: str) -> int:
+        return sum(charge.seat.provider == provider for charge in self._in_flight)
 
     async def _change(self) -> None:
         self._changed.clear()

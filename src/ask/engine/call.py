@@ -18,7 +18,7 @@ from ask.records.totals import total_cost, total_usage
 from ask.rundir import node_file
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
-# So many tries with a remedy count as one retry. A call that waits for the account's others may have to outlast each.
+# So many tries with a remedy count as one retry. They cost nothing, and another program may be using the account.
 _REMEDIES_IN_A_RETRY = 5
 _NO_REMEDY = Remedy.model_construct()  # `Remedy()` would build its validator on import
 
@@ -116,6 +116,7 @@ class CallNode:
         execution, limit = self.execution, self.execution.plan.timeout_s(seat)
         saved, pause, tries_left = None, 0.0, (seat.retries + 1) * _REMEDIES_IN_A_RETRY
         for retry in count():
+            served = execution.budget.served[seat.provider]
             if earlier := self.attempts.earlier(seat, prompt):
                 saved = earlier
             else:
@@ -123,6 +124,8 @@ class CallNode:
                     execution.watcher.working(self.node.id, f"{saved.attempt.failure}; trying again in {pause:g} s")
                     await asyncio.wait([self.attempts.early_end], timeout=pause)
                 try:
+                    if _remedy(saved).patience:
+                        await self.attempts.wait_for_another_call(seat, served)
                     await execution.wait_until_ready(seat, self.attempts.early_end)
                     saved = await self.attempts.send(seat, prompt, purpose, limit - self._time_used)
                 except (Failure, OverBudget) as reason:
@@ -134,7 +137,9 @@ class CallNode:
             self._time_used += saved.attempt.seconds or 0
             remedy = _remedy(saved)
             pause = saved.retry_after or min(_FIRST_PAUSE_S * 2**retry, _LONGEST_PAUSE_S)
-            tries_left -= 1 if remedy.patience or remedy.max_tokens else _REMEDIES_IN_A_RETRY
+            is_in_line = remedy.patience and execution.budget.served[seat.provider] > served  # and the line is moving
+            if not is_in_line:
+                tries_left -= 1 if remedy.patience or remedy.max_tokens else _REMEDIES_IN_A_RETRY
             may_pass = saved.retry_after is not None or remedy.max_tokens
             if not may_pass or tries_left <= 0 or pause >= min(limit - self._time_used, execution.time_left()):
                 break

@@ -137,6 +137,8 @@ def _tiers(entry: dict[str, Any], unit: Decimal) -> list[Tier]:
     tiers: dict[int, Tier] = {}
     for start, prices in _price_tables(entry):
         read, written, cached, stored = (_price(prices, names, unit) for names in (_INPUT, _OUTPUT, _CACHED, _STORED))
+        if str(entry["id"]).endswith(":free"):  # of any other model, a price of zero is a placeholder
+            read, written = read or Decimal(0), written or Decimal(0)
         if read is None or written is None:
             return []
         if start not in tiers or read + written > tiers[start].input + tiers[start].output:

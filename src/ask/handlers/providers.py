@@ -49,6 +49,7 @@ class Provider:
     prices: str | None = None  # its name in genai-prices
     reports_cost: bool = False
     caps_reasoning: bool = True  # whether its cap on a reply covers the reasoning too
+    searches: bool = False  # the model searches the web unasked, and that is billed too
     writes_cache: bool = False  # it puts a prompt in its cache unasked, and charges more for that
 
     # Its own list of models.
@@ -88,8 +89,9 @@ _COMPLETION = "max_completion_tokens"
 _LOW_TO_HIGH, _LOW_TO_MAX = _efforts("low medium high"), _efforts("low medium high xhigh max")
 _WRITES_CACHE = r"gpt-(5\.[6-9]|[6-9])"
 _THINKS_HARD: Quirks = {"deepseek-v4": {"default_effort": "high"}, "kimi-k3": {"default_effort": "max"}}
+_SEARCHES: Quirks = {"-search-(preview|api)|deep-?research|^perplexity/|:online|^(groq/)?compound": {"searches": True}}
 _CLOUD_PATH: tuple[str, dict[Wire, str]] = (
-    r"(^|/(openai|anthropic)(/v1|/responses|/deployments/[^/]+)?|/api/projects/[^/]+)$",
+    r"(^|/(openai|anthropic)(/v1|/responses|/deployments/(?P<model>[^/]+))?|/api/projects/[^/]+)$",
     {"chat": "/openai/v1", "responses": "/openai/v1", "messages": "/anthropic/v1"},
 )
 
@@ -100,6 +102,7 @@ _GPT: Quirks = {
     _WRITES_CACHE: {"writes_cache": True} | _efforts("none low medium high xhigh max"),
     r"gpt-6(.*-astra|\.\d-sol)": _LOW_TO_MAX,
     "gpt-oss": _LOW_TO_HIGH,
+    **_SEARCHES,
 }
 _CLAUDE: Quirks = {
     "claude": {"wire": "messages"} | _efforts("none low medium high xhigh max"),
@@ -153,6 +156,7 @@ PROVIDERS = {
             "^google/gemini-4-carbon$": {"prices": "google", "publisher": "google/"},
             **_GROK,
             **_THINKS_HARD,
+            **_SEARCHES,
         },
         cap_field=_COMPLETION,
         structured="json_schema",
@@ -206,6 +210,7 @@ PROVIDERS = {
             "gpt-oss": {"most_tokens": 65_536},
             "qwen3": _efforts("none"),
             r"qwen3\.8": {"most_tokens": 16_384} | _efforts("none low medium high"),
+            **_SEARCHES,
         },
         cap_field=_COMPLETION,
         asks_for_usage=False,

@@ -4,6 +4,7 @@ from typing import Any
 
 from ask.panel import addenda, research, spending
 from ask.panel.round_state import thread
+from ask.records.receipt import CallReceipt
 from ask.records.synthesis import NO_TRANSCRIPT, SeatResult, Synthesis
 from ask.rundir import RunDir
 
@@ -45,7 +46,7 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
         "notices": [
             *filter(None, [unkept, request.notice]),
             *(request.parent.changes if request.parent else []),
-            *retired_models(run),
+            *(f"{swap} {reason}".strip() for swap, reason in retired_models(run).items()),
         ],
         "stopped": next((receipt.detail for receipt in gates if receipt and receipt.stop), None),
         "thread": [member.result() for member in thread(run)],
@@ -58,16 +59,22 @@ def assemble(run: RunDir, **fields: Any) -> Synthesis:
     return addenda.with_checks(synthesis.model_copy(update={"warnings": _warnings(synthesis)}), request.checks)
 
 
-def retired_models(run: RunDir) -> list[str]:
-    """A sentence for each seat that a successor was asked for."""
-    receipts = [run.call_receipt(node.id) for node in run.dag.calls()]
-    return list(
-        dict.fromkeys(
-            f"{each.handler}: {each.retired_model} is not available, so {each.requested_model} was asked instead."
-            for each in receipts
-            if each and each.retired_model
-        )
-    )
+def retired_models(run: RunDir) -> dict[str, str]:
+    """A sentence for each seat that a successor was asked for, with the provider's reason if this run heard it."""
+    swaps: dict[str, str] = {}
+    for each in (run.call_receipt(node.id) for node in run.dag.calls()):
+        if each and each.retired_model:
+            swap = (
+                f"{each.handler}: {each.retired_model} is not available, so {each.requested_model} was asked instead."
+            )
+            swaps[swap] = swaps.get(swap) or _refusal(each)
+    return swaps
+
+
+def _refusal(receipt: CallReceipt) -> str:
+    """What the provider last said of the seat's own model, less the advice that ends a failure's detail."""
+    own = [each.detail for each in receipt.attempts if each.seat == receipt.handler and each.failure and not each.model]
+    return f"Its provider said: {own[-1].rsplit('; ', 1)[0]}." if own else ""
 
 
 def _warnings(synthesis: Synthesis) -> list[str]:

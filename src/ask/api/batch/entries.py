@@ -52,7 +52,7 @@ class Entry:
             detail += f"; its retry has not finished{f'. {refusal}' if refusal else ''}"
         elif refusal and not result.seal:
             status, detail = status if run.was_executed() else "BLOCKED", refusal
-        notes.update(retired := retired_models(run))
+        notes.update(retired := list(retired_models(run)))
         detail = ". ".join([detail, *(each.rstrip(".") for each in retired)])
         facts = _finding(result.synthesis) if result.seal and result.synthesis else {}
         row = self.result(status, detail, run_dir=str(run.path), seal=result.seal, **facts)

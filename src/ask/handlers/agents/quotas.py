@@ -74,8 +74,9 @@ async def ask_codex(start: Start) -> Quota | None:
                 case {"id": 2, "result": dict(result)}:
                     found = _codex_quota(result)
                     break
-                case {"id": 1 | 2, "error": _}:  # such as a login to an API account
-                    found = Quota(read_at=now())
+                case {"id": 1 | 2, "error": error}:
+                    # A login to an API account has no quota. Any other error, such as the network's, tells nothing.
+                    found = Quota(read_at=now()) if "authentication required" in str(error) else None
                     break
         child.end_input()
         await process.exit_code(child.process, patience=2)  # it may be saving a renewed login

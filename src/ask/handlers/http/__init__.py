@@ -40,10 +40,13 @@ class HttpHandler(Handler):
         address, key = Address.of(seat), key_source(seat)
         place = f"{row.relays_to}, by way of {address.place}" if row.relays_to else address.place
         url = address.url(wire_for(seat).path)
+        warnings = seat_defaults.changes(seat)
+        if address.model not in (None, seat.model):
+            warnings.append(f"its address names {address.model}, but its `model` decides, so {seat.model} is asked")
         return Route(
             destination=f"{seat.model} at {place}" + (f", key from {key}" if key else ""),
             billing=row.billing,
-            warnings=seat_defaults.changes(seat),
+            warnings=warnings,
             account=f"{address.place} {key}" if key else None,
             context_window=prices.context_window(seat),
             dispatch={"method": "POST", "url": url, "model": seat.model, "key_env": key_variable(seat)},

@@ -20,6 +20,7 @@ _SECRET_PARAMETER = re.compile(r"key|token|secret|password|sig", re.IGNORECASE)
 @dataclass(frozen=True)
 class Address:
     base: httpx.URL
+    model: str | None = None  # one that the given address named, in a part that was replaced
 
     @classmethod
     def of(cls, seat: Seat) -> "Address":
@@ -49,10 +50,11 @@ class Address:
             raise BadInput("its base_url holds a secret, which the run would store. Use key_env or key_command.")
         if url.scheme == "http" and not is_private(url.host):
             raise BadInput(f"plain http would show the packet and key to anyone on the way to {url.host}. Use https.")
-        path = re.sub(pattern, ending, _ENDPOINT.sub("", url.path.rstrip("/")), count=1)
+        given = _ENDPOINT.sub("", url.path.rstrip("/"))
+        path, replaced = re.sub(pattern, ending, given, count=1), re.search(pattern, given)
         if ending and path != url.path.rstrip("/") and "/v1" not in url.path:
             url = url.copy_remove_param("api-version")  # it belongs to the route that was replaced
-        return cls(url.copy_with(path=path or "/"))
+        return cls(url.copy_with(path=path or "/"), replaced.groupdict().get("model") if replaced else None)
 
     @property
     def secure(self) -> bool:

@@ -33,10 +33,14 @@ _OUT_OF_QUOTA = re.compile(
 _OTHER_CALLS_FIRST = re.compile(r"in_flight_budget|current in-flight requests")
 _CALL_TOO_DEAR = re.compile(r"weight_exceeds_budget|can only afford|fewer max_tokens")
 _NO_SUCH_MODEL = re.compile(
-    r"model[ _](not[ _]found|decommissioned|not[ _]available)|not a valid model|invalid[ _]model|model not exist"
-    r"|model\b.{0,120}\b(is|was|has been) (now )?(deprecated|retired|decommissioned|no longer (available|supported))",
+    r"model[ _](not[ _]found|decommissioned|not[ _]available)|not a valid model|model not exist"
+    r"|(invalid|unknown|unavailable)[ _]model|model identifier is invalid|supported API model names are"
+    r"|model:?( [^\s,]+){0,3} (does not exist"
+    r"|(is|was|has been) (now )?(deprecated|retired|decommissioned|no longer (available|supported)))",
     re.IGNORECASE,
 )
+_ABOUT_A_MODEL = re.compile(r"model|deployment|No endpoints found|Requested entity", re.IGNORECASE)
+_ONLY_RESPONSES = re.compile(r"only (supported|available) (in|on|through) (the )?/?(v1/)?responses", re.IGNORECASE)
 _BARRED_BY_SETTINGS = re.compile(r"data policy|guardrail|No allowed providers|No endpoints found (that|matching)")
 _BAD_KEY = re.compile(r"API_KEY_INVALID|Incorrect API key|API key not valid")
 _PAST_A_MINUTES_TOKENS = re.compile(r"Request too large.*Limit:? (\d{1,9}), Requested:? (\d{1,9})")
@@ -145,6 +149,11 @@ def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
                 "failed", "the prompt and max_tokens count together, so attach less or raise your plan's limit"
             )
         return failure("failed", f"lower the seat's max_tokens to {cap}", remedy=Remedy(max_tokens=cap))
+    if _ONLY_RESPONSES.search(reason):
+        return failure("failed", "give the seat `wire: responses`")
+    names_the_model = re.search(rf"\b{re.escape(seat.model or '')}\b", reason)
+    if status == 404 and not (_ABOUT_A_MODEL.search(whole) or names_the_model or vendor):
+        return failure("failed", "check the seat's base_url and model")
     if status in (400, 403, 410, 422) and (status == 410 or _NO_SUCH_MODEL.search(whole)):
         status = 404
     if status == 400 and _BAD_KEY.search(whole):

@@ -72,11 +72,13 @@ class Wire(ABC):
     def bound(self) -> Bound:
         beside_prompt = {name: value for name, value in self.body().items() if name != self.prompt_field}
         bound = bound_of(beside_prompt, self.cap_fields(), self.seat)
-        if self.provider.caps_reasoning or self.effort == "none":
-            return bound
-        assumption = f"max_tokens does not limit its reasoning ({_REASONING_ALLOWANCE:,} tokens a call are assumed)"
-        thinking = max(bound.thinking_tokens, _REASONING_ALLOWANCE)
-        return bound.model_copy(update={"thinking_tokens": thinking, "assumption": assumption})
+        if not self.provider.caps_reasoning and self.effort != "none":
+            assumption = f"max_tokens does not limit its reasoning ({_REASONING_ALLOWANCE:,} tokens a call are assumed)"
+            thinking = max(bound.thinking_tokens, _REASONING_ALLOWANCE)
+            bound = bound.model_copy(update={"thinking_tokens": thinking, "assumption": assumption})
+        if self.provider.searches:
+            bound = bound.model_copy(update={"assumption": "it searches the web, which adds tokens and fees"})
+        return bound
 
     def hear(self, data: Any, *, whole: bool = False) -> None:
         self.raise_error_in(data)

@@ -152,6 +152,7 @@ def test_the_goal_counts_mid_line_only_in_typed_text_and_flags_win(ask, five):
         (["huge.md"], "8 MiB"),
         (["bomb.yaml"], "1 MiB"),
         (["deep.yaml"], "32 levels"),
+        (["cut.yaml"], "cut.yaml, line 4: YAML would drop the text from '#42' on"),
         (["twice.yaml"], "line 2: the key 'objective' is already on line 1"),
         (["brief.md", "--option", "A", "--option", "a"], "twice"),
         (["brief.md", "--attach-file", "absent.txt"], "absent.txt"),
@@ -176,6 +177,7 @@ def test_bad_input_gets_exit_2_one_message_and_no_call(ask, server, five, args, 
         "huge.md": b"x" * (8 * 2**20 + 1) if "huge.md" in args else "",
         "bomb.yaml": laughs,
         "deep.yaml": "objective: " + "[" * 5000,
+        "cut.yaml": "objective: Which one? #todo\noptions:\n  - 'Revert #41'\n  - Merge #42 now\n",
         "twice.yaml": "objective: a\nobjective: b\n",
     }
     for name, content in files.items():

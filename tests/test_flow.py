@@ -88,6 +88,26 @@ def test_the_preview_has_the_prompts_and_the_run_needs_no_file_later(ask, server
     assert '"attack--bravo" -> final' in drawn
 
 
+def test_both_charts_keep_apart_two_stages_that_each_branch(ask):
+    needs = {"a": "", "b": "", "c": "a, b", "d": "a"}
+    text = "nodes:\n" + "".join(f"  {name}: {{seat: echo, needs: [{needs[name]}], prompt: Go.}}\n" for name in needs)
+    done = flow(ask, "--execute", "--json", text=text)
+    for chart in ("initial", "final"):
+        lines = (done.run_dir / f"dag-chart.{chart}.txt").read_text().splitlines()
+        assert [line[:5].strip() for line in lines[1:6]] == ["├─● a", "├─● b", "│", "├─● c", "├─● d"]
+
+
+def test_show_and_the_caps_speak_of_the_files_own_nodes(ask):
+    flow(ask, "--execute")
+    calls = ask("show", "latest", "--calls").out
+    assert re.findall(r"alpha\W+(\w+)", calls) == ["draft", "final"]
+    assert "Name one of them: attack--bravo, attack--delta." in flat(ask("show", "latest", "--node", "attack").err)
+    assert (
+        "--max-calls is 2. Raise the cap, or use fewer seats."
+        in flow(ask, "--execute", "--json", "--max-calls", 2).json["detail"]
+    )
+
+
 def test_the_graph_has_one_entry_and_no_id_twice(ask):
     text = BRANCHES + "  last-wait: {seats: [alpha, alpha], prompt: Wait.}\n"
     dag = flow(ask, "--json", text=text).json["bundle"]["dag"]

@@ -44,8 +44,12 @@ def compiled(ask, five):
     return compile_file
 
 
+COMMENTED = BLOCKS.replace('"Find what breaks it."', "Find what breaks it.  # 2 critics").replace("delta", "delta #new")
+
+
 @pytest.mark.parametrize(
-    "content", [BLOCKS, "\ufeff" + BLOCKS.replace("\n", "\r\n"), f"---\n{FLOW}...\n", f"```yaml\n{FLOW}```\n"]
+    "content",
+    [BLOCKS, COMMENTED, "\ufeff" + BLOCKS.replace("\n", "\r\n"), f"---\n{FLOW}...\n", f"```yaml\n{FLOW}```\n"],
 )
 def test_a_file_means_the_same_however_it_is_laid_out(compiled, content):
     request = json.loads((compiled(content).run_dir / "request.json").read_bytes())
@@ -82,6 +86,8 @@ MISTAKES = [
     (nodes("a: {seat: [alpha, bravo], prompt: Say.}"), "line 2: `seat` takes one name"),
     (nodes("a: {seats: [], prompt: Say.}"), "line 2: the node a has no seat"),
     (nodes("a: Say."), "line 2: the node a needs a seat and a prompt"),
+    (BLOCKS.replace('"Find what breaks it."', "Fix issue #42 first"), "line 13: YAML would drop the text from '#42'"),
+    (BLOCKS.replace('"Find what breaks it."', "Write a post\n      for #general"), "line 14: YAML would drop"),
     (nodes("a: {seat: alpha}"), "line 2: the node a needs a `prompt`"),
     (nodes("a: {seat: alpha, prompt: [Say.]}"), "line 2: the node a needs a `prompt` that is text"),
     (nodes(f"a: {{seat: alpha, prompt: Use ghp_{'aB3x' * 9}}}"), "line 2: the prompt of a holds what looks like a key"),

@@ -162,6 +162,22 @@ def test_a_run_that_goes_wrong_is_removed_and_advises_no_retry(ask, server, asse
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_every_section_of_every_round_is_printed(ask, server, five, flags):
+    server.script("delta", answer("opt-1"))
+    options = ["--option", "Buy", "--option", "Wait", "--rounds", 2, "--synthesizer", "none"]
+    shown = flat(ask("roundtable", BRIEF, "--yes", FLAG, *options, *flags).out)
+    assert [seat for seat in five if shown.count(f"The March failover lost jobs, notes {seat}.") < 2] == []
+
+
+def test_a_failed_reading_is_not_said_to_be_cheap_to_repeat(ask, server):
+    server.readers("alpha", "No JSON here.")
+    flags = ["roundtable", BRIEF, "--yes", "--synthesizer", "alpha"]
+    ask(*flags)
+    assert "reading again costs only" in flat(ask("show", "latest", "--full").out)
+    assert "reading again" not in flat(ask(*flags, FLAG).out)
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_a_long_reply_that_did_not_count_is_printed_whole(ask, server, flags):
     server.script("delta", f"No sections here. {'Word. ' * 900}Its last words.", error(400))
     assert "Its last words." in flat(ask("roundtable", BRIEF, "--yes", FLAG, *flags).out)

@@ -194,7 +194,8 @@ class Plan:
             reasons = ". ".join(f"{', '.join(names)}: {problem}".rstrip(".") for problem, names in problems.items())
             return f"{len(first) - len(unready)} of {len(first)} seats are ready, and {quorum} must be. {reasons}."
         if excess := self.excess():
-            return f"The caps do not cover the seats and the reading: {excess}. Raise the cap, or lower max_tokens."
+            other_way = "use fewer seats" if excess.cap == "max_calls" else "lower max_tokens"
+            return f"The caps do not cover the planned calls: {excess}. Raise the cap, or {other_way}."
         return None
 
     def excess(self) -> Excess | None:

@@ -29,7 +29,7 @@ class SeatState:
     receipt: CallReceipt | None
     text: str  # the answer if it counted, and otherwise whatever arrived, less any reasoning
     answer: Answer | None  # for a seat that counted or abstained
-    stays_on_file: bool  # if not, the report is the only place where an uncounted reply can be read
+    stays_on_file: bool  # if not, the report is the only place where its reply can be read
 
     @classmethod
     def of(cls, run: RunDir, node: Node) -> "SeatState":
@@ -71,10 +71,12 @@ class SeatState:
     def result(self) -> SeatResult:
         receipt = self.receipt
         lost = [f"{name}: {why}" for name, why in receipt.passed_over.items()] if receipt else []
-        outcome, detail = (receipt.outcome, receipt.detail) if receipt else ("not_run", "it has not answered yet")
+        unanswered = "it has not answered yet" if self.stays_on_file else "the run ended before it answered"
+        outcome, detail = (receipt.outcome, receipt.detail) if receipt else ("not_run", unanswered)
         if outcome == "responded" and not self.counted:
             outcome, detail = "failed", "its answer is no longer on disk"
         arrived = self.text[:_UNCOUNTED_CHARS] if self.stays_on_file else self.text
+        has_more = self.answer is not None and len(self.answer.sections) > 1  # than its position
         return SeatResult(
             seat=self.seat.name,
             letter=self.letter,
@@ -96,6 +98,7 @@ class SeatState:
             delivery=receipt.delivery if receipt else "unconfirmed",
             warnings=receipt.warnings if receipt else [],
             uncounted_text=None if self.answer else arrived or None,
+            whole_text=self.text if has_more and not self.stays_on_file else None,
         )
 
 

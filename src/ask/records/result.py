@@ -193,6 +193,7 @@ class Listing(Record):
 class CallRow(Record):
     node_id: str
     task: str
+    role: str | None = None  # as for a seat in the synthesis
     outcome: str  # of this one call: `replied` if a finished reply came back, whether or not it counted
     attempt: Attempt
 

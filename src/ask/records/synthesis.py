@@ -49,6 +49,7 @@ class SeatResult(Record):
     delivery: Delivery = "unconfirmed"
     warnings: list[str] = []
     uncounted_text: str | None = None  # the start of what arrived instead of an answer; all of it with no transcript
+    whole_text: str | None = None  # with no transcript, an answer that has more sections than its position
 
 
 class Move(Record):

@@ -1,6 +1,7 @@
 """YAML and JSON as people write them: every value stays the text that was typed, and every key knows its line."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,11 +15,15 @@ from ask.records.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH
 from ask.request.text import as_typed
 
 _TOO_BIG = "is past the limit of 1 MiB of YAML, counting what its aliases expand to"
+_COMMENT = re.compile(r"[ \t]+(#\S{0,40})")
 _TOO_DEEP = f"is nested past the limit of {MAX_YAML_DEPTH} levels"
 
 
 class Bare(str):
     """A value without quotes. It is text unless its field wants a number, so `No` and `3.10` are kept."""
+
+    comment = ""  # the start of one that follows it on its line
+    line = 0
 
 
 class Map(dict[str, Any]):
@@ -55,6 +60,17 @@ def typed(value: Any) -> Any:
     return value
 
 
+def refuse_cut_text(value: Any, source: str, like_text: str) -> None:
+    """YAML ends `Fix issue #42` at the #. `like_text` is a pattern for the comments that were likely meant as text."""
+    if isinstance(value, Bare) and re.match(like_text, value.comment):
+        raise BadInput(
+            f"{source}, line {value.line}: YAML would drop the text from {value.comment!r} on, as a comment. "
+            "Put the whole value in quotes or, if that is a comment, put a space after the #."
+        )
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        refuse_cut_text(each, source, like_text)
+
+
 def load(text: str, source: str) -> Any:
     if len(text.encode()) > MAX_YAML_BYTES:
         raise BadInput(f"{source} {_TOO_BIG}. Make it smaller.")
@@ -63,7 +79,7 @@ def load(text: str, source: str) -> Any:
         text = "\n" * text.count("\n", 0, inside[1]) + text[inside[1] : inside[2]]
     if text.lstrip().startswith("{"):
         text = text.replace("\t", " ")  # JSON may be indented with tabs, and YAML may not
-    builder = _Builder(source)
+    builder = _Builder(source, text)
     try:
         for event in yaml.parse(text, yaml.SafeLoader):
             builder.take(event)
@@ -93,15 +109,15 @@ class _Value:
 class _Builder:
     """Builds from the parser's events, so that a limit stops it at once and nothing recurses."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, text: str) -> None:
+        self.source, self._text = source, text
         self.documents: list[Any] = []
         self._open: list[_Value] = []
         self._anchors: dict[str, _Value] = {}
         self._size = 0
 
     def take(self, event: Any) -> None:
-        line = event.start_mark.line + 1
+        line, end = event.start_mark.line + 1, event.end_mark
         if isinstance(event, yaml.CollectionStartEvent):
             self._open.append(
                 _Value(Map() if isinstance(event, yaml.MappingStartEvent) else Seq(), event.anchor, line, 1, 1)
@@ -112,6 +128,8 @@ class _Builder:
         elif isinstance(event, yaml.ScalarEvent):
             text = well_formed(event.value)  # JSON writes an emoji as two escapes
             data = text if event.style else None if text in ("", "~", "null") else Bare(text)
+            if isinstance(data, Bare) and (comment := _COMMENT.match(self._text, end.index)):
+                data.comment, data.line = comment[1], end.line + 1
             self._count(len(text) + 1, 0)
             self._place(_Value(data, event.anchor, line, len(text) + 1))
         elif isinstance(event, yaml.AliasEvent):

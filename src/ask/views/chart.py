@@ -25,9 +25,11 @@ class Box:
 
 def text(run: RunDir, *, verdicts: bool) -> str:
     """One line for each node, from top to bottom in the order of execution. Nodes that run at once branch off."""
-    rows = []
+    rows, after_a_gap = [], set()
     layers = run.dag.layers()
     for above, layer in pairwise([[], *layers]):
+        if len(above) > 1 and len(layer) > 1:  # or the two would seem to run at once
+            after_a_gap.add(layer[0].id)
         for node in layer:
             stem, box = "├─● " if len(layer) > 1 else "● ", box_of(run, node, verdicts)
             if not verdicts and not {each.id for each in above} <= set(node.needs):  # it would seem to wait for all
@@ -36,9 +38,11 @@ def text(run: RunDir, *, verdicts: bool) -> str:
     left = max(len(name) for name, _ in rows)
     room = max(_WIDTH - left - 4 - max(len(box.verdict) for _, box in rows), 24)
     middle = min(room, max(len(box.note) for _, box in rows))
-    return "".join(
-        f"{name:<{left}}  {_cut(box.note, room):<{middle}}  {box.verdict}".rstrip() + "\n" for name, box in rows
-    )
+    lines = []
+    for name, box in rows:
+        lines += ["│"] if box.node.id in after_a_gap else []
+        lines.append(f"{name:<{left}}  {_cut(box.note, room):<{middle}}  {box.verdict}".rstrip())
+    return "\n".join(lines) + "\n"
 
 
 def outline(run: RunDir, *, verdicts: bool) -> str | None:

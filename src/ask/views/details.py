@@ -70,10 +70,11 @@ def calls(rows: list[CallRow]) -> d.Document:
     for row in rows:
         attempt, usage = row.attempt, row.attempt.usage or Usage()
         cost = "not billed" if attempt.unbilled else "unknown" if attempt.billing == "metered" else attempt.billing
+        job = row.role or ("answer" if row.task == "say" else row.task)
         table.append(
             [
                 attempt.seat,
-                "repair" if attempt.purpose == "repair" else "answer" if row.task == "say" else row.task,
+                "repair" if attempt.purpose == "repair" else job,
                 row.outcome.replace("_", " "),
                 *map(number, (usage.input_tokens, usage.output_tokens)),
                 seconds(attempt.seconds),

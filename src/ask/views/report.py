@@ -32,6 +32,7 @@ def details(synthesis: Synthesis, run_id: str, view: WorkflowView, thread: Threa
         *history.decisions(synthesis),
         *(unproven(synthesis) if view.is_advice else ()),
         *([d.Heading("What the seats were told"), *given] if given else []),
+        *_whole_answers(synthesis),
         *threads.story(thread),
         *_record(synthesis, run_id, view),
     ]
@@ -94,6 +95,15 @@ def _missing(synthesis: Synthesis) -> d.Blocks:
             yield d.Quotation([*line, ".", d.faint(kept)], shown)
         else:
             yield d.Paragraph(line)
+
+
+def _whole_answers(synthesis: Synthesis) -> d.Blocks:
+    """Only a run that keeps no transcript has these, since its files cannot be opened later."""
+    seats = {seat.node_id: seat for seat in synthesis.all_seats if seat.whole_text}
+    if seats:
+        yield d.Heading("Each answer in full")
+    for seat in sorted(seats.values(), key=lambda seat: seat.round):
+        yield d.Quotation([d.strong(seat.seat), d.faint(f" (round {seat.round})")], seat.whole_text or "")
 
 
 def unproven(synthesis: Synthesis) -> d.Blocks:

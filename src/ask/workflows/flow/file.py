@@ -114,6 +114,7 @@ def _node(name: Word, entry: Any) -> WrittenNode:
     if not (isinstance(prompt, str) and prompt.strip()):
         advice = "Put text that begins with a bracket or a dash in quotes." if prompt else "Say what its seats must do."
         raise place.error(f"the node {name.text} needs a `prompt` that is text. {advice}")
+    structured.refuse_cut_text(prompt, name.source, r"#\w")
     if key_gate.finds_key(prompt):
         raise place.error(f"the prompt of {name.text} holds what looks like a key, which would be sent. Remove it.")
     return WrittenNode(name, seats, listed.get("needs", []), str(prompt).strip())

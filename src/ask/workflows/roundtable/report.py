@@ -67,7 +67,8 @@ def _readings(synthesis: Synthesis) -> d.Blocks:
 def _reading(synthesis: Synthesis, reader: ReaderResult) -> d.Blocks:
     if reader.reader is None:
         yield d.Heading(f"No reading from {reader.node_id}")
-        yield d.Paragraph([*d.words(reader.detail), ". No answer is lost, and reading again costs only that step."])
+        again = "" if synthesis.no_transcript else " No answer is lost, and reading again costs only that step."
+        yield d.Paragraph([*d.words(reader.detail), f".{again}"])
         return
     yield d.Heading(f"As read by {reader.reader}")
     if reader.detail:

@@ -3,10 +3,12 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Coroutine, Iterator
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, TypeVar
+
+from ask import system
 
 T = TypeVar("T")
 
@@ -47,15 +49,8 @@ def _in_another_thread(work: Coroutine[Any, Any, T]) -> T:
     return ended.result()
 
 
-@contextmanager
-def _ctrl_c_raises() -> Iterator[None]:
+def _ctrl_c_raises() -> AbstractContextManager[None]:
     """A loop's own handler, such as that of `asyncio.run`, only leaves word for the loop, which is blocked."""
-    before = signal.getsignal(signal.SIGINT)
-    if not callable(before) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+    if not callable(signal.getsignal(signal.SIGINT)) or threading.current_thread() is not threading.main_thread():
+        return nullcontext()
+    return system.handling([signal.SIGINT], signal.default_int_handler)

@@ -7,8 +7,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -143,6 +143,17 @@ def typed_line(terminal: IO[bytes], wanted: Callable[[], bool]) -> str | None:
                 termios.tcflush(terminal, termios.TCIFLUSH)
                 return None
     return line.decode(errors="replace").strip() if (line := terminal.readline()) else None
+
+
+@contextmanager
+def handling(signals: Iterable[int], handler: Callable[..., object]) -> Iterator[None]:
+    """These signals go to that handler until the block ends, and then to the ones that they had."""
+    before = {number: signal.signal(number, handler) for number in signals}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
 
 
 def end_group(pid: int, *, force: bool) -> None:

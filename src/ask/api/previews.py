@@ -6,7 +6,7 @@ Only its thread, the odds of quorum and the likely cost look further, at the run
 from math import prod
 
 from ask import rundir
-from ask.api import readiness, stats, threads
+from ask.api import no_transcript, readiness, stats, threads
 from ask.api.likely_cost import Estimator, tokens_in
 from ask.engine.plan import Plan
 from ask.handlers import vision
@@ -45,6 +45,7 @@ def preview_of(plan: Plan) -> Preview:
     worst = plan.worst_case()
     is_priced = not worst or any(charge.usd is not None for charge in worst)
     blocked = plan.refusal()
+    unkept = no_transcript.warnings(dag.seats.values()) if request.no_transcript else []
     return Preview(
         workflow=dag.workflow_mode,
         variant=dag.variant,
@@ -85,9 +86,9 @@ def preview_of(plan: Plan) -> Preview:
         unpriced=list(dict.fromkeys(c.seat.name for c in worst if c.usd is None)),
         no_ceiling=list(dict.fromkeys(c.seat.name for c in worst if c.usd and c.is_assumed)),
         caps=_caps(plan.settings),
-        warnings=[*filter(None, [request.notice]), *request.warnings, *_warnings(plan, blocked)],
+        warnings=[*unkept, *filter(None, [request.notice]), *request.warnings, *_warnings(plan, blocked)],
         blocked=blocked,
-        background=request.brief.background,
+        background={**request.brief.background, **registry.of(run).instructions(request)},
         thread=threads.around(run) if request.parent else None,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ask import rundir
-from ask.api import integrity, no_transcript, run_control, threads
+from ask.api import integrity, run_control, threads
 from ask.api.previews import plan_of, preview_of
 from ask.panel.addenda import overlaid
 from ask.records.dag import JOIN
@@ -21,10 +21,7 @@ _RAISE_CAP: dict[Cap | None, tuple[str, ...]] = {"max_spend": ("--max-spend", "U
 
 
 def preview(run: RunDir, settings: Settings | None = None) -> Preview:
-    planned = preview_of(plan_of(run, settings or Settings()))
-    texts = {**planned.background, **registry.of(run).instructions(run.request)}
-    unkept = no_transcript.warnings(run.dag.seats.values()) if run.request.no_transcript else []
-    return planned.model_copy(update={"background": texts, "warnings": [*unkept, *planned.warnings]})
+    return preview_of(plan_of(run, settings or Settings()))
 
 
 def previewed(run: RunDir, settings: Settings | None = None) -> Result:

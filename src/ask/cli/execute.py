@@ -12,7 +12,7 @@ from ask.handlers.keys import Keyring
 from ask.records.request import Settings
 from ask.records.result import Result
 from ask.rundir import RunDir
-from ask.system import STOP_SIGNALS
+from ask.system import STOP_SIGNALS, handling
 from ask.views import chart, document
 
 
@@ -119,12 +119,8 @@ def until_stopped(work: Coroutine[Any, Any, None]) -> None:
 
         *others, hang_up = STOP_SIGNALS
         heeded = others if signal.getsignal(hang_up) == signal.SIG_IGN else STOP_SIGNALS  # nohup has it ignored
-        before = {number: signal.signal(number, stop) for number in heeded}
-        try:
+        with handling(heeded, stop):
             await asyncio.wait([task])
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
         if not task.cancelled():
             task.result()
 

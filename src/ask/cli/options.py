@@ -37,22 +37,23 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+def _kept_in_context(flag: str, key: str, help_text: str) -> Callable[[F], F]:
+    """A flag that shared code looks up under `key`, so that no command has to pass it on."""
+    return click.option(
+        flag,
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, given: context.meta.update({key: given}),
+        help=help_text,
+    )
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on standard output.")
-dry_run = click.option(
-    "--dry-run",
-    is_flag=True,
-    expose_value=False,
-    callback=lambda context, _, given: context.meta.update({_DRY_RUN: given}),
-    help="Show the preview, and call nothing.",
-)
+dry_run = _kept_in_context("--dry-run", _DRY_RUN, "Show the preview, and call nothing.")
 yes = together(click.option("--yes", "-y", is_flag=True, help="Do not ask before calling the seats."), dry_run)
 detach = click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
-no_transcript = click.option(
-    "--no-transcript",
-    is_flag=True,
-    expose_value=False,
-    callback=lambda context, _, given: context.meta.update({_NO_TRANSCRIPT: given}),
-    help="Hold the run in a temporary folder, and remove it at the end.",
+no_transcript = _kept_in_context(
+    "--no-transcript", _NO_TRANSCRIPT, "Hold the run in a temporary folder, and remove it at the end."
 )
 root = click.option("--run-output-root", "root", metavar="DIR", help="Where runs are kept ($ASK_RUN_ROOT).")
 roster = click.option("--roster", metavar="FILE", help="The roster of seats and panels ($ASK_ROSTER).")

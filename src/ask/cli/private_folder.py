@@ -8,7 +8,7 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -28,7 +28,8 @@ def held() -> Iterator[Path]:
 
     from filelock import FileLock
 
-    with _signals_interrupt() as ignore_signals:
+    heeded = [each for each in system.STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]  # not so under nohup
+    with system.handling(heeded, signal.default_int_handler):  # each acts as Ctrl-C does
         try:
             folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_places()[0])).resolve()
         except OSError as error:
@@ -41,7 +42,8 @@ def held() -> Iterator[Path]:
             tempfile.tempdir = os.environ["TMPDIR"] = str(files)
             yield files
         finally:
-            ignore_signals()  # or a second Ctrl-C would cut this short
+            for number in heeded:  # or a second Ctrl-C would cut this short
+                signal.signal(number, signal.SIG_IGN)
             _empty(folder)
             lock.release()
             _remove_if_empty(folder)
@@ -105,22 +107,3 @@ def _remove_if_empty(folder: Path) -> None:
         for name in (_HISTORIES, _LOCK):
             (folder / name).unlink(missing_ok=True)
         folder.rmdir()
-
-
-@contextmanager
-def _signals_interrupt() -> Iterator[Callable[[], None]]:
-    """Each signal that would end the process acts as Ctrl-C does. The function that this gives has them ignored."""
-    from ask.system import STOP_SIGNALS
-
-    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]  # not so under nohup
-    before = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
-
-    def ignore() -> None:
-        for number in heeded:
-            signal.signal(number, signal.SIG_IGN)
-
-    try:
-        yield ignore
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

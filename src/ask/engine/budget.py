@@ -118,7 +118,8 @@ class Budget:
             await self._change()
 
     def settle(self, charge: Charge, attempt: Attempt) -> None:
-        self.served[charge.seat.provider] += not attempt.unbilled
+        if not attempt.unbilled:
+            self.served[charge.seat.provider] += 1
         self.withdraw(charge)
         self._count(charge.settled(attempt))
 

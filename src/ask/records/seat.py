@@ -100,7 +100,9 @@ class Seat(Strict):
 
     def asked_as(self, model: str | None) -> "Seat":
         """This seat with that successor, if it is one."""
-        return next((each for each in self.in_succession if each.model == model), self)
+        if model not in self.successors:  # the usual case, which needs no copies
+            return self
+        return next(each for each in self.in_succession if each.model == model)
 
     @model_validator(mode="before")
     @classmethod

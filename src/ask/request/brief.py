@@ -221,7 +221,7 @@ def _from_mapping(text: str, name: str, labels: Mapping[str, str]) -> Brief:
     data = structured.load(text, name)
     if not isinstance(data, dict):
         raise BadInput(f"{name} must hold keys such as `objective` and `immutable_goal`. Save prose as .md or .txt.")
-    structured.refuse_cut_text(data, name, r"#\d")  # released briefs may have comments with no space, such as #todo
+    structured.refuse_cut_text(data, name, r"#\d")  # a # before a letter stays a comment, as it was released
     return _of_fields(data, labels)
 
 

@@ -61,7 +61,7 @@ def typed(value: Any) -> Any:
 
 
 def refuse_cut_text(value: Any, source: str, like_text: str) -> None:
-    """YAML ends `Fix issue #42` at the #. `like_text` is a pattern for the comments that were likely meant as text."""
+    """YAML ends `Refund order #42` at the #. `like_text` is a pattern for comments that were likely meant as text."""
     if isinstance(value, Bare) and re.match(like_text, value.comment):
         raise BadInput(
             f"{source}, line {value.line}: YAML would drop the text from {value.comment!r} on, as a comment. "

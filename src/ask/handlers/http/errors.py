@@ -151,8 +151,7 @@ def _classify(seat: Seat, status: int, what: str, error: Any) -> Failure:
         return failure("failed", f"lower the seat's max_tokens to {cap}", remedy=Remedy(max_tokens=cap))
     if _ONLY_RESPONSES.search(reason):
         return failure("failed", "give the seat `wire: responses`")
-    names_the_model = re.search(rf"\b{re.escape(seat.model or '')}\b", reason)
-    if status == 404 and not (_ABOUT_A_MODEL.search(whole) or names_the_model or vendor):
+    if status == 404 and not (vendor or _ABOUT_A_MODEL.search(whole) or _names_the_model(reason, seat)):
         return failure("failed", "check the seat's base_url and model")
     if status in (400, 403, 410, 422) and (status == 410 or _NO_SUCH_MODEL.search(whole)):
         status = 404
@@ -195,6 +194,10 @@ def _reason(error: Any) -> tuple[str, str | None]:
         marks = ", ".join(str(each) for each in (vendor, more.get("error_type"), more.get("provider_code")) if each)
         reason += (f" ({marks})" if marks else "") + (f": {words}" if words else "")
     return " ".join(reason.split()), vendor and str(vendor)
+
+
+def _names_the_model(reason: str, seat: Seat) -> bool:
+    return bool(re.search(rf"\b{re.escape(seat.model or '')}\b", reason))
 
 
 def _cap_that_fits(seat: Seat, reason: str) -> int | None:

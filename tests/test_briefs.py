@@ -177,7 +177,7 @@ def test_bad_input_gets_exit_2_one_message_and_no_call(ask, server, five, args, 
         "huge.md": b"x" * (8 * 2**20 + 1) if "huge.md" in args else "",
         "bomb.yaml": laughs,
         "deep.yaml": "objective: " + "[" * 5000,
-        "cut.yaml": "objective: Which one? #todo\noptions:\n  - 'Revert #41'\n  - Merge #42 now\n",
+        "cut.yaml": "objective: Which one? #draft\noptions:\n  - 'Revert #41'\n  - Merge #42 now\n",
         "twice.yaml": "objective: a\nobjective: b\n",
     }
     for name, content in files.items():

@@ -12,7 +12,7 @@ from ask.records.base import sha256
 from ask.rundir import RunDir
 from tests.support import kills
 from tests.support.server import error
-from tests.support.user import QUEUE, ROOT
+from tests.support.user import QUEUE, ROOT, flat
 from tests.support.workflows import FLOW
 from tests.test_workflows import says
 
@@ -24,10 +24,6 @@ BRANCHES = """nodes:
   right: {seat: bravo, prompt: Argue against it.}
   left-2: {seats: [charlie, delta], needs: [left], prompt: Check it.}
 """
-
-
-def flat(text):
-    return " ".join(text.split())
 
 
 def flow(ask, *flags, text=FLOW):

@@ -86,7 +86,10 @@ MISTAKES = [
     (nodes("a: {seat: [alpha, bravo], prompt: Say.}"), "line 2: `seat` takes one name"),
     (nodes("a: {seats: [], prompt: Say.}"), "line 2: the node a has no seat"),
     (nodes("a: Say."), "line 2: the node a needs a seat and a prompt"),
-    (BLOCKS.replace('"Find what breaks it."', "Fix issue #42 first"), "line 13: YAML would drop the text from '#42'"),
+    (
+        BLOCKS.replace('"Find what breaks it."', "Refund order #42 first"),
+        "line 13: YAML would drop the text from '#42'",
+    ),
     (BLOCKS.replace('"Find what breaks it."', "Write a post\n      for #general"), "line 14: YAML would drop"),
     (nodes("a: {seat: alpha}"), "line 2: the node a needs a `prompt`"),
     (nodes("a: {seat: alpha, prompt: [Say.]}"), "line 2: the node a needs a `prompt` that is text"),

@@ -132,7 +132,8 @@ def test_no_planted_key_leaves_any_workflow(ask, server, workflow):
     assert user("decide", run, "--choose", EVERY_KEY, "--reason", EVERY_KEY, "--yes").code == 0
     assert user("export", run, ask.home / "decisions").code == 0
     for form in ("text", "md", "html"):
-        assert "[key]" in "".join(user("show", run, "--format", form, *whole).out for whole in ([], ["--full"]))
+        whole = ["--full"] if (workflow, form) == ("review", "md") else []  # or it is only a short comment
+        assert "[key]" in user("show", run, "--format", form, *whole).out
     assert user("panel-audit", run).code == 0
     user.assert_nothing_leaked(ask.home / "decisions")
     assert {got.headers["authorization"] for got in server.received} == {f"Bearer {SEAT_KEY}", f"Bearer {COMMAND_KEY}"}

@@ -13,7 +13,7 @@ from tests.support import builders
 from tests.support.files import holders
 from tests.support.server import answer, error
 from tests.support.terminal import Terminal
-from tests.support.user import wait_until
+from tests.support.user import flat, wait_until
 from tests.support.workflows import FLOW
 from tests.test_workflows import handlers, judging, says
 
@@ -56,10 +56,6 @@ def assert_no_trace(ask, tmp_path, temporary):
             assert "--retry" not in text
 
     return check
-
-
-def flat(text):
-    return " ".join(text.split())
 
 
 def waiting(ask, server, *flags, **options):

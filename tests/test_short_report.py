@@ -8,17 +8,13 @@ import pytest
 from tests.board import driving, story
 from tests.support import replay
 from tests.support.server import Say, answer, answer_text, fair_reading, reading
-from tests.support.user import QUEUE, ROOT
+from tests.support.user import QUEUE, ROOT, flat
 from tests.support.workflows import JOBS
 from tests.test_stored_runs import opened
 
 OPEN = "What should we do about the queue? Immutable goal: No job is lost."
 STANCES = {"AB": "Tune Redis", "C": "Buy a queue", "D": "Use PostgreSQL", "E": "Drop the jobs"}
 LONG = " ".join(f"Sentence {number} runs on, as the sentences of large models do." for number in range(14))
-
-
-def flat(text, lines=None):
-    return " ".join(" ".join(text.splitlines()[:lines]).split())
 
 
 def labels(text):

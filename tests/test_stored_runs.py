@@ -36,7 +36,8 @@ def test_a_stored_run_is_shown_audited_and_resumed(ask, name):
     assert ask("panel-audit", run, "--seal", seal).code == 0
     assert run.name in ask("runs", "--all", "--json").out
     for form in ("md", "html"):
-        assert "PASS" in ask("show", run, "--format", form, "--full").out
+        whole = ["--full"] if name.endswith("/review") and form == "md" else []  # or it is only a short comment
+        assert "PASS" in ask("show", run, "--format", form, *whole).out
     shown = ask("show", run, "--json")
     assert shown.json["seal"] == seal
     assert keeps(shown.synthesis, sealed)

@@ -3,12 +3,12 @@
 import base64
 import json
 import ssl
-import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from unittest import mock
 
 import pytest
+import trustme
 
 from ask.records.base import now
 from ask.views.quota import remaining
@@ -17,7 +17,7 @@ from tests.agents.seats import python_program, recording_program
 from tests.agents.vendors import events
 from tests.board.driving import Board
 from tests.support.server import Say, error
-from tests.support.user import QUEUE, need
+from tests.support.user import QUEUE, flat
 
 SOON, LATER = (int(time.time()) // 60 * 60 + hours * 3600 for hours in (3, 90))
 CLAUDE, CODEX = ({"provider": "cli", "program": name} for name in ("claude", "codex"))
@@ -25,10 +25,6 @@ CLAUDE, CODEX = ({"provider": "cli", "program": name} for name in ("claude", "co
 
 def moment(seconds):
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
-
-
-def one_line(text):
-    return " ".join(text.split())
 
 
 def health(ask, **seats):
@@ -90,11 +86,10 @@ def codex_plan(real, ask):
 @pytest.fixture
 def claude_plan(real, ask):
     """Gives claude a stored dummy login. Its usage endpoint cannot be moved, so the proxy answers for it."""
-    certificate, key = ask.home / "certificate.pem", ask.home / "key.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=dummy -addext subjectAltName=DNS:api.anthropic.com"
-    subprocess.run([need("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    authority, certificate = trustme.CA(), ask.home / "certificate.pem"
+    authority.cert_pem.write_to_path(certificate)
     real.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    real.tls.load_cert_chain(certificate, key)
+    authority.issue_cert("api.anthropic.com").configure_cert(real.tls)
     ask.env["NODE_EXTRA_CA_CERTS"] = str(certificate)
     wrapper = ask.bin / "claude"
     wrapper.write_text(wrapper.read_text().replace("export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1\n", ""))
@@ -129,8 +124,8 @@ def test_the_preview_and_doctor_show_what_remains_and_five_seats_cost_one_read(r
     assert len(real.usage_reads) == 2
 
     for text in (previewed.out, for_agents, checked.out):
-        assert shown in one_line(text)
-        assert "g: not reported" in one_line(text)
+        assert shown in flat(text)
+        assert "g: not reported" in flat(text)
     assert [window["used"] for window in seats[0]["quota"]["windows"]] == [0.4, 0.3]
     assert seats[-1]["quota"] is None
     assert real.received == []
@@ -226,7 +221,7 @@ def test_what_claude_says_in_a_reply_is_remembered_with_its_age_for_that_login_a
 
     seats.call(program="claude", model="m1")
 
-    assert f"60% left for 5 hours, resets {moment(SOON)}; 90% left for 7 days" in one_line(ask("doctor").out)
+    assert f"60% left for 5 hours, resets {moment(SOON)}; 90% left for 7 days" in flat(ask("doctor").out)
     with mock.patch("ask.views.quota.now", return_value=now() + timedelta(hours=2)):
         assert remaining(seats.route(program="claude").quota).endswith("(read 2 hours ago)")
     assert seats.route(program="claude", keep_keys=True).quota is None

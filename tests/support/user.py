@@ -39,6 +39,11 @@ def need(program):
     return shutil.which(program) or missing(program)
 
 
+def flat(text, lines=None):
+    """The text, or so many of its first lines, as one line. A test then holds wherever the terminal wraps it."""
+    return " ".join(" ".join(text.splitlines()[:lines]).split())
+
+
 def wait_until(condition, what, timeout=60):
     deadline = time.monotonic() + timeout
     while not (value := condition()):
